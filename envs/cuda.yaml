@@ -1,0 +1,36 @@
+# Direct dependencies. `./run --env cuda` builds this; cuda.linux-64.lock fixes the rest (envs/lock.sh).
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - pytorch-gpu=2.13.0
+  - fenics-dolfinx=0.11.0
+  - c-compiler=2.0.0 # dolfinx compiles its forms at run time
+  - pysindy=2.1.0
+  - numpy=2.5.4
+  - scipy=1.18.1
+  - sympy=1.14.0
+  - pandas=3.0.6
+  - matplotlib-base=3.11.2
+  - pydantic=2.14.1
+  - typer=0.27.3
+  - jinja2=3.1.6
+  - h5py=3.16.0
+  - pyyaml=6.0.3
+  - tqdm=4.70.1
+  - scikit-learn=1.9.1
+  - pip=26.2.1
+  - pip:
+      - snakemake==9.27.2
+      - snakemake-executor-plugin-slurm==2.8.0
+      - deepxde==1.15.0
+      - neuraloperator==2.0.0
+      - pytest==9.2.0
+      - pytest-xdist==3.9.0
+      - hypothesis==6.177.3
+      - ruff==0.17.8
+      - mypy==2.5.0
+      - types-PyYAML==6.0.12.20261223
+      - snakefmt==2.1.0
+      - import-linter==2.18
+      - hatchling==1.33.0

@@ -1,0 +1,34 @@
+"""Test whether a model learns the physics or the span of its training data.
+
+The names in `__all__` are the public interface. Every submodule is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from spanbench.analysis.coverage import coverage
+    from spanbench.analysis.green import extract_green
+    from spanbench.analysis.validate import cross_validate
+    from spanbench.problems.generate import dataset
+
+__version__ = "0.1.0"
+__all__ = ["coverage", "cross_validate", "dataset", "extract_green"]
+
+# Loaded on first use: each of the workflow's jobs imports this file.
+_HOMES = {
+    "coverage": "analysis.coverage",
+    "cross_validate": "analysis.validate",
+    "dataset": "problems.generate",
+    "extract_green": "analysis.green",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'spanbench' has no attribute {name!r}")
+    return getattr(import_module(f"spanbench.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""Cross-evaluation, Green's functions, coverage, theory and claims."""

@@ -1,0 +1,1 @@
+"""One file a figure. They read tables and arrays, and nothing else."""

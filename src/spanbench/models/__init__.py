@@ -1,0 +1,1 @@
+"""One file a model, behind the interfaces of `base` and `network`."""

@@ -1,0 +1,1 @@
+"""Equations, function spaces, solvers and datasets."""
