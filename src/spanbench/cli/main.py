@@ -1,0 +1,36 @@
+"""The subcommands, and the one place where bad input becomes a line and an exit code."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import typer
+
+from spanbench.cli.audit import audit
+from spanbench.errors import InputError
+
+app = typer.Typer(
+    help="Does a model learn the physics, or the span of its training data?",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.callback()
+def _group() -> None: ...
+
+
+def _register(command: Callable[..., None], **options: Any) -> None:
+    @functools.wraps(command)
+    def guarded(*args: Any, **kwargs: Any) -> None:
+        try:
+            command(*args, **kwargs)
+        except (InputError, OSError) as error:
+            typer.echo(f"error: {error}", err=True)
+            raise typer.Exit(2) from error
+
+    app.command(**options)(guarded)
+
+
+_register(audit)
