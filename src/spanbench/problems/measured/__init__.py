@@ -1,0 +1,1 @@
+"""Pairs of forcing and solution that users bring, read from their files."""
