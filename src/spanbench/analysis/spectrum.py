@@ -29,7 +29,7 @@ def precision_of(values: np.ndarray) -> float:
 def rounding_level(values: np.ndarray, shape: tuple[int, int], precision: float) -> float:
     """The largest singular value that storing the samples, or factoring them, can create."""
     storing = precision * np.hypot.reduce(values)
-    factoring = max(shape) * np.finfo(float).eps * values[0]
+    factoring = max(shape) * np.finfo(float).eps * values.max()
     return float(max(storing, factoring))
 
 
