@@ -17,6 +17,8 @@ from spanbench.errors import InputError
 
 # Queries with less energy than this outside the span are inside it, to rounding.
 NEGLIGIBLE_ENERGY = 1e-20
+SPARE_VECTORS = 32
+ITERATIONS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,10 +53,11 @@ class Coverage:
             missed = _remove(self._unit_rows(queries), self.basis)
             _, values, directions = np.linalg.svd(triangle(missed), full_matrices=False)
             wanted = directions[values**2 > NEGLIGIBLE_ENERGY * len(missed)]
-        # Factoring the two together keeps the rows orthogonal however little was missed.
-        frame = np.linalg.qr(np.vstack([self.basis, wanted]).T, mode="complete").Q.T
-        wanted, rest = np.split(frame[self.rank :], [len(wanted)])
-        rows = np.vstack([wanted, _smooth_first(rest, self.x)])[:count]
+        count = min(count, len(self.x) - self.rank)
+        rows = _orthonormal(wanted[:count], self.basis)
+        if len(rows) < count:
+            smooth = _smoothest(count - len(rows), np.vstack([self.basis, rows]), self.x)
+            rows = np.vstack([rows, smooth])
         return rows * _leading_signs(rows)
 
     def _unit_rows(self, queries: Any) -> np.ndarray:
@@ -64,8 +67,10 @@ class Coverage:
                 f"queries have {rows.shape[1]} points and the forcings have {len(self.x)}: "
                 "give one query per row, on the forcings' grid"
             )
-        norms = np.hypot.reduce(np.abs(rows), axis=1, keepdims=True)
-        return rows / np.where(norms > 0, norms, 1.0)
+        for order in (np.inf, 2):  # the largest value first, so that no square overflows
+            norms = np.linalg.norm(rows, order, axis=1, keepdims=True)
+            rows /= np.where(norms > 0, norms, 1.0)
+        return rows
 
 
 def coverage(f: Any, *, x: Any = None, noise: float | None = None) -> Coverage:
@@ -100,7 +105,9 @@ def from_triangle(
 
 def distances(x: np.ndarray) -> np.ndarray:
     """Distances between the rows of `x`, as fractions of the largest."""
-    lengths = np.sqrt(sum(np.subtract.outer(axis, axis) ** 2 for axis in x.T))
+    from scipy.spatial.distance import cdist
+
+    lengths = cdist(x, x)
     return lengths / (lengths.max() or 1.0)
 
 
@@ -108,10 +115,25 @@ def _remove(rows: np.ndarray, basis: np.ndarray) -> np.ndarray:
     return rows - (rows @ basis.T) @ basis
 
 
-def _smooth_first(rows: np.ndarray, x: np.ndarray) -> np.ndarray:
-    """Rotate `rows` to the principal axes of a process with covariance exp(-|x - y|)."""
-    _, axes = np.linalg.eigh(rows @ np.exp(-distances(x)) @ rows.T)
-    return axes.T[::-1] @ rows
+def _orthonormal(rows: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    """Gram-Schmidt of `rows` after `basis`, accurate however little of them is left."""
+    for _ in range(2):
+        rows = np.linalg.qr(_remove(rows, basis).T).Q.T
+    return rows
+
+
+def _smoothest(count: int, basis: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """The principal axes, orthogonal to `basis`, of a process with covariance exp(-|x - y|).
+
+    Subspace iteration finds the first few without the cubic cost of finding them all.
+    """
+    covariance = np.exp(-distances(x))
+    block = min(count + SPARE_VECTORS, len(x) - len(basis))
+    rows = _orthonormal(np.random.default_rng(0).normal(size=(block, len(x))), basis)
+    for _ in range(ITERATIONS):
+        rows = _orthonormal(rows @ covariance, basis)
+    _, axes = np.linalg.eigh(rows @ covariance @ rows.T)
+    return axes.T[::-1][:count] @ rows
 
 
 def _leading_signs(rows: np.ndarray) -> np.ndarray:

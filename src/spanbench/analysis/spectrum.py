@@ -84,9 +84,9 @@ def _uneven_floor(values: np.ndarray, rank: int, long: int, *, drop: float) -> F
 
 
 def _is_long(values: np.ndarray, rank: int, long: int) -> bool:
-    """The last few values of a nearly square matrix scatter, so their shape shows nothing."""
+    """Unless a matrix is very tall, its last few values scatter, and their shape says little."""
     short = len(values) - rank
-    return long >= 4 * len(values) or 4 * short >= len(values)
+    return long >= 25 * len(values) or 4 * short >= len(values)
 
 
 def _sigma(tail: np.ndarray, long: int) -> float:

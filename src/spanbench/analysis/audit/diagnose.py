@@ -46,7 +46,8 @@ def error_shares(
     noise = 2 * (tilt * cover.noise) ** 2 * (f.shape[1] - cover.rank)
     outside = np.maximum(cover.outside(f) * energy - noise, 0)
     errors = np.sum((fitted(f) - u) ** 2, axis=1)
-    excusable = (UNSEEN_GAIN * np.linalg.norm(fitted.matrix, 2)) ** 2 * outside
+    gain = np.linalg.svdvals(fitted.matrix @ fitted.basis.T).max(initial=0)
+    excusable = (UNSEEN_GAIN * gain) ** 2 * outside
     inside = (outside <= MAX_OUTSIDE * energy) & (errors > excusable)
     total = errors.sum() or 1.0
     return float(errors[inside].sum() / total), float(errors[~inside].sum() / total)
