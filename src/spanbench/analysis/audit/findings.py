@@ -55,10 +55,11 @@ def audit_pairs(pairs: Pairs, queries: dict[str, np.ndarray] | None = None) -> F
     order = np.random.default_rng(SPLIT_SEED).permutation(count)
     held, rest = map(np.sort, np.split(order, [round(HELD_OUT * count)]))
     train = summarise(pairs, rest)
-    trial = _trial(pairs, train, held)
+    w = np.ones(train.n_f) if pairs.x_f is None else _weights(pairs.x_f)
+    trial = _trial(pairs, train, held, w)
 
     everything = train + trial.held_out
-    fitted = fit(everything, affine=trial.affine)
+    fitted = fit(everything, w, affine=trial.affine)
     cover = span_of(everything, fitted, pairs.x_f)
     # Noise in u can leave a direction that the forcings span too weakly to be determined.
     determined = replace(cover, basis=fitted.basis) if len(fitted.basis) < cover.rank else cover
@@ -71,7 +72,7 @@ def audit_pairs(pairs: Pairs, queries: dict[str, np.ndarray] | None = None) -> F
         trial=trial,
         warnings=warnings_for(trial.error, trial.shares, pairs.precision),
         fitted=fitted,
-        kernel=None if pairs.x_f is None else fitted.matrix / _weights(pairs.x_f),
+        kernel=None if pairs.x_f is None else fitted.matrix / w,
         undetermined=undetermined(determined, located=pairs.x_f is not None),
         outside=dict(zip(queries, determined.outside(rows).tolist(), strict=True))
         if queries
@@ -80,9 +81,9 @@ def audit_pairs(pairs: Pairs, queries: dict[str, np.ndarray] | None = None) -> F
     )
 
 
-def _trial(pairs: Pairs, train: Summary, held: np.ndarray) -> Trial:
+def _trial(pairs: Pairs, train: Summary, held: np.ndarray, w: np.ndarray) -> Trial:
     f, u, held_out = pairs.f[held], pairs.u[held], summarise(pairs, held)
-    linear, affine = fit(train, affine=False), fit(train, affine=True)
+    linear, affine = fit(train, w, affine=False), fit(train, w, affine=True)
     offset = needs_offset(linear, affine, f, u, pairs.precision)
     best = affine if offset else linear
     shares = error_shares(best, span_of(train, best, pairs.x_f), train.count, f, u)

@@ -14,7 +14,7 @@ STRONG = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Map:
-    matrix: np.ndarray  # (n_u, n_f); zero on whatever is orthogonal to `basis`
+    matrix: np.ndarray  # (n_u, n_f); zero on whatever is L2-orthogonal to `basis`
     offset: np.ndarray  # (n_u,)
     basis: np.ndarray  # orthonormal rows: the directions of f that were fitted
 
@@ -27,8 +27,12 @@ class Map:
         return miss / (float(np.linalg.norm(data.u)) or miss or 1.0)
 
 
-def fit(data: Summary, *, affine: bool) -> Map:
-    """Solve by a truncated SVD. An affine map is the linear map of the centred samples."""
+def fit(data: Summary, weights: np.ndarray, *, affine: bool) -> Map:
+    """Solve by a truncated SVD. An affine map is the linear map of the centred samples.
+
+    Of all the solutions, this one's kernel is least in the L2 norm that the quadrature `weights`
+    give. The least matrix would print an uneven grid's spacing onto the Green's function.
+    """
     skip = int(affine)
     f, u = data.f[skip:], data.u[skip:]
     left, values, right = np.linalg.svd(f, full_matrices=False)
@@ -38,9 +42,10 @@ def fit(data: Summary, *, affine: bool) -> Map:
     responses = left[:, :rank].T @ u
     unfitted = float(np.sum((u - left[:, :rank] @ responses) ** 2))
     kept = _worth_fitting(values[:rank], responses, unfitted, data.count - skip)
-    matrix = (responses[:kept].T / values[:kept]) @ right[:kept]
+    basis, weighted = right[:kept], right[:kept] * weights
+    matrix = (responses[:kept].T / values[:kept]) @ np.linalg.solve(weighted @ basis.T, weighted)
     offset = (data.u[0] - matrix @ data.f[0]) / data.ones[0] if affine else np.zeros(len(matrix))
-    return Map(matrix, offset, right[:kept])
+    return Map(matrix, offset, basis)
 
 
 def _worth_fitting(values: np.ndarray, responses: np.ndarray, unfitted: float, count: int) -> int:
