@@ -1,9 +1,8 @@
-# Direct dependencies. `./run --env cuda` builds this; cuda.linux-64.lock fixes the rest (envs/lock.sh).
+# Direct dependencies. `./run --env cuda` builds this. Only torch differs from cpu.yaml.
 channels:
   - conda-forge
 dependencies:
   - python=3.12
-  - pytorch-gpu=2.13.0
   - fenics-dolfinx=0.11.0
   - c-compiler=2.0.0 # dolfinx compiles its forms at run time
   - pysindy=2.1.0
@@ -21,6 +20,7 @@ dependencies:
   - scikit-learn=1.9.1
   - pip=26.2.1
   - pip:
+      - torch==2.13.0 # on Linux this wheel brings CUDA and Triton with it
       - snakemake==9.27.2
       - snakemake-executor-plugin-slurm==2.8.0
       - deepxde==1.15.0

@@ -1,20 +1,20 @@
 #!/usr/bin/env bash
-# Rewrite the version locks from cpu.yaml and cuda.yaml. Needs micromamba on linux-64.
-# A lock has one package a line: name=version from conda-forge, name==version from pip.
+# Rewrite the version lock from cpu.yaml. Run it on linux-64.
+# The lock has one package a line: name=version from conda-forge, name==version from pip.
 set -euo pipefail
 cd "$(dirname "$0")"
 
-rm -f ./*.linux-64.lock
-from_pip=$(../run python -c '
-from importlib.metadata import distributions
-for package in distributions():
-    if (package.read_text("INSTALLER") or "").strip() == "pip":
-        print(f"{package.name}=={package.version}")' | sort -f)
-for name in cpu cuda; do
-    solved=$(CONDA_OVERRIDE_CUDA=12.9 micromamba create --dry-run --json --name lock --file "$name.yaml" |
-        python3 -c '
+rm -f cpu.linux-64.lock
+versions=$(../run python - <<'PYTHON'
 import json, sys
-for package in json.load(sys.stdin)["actions"]["LINK"]:
-    print(package["name"] + "=" + package["version"])' | sort)
-    printf '# Written by lock.sh.\n%s\n%s\n' "$solved" "$from_pip" >"$name.linux-64.lock"
-done
+from importlib.metadata import distributions
+from pathlib import Path
+
+for record in sorted(Path(sys.prefix, "conda-meta").glob("*.json")):
+    print("{name}={version}".format(**json.loads(record.read_text())))
+for package in sorted(distributions(), key=lambda package: package.name.lower()):
+    if (package.read_text("INSTALLER") or "").strip() == "pip":
+        print(f"{package.name}=={package.version}")
+PYTHON
+)
+printf '# Written by lock.sh.\n%s\n' "$versions" >cpu.linux-64.lock

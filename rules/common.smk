@@ -1,0 +1,21 @@
+"""Check the config, and name what all rules share."""
+
+from spanbench.errors import InputError
+from spanbench.workflow.launch import command, failure_summary, one_of, prepare_environment
+from spanbench.workflow.resources import fixed_minutes, memory, minutes
+from spanbench.workflow.study import Study, job
+
+try:
+    study = Study(config)
+except (InputError, OSError) as error:
+    sys.exit(f"error: {error}")
+
+prepare_environment(study.config.checkpoint_seconds)
+PYTHON, SCRIPTS, OUT = sys.executable, str(HERE / "scripts"), study.root
+
+
+wildcard_constraints:
+    experiment=one_of(list(study.experiments)),
+    model=one_of(list(study.config.models)),
+    space=r"[\w.]+",
+    seed=r"\d+",

@@ -1,0 +1,91 @@
+"""The Fourier neural operator of neuraloperator, with its default four blocks.
+
+The fast form covers grids so small that the FNO keeps all their modes: up to 65 nodes for
+`modes: 64`. There the DFT is a small matrix, and the linear skip joins each mode's weights.
+Activations are (runs, nodes, channels, batch), in which no step needs a transpose.
+"""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import gelu
+
+from spanbench.models.network import Network, Stack
+
+_BLOCKS = 4
+
+
+class FNO(Network):
+    def __init__(self, settings: dict[str, Any], x: np.ndarray, n_in: int) -> None:
+        self.live_modes = n_in // 2 + 1
+        self.has_fast_form = self.live_modes <= settings["modes"] // 2 + 1
+        super().__init__(settings, x, n_in)
+
+    def to(self, device: torch.device) -> None:
+        super().to(device)
+        n = self.n_in
+        spectrum = np.fft.rfft(np.eye(n), axis=0, norm="forward")
+        units = np.kron(np.eye(self.live_modes), [1, 1j])
+        # Rows of the first and columns of the second alternate real and imaginary parts.
+        self.dft = self.tensor(np.stack([spectrum.real, spectrum.imag], axis=1).reshape(-1, n))
+        self.inverse_dft = self.tensor(np.fft.irfft(units, n, axis=0, norm="forward"))
+        self.grid = self.tensor(np.arange(n)[:, None] / n)
+
+    def build(self) -> nn.Module:
+        from neuralop.models import FNO as LibraryFNO
+
+        return LibraryFNO(
+            n_modes=(self.settings["modes"],),
+            in_channels=1,
+            out_channels=1,
+            hidden_channels=self.settings["width"],
+            n_layers=_BLOCKS,
+        )
+
+    def forward(self, module: nn.Module, f: Tensor) -> Tensor:
+        return module(f[:, None])[:, 0]
+
+    def fast_forward(self, stack: Stack, f: Tensor) -> Tensor:
+        f = f.mT
+        v = _channel_mlp(stack, "lifting", torch.stack([f, self.grid.expand_as(f)], dim=2))
+        for block in range(_BLOCKS):
+            activation = gelu if block < _BLOCKS - 1 else _identity
+            mixed = activation(self._convolve(stack, block, v))
+            mixed = _channel_mlp(stack, f"fno_blocks.channel_mlp.{block}", mixed)
+            gate = stack[f"fno_blocks.channel_mlp_skips.{block}.weight"]
+            v = activation(torch.addcmul(mixed, gate, v))
+        return _channel_mlp(stack, "projection", v)[:, :, 0].mT
+
+    def _convolve(self, stack: Stack, block: int, v: Tensor) -> Tensor:
+        """The spectral convolution, its bias and the linear skip."""
+        runs, _, channels, batch = v.shape
+        weight = stack[f"fno_blocks.convs.{block}.weight.tensor"][:, :, :, : self.live_modes]
+        real, imaginary = weight.permute(4, 0, 3, 2, 1)  # each (runs, modes, out, in)
+        real = real + stack[f"fno_blocks.fno_skips.{block}.conv.weight"][:, None, :, :, 0]
+        rows = [torch.cat([real, -imaginary], dim=3), torch.cat([imaginary, real], dim=3)]
+
+        spectrum = torch.bmm(self.dft.expand(runs, -1, -1), v.flatten(2))
+        spectrum = torch.cat(rows, dim=2) @ spectrum.view(runs, -1, 2 * channels, batch)
+        bias = stack[f"fno_blocks.convs.{block}.bias"].expand(-1, -1, batch).reshape(runs, 1, -1)
+        inverse = self.inverse_dft.expand(runs, -1, -1)
+        return torch.baddbmm(bias, inverse, spectrum.view(runs, -1, channels * batch)).view(v.shape)
+
+
+def _identity(v: Tensor) -> Tensor:
+    return v
+
+
+def _channel_mlp(stack: Stack, name: str, v: Tensor) -> Tensor:
+    return _pointwise(stack, f"{name}.fcs.1", gelu(_pointwise(stack, f"{name}.fcs.0", v)))
+
+
+def _pointwise(stack: Stack, layer: str, v: Tensor) -> Tensor:
+    runs, nodes, _, batch = v.shape
+    weight = stack[f"{layer}.weight"][:, None, :, :, 0].expand(-1, nodes, -1, -1).flatten(0, 1)
+    bias = stack[f"{layer}.bias"][:, None, :, None].expand(-1, nodes, -1, -1).flatten(0, 1)
+    return torch.baddbmm(bias, weight, v.flatten(0, 1)).view(runs, nodes, -1, batch)
+
+
+MODEL = FNO

@@ -1,0 +1,1 @@
+"""One file an equation. Each gives `solve(recipe, space) -> Basis`."""

@@ -1,0 +1,14 @@
+"""A user's equation, through the solution operator that `problems.operator` stored."""
+
+from pathlib import Path
+
+from spanbench.problems.datasets import Basis
+from spanbench.problems.recipe import Recipe
+from spanbench.storage import read_arrays
+
+
+def solve(recipe: Recipe, name: str) -> Basis:
+    operator, _ = read_arrays(Path(recipe.operator))
+    x, space = recipe.nodes, recipe.space(name)
+    u = space.values(operator["points"]) @ operator["matrix"].T
+    return Basis(x, space.values(x), u, operator["offset"], "dolfinx")

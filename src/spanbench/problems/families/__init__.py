@@ -1,0 +1,1 @@
+"""One file a family of forcings; `spanbench.problems.spaces` gives the contract."""

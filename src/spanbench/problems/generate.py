@@ -1,0 +1,82 @@
+"""Draw a dataset: solve for each basis function once, then combine with random coefficients."""
+
+from importlib import import_module
+from numbers import Integral
+
+import numpy as np
+
+from spanbench.errors import InputError
+from spanbench.problems.datasets import Basis, Dataset
+from spanbench.problems.recipe import MAX_GRID, MAX_VALUES, Recipe
+from spanbench.problems.streams import stream
+
+# Each law's sampler, mean and variance.
+_LAWS = {
+    "symmetric": (lambda rng, shape: rng.uniform(-1, 1, shape), 0.0, 1 / 3),
+    "positive": (lambda rng, shape: rng.uniform(0, 1, shape), 0.5, 1 / 12),
+    "normal": (lambda rng, shape: rng.standard_normal(shape), 0.0, 1.0),
+}
+
+
+def dataset(space: str, *, n_grid: int = 22, count: int = 1000, seed: int = 0) -> Dataset:
+    """Samples of -u'' = f on [0, 1] with u(0) = u(1) = 0, and f drawn from `space`.
+
+    Returns `.x`, the n_grid + 1 nodes with both ends, and `.f` and `.u`, each (count, nodes) in
+    float64, scaled so that the expected squared norm of a row of `u` is one.
+    """
+    check_sizes(n_grid, count)
+    return generate(Recipe(n_grid=n_grid), space, role="train", seed=seed, count=count)
+
+
+def check_sizes(n_grid: int, count: int) -> None:
+    if not isinstance(n_grid, Integral) or not 4 <= n_grid <= MAX_GRID:
+        raise InputError(f"n_grid must be a whole number from 4 to {MAX_GRID}, got {n_grid!r}")
+    most = MAX_VALUES // (n_grid + 1)
+    if not isinstance(count, Integral) or not 1 <= count <= most:
+        raise InputError(f"count must be a whole number from 1 to {most:,}, got {count!r}")
+
+
+def generate(recipe: Recipe, space: str, *, role: str, seed: int, count: int) -> Dataset:
+    equation = import_module(f"spanbench.problems.equations.{recipe.equation}")
+    basis: Basis = equation.solve(recipe, space)
+    rng = stream(recipe.experiment, space, seed, role)
+    coefficients, moment = _draw(recipe, space, basis, rng, count)
+    coefficients /= _norms(recipe, basis, coefficients, moment)
+    data = Dataset.combine(basis, coefficients, {"space": space, "solver": basis.solver})
+    if not recipe.noise_level:
+        return data
+    f, u = (_with_noise(array, recipe.noise_level, rng) for array in (data.f, data.u))
+    return Dataset(data.x, f, u, meta=data.meta)
+
+
+def _draw(
+    recipe: Recipe, space: str, basis: Basis, rng: np.random.Generator, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Coefficients and their exact second moments. In 2D each is a product, one factor an axis."""
+    if basis.x.ndim == 2:
+        law, sizes = recipe.coefficients, [int(size) for size in space[3:].split("x")]
+    else:
+        law = "normal" if recipe.space(space).gaussian else recipe.coefficients
+        sizes = [len(basis.f)]
+    sample, mean, variance = _LAWS[law]
+    coefficients: np.ndarray = np.ones((count, 1))
+    moment: np.ndarray = np.ones((1, 1))
+    for size in sizes:
+        factor = sample(rng, (count, size))
+        coefficients = (coefficients[:, :, None] * factor[:, None, :]).reshape(count, -1)
+        moment = np.kron(moment, variance * np.eye(size) + mean**2)
+    return coefficients, moment
+
+
+def _norms(
+    recipe: Recipe, basis: Basis, coefficients: np.ndarray, moment: np.ndarray
+) -> np.ndarray:
+    """What to divide by for "unit norm in u". Boundary values are not scaled."""
+    if recipe.normalization == "sample":
+        return np.linalg.norm(coefficients @ basis.u, axis=1, keepdims=True)
+    expected = np.sum(moment * (basis.u @ basis.u.T))
+    return np.sqrt(expected * (recipe.set_size if recipe.normalization == "set" else 1))
+
+
+def _with_noise(array: np.ndarray, level: float, rng: np.random.Generator) -> np.ndarray:
+    return array + level * np.sqrt(np.mean(array**2)) * rng.standard_normal(array.shape)

@@ -1,0 +1,32 @@
+"""Everything that decides a generated dataset, apart from its space, seed and size."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from spanbench.problems.spaces import Space, space
+
+MAX_GRID = 1024
+MAX_VALUES = 50_000_000  # samples times nodes, in one set
+
+
+@dataclass(frozen=True)
+class Recipe:
+    experiment: str = "poisson"  # keys the random streams
+    equation: str = "poisson"  # a module of `equations`
+    n_grid: int = 22
+    k: float = 1.0
+    coefficients: str = "symmetric"
+    normalization: str = "space"
+    set_size: int = 10_000  # of the set whose norm `normalization: set` makes one
+    noise_level: float = 0.0
+    fem_solver: str = "exact"
+    families: dict[str, str] = field(default_factory=dict)
+    operator: str = ""  # the file that holds a user's equation, solved
+
+    @property
+    def nodes(self) -> np.ndarray:
+        return np.linspace(0, 1, self.n_grid + 1)
+
+    def space(self, name: str) -> Space:
+        return space(name, self.nodes, self.families)

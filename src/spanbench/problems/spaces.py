@@ -1,0 +1,85 @@
+"""Spaces of forcings on [0, 1], and their names.
+
+A name is a family and an order, such as `cos5`. A built-in family is the module of that name in
+`families`, which gives `ORDER` (a pattern), `NAMES` (for messages) and `space(order, nodes)`.
+"""
+
+import pkgutil
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from importlib import import_module
+
+import numpy as np
+
+from spanbench.errors import InputError
+from spanbench.problems import families, plugins
+
+WHOLE_ORDER = r"[1-9]|[12]\d|3[0-2]"
+PAPER_SPACES = ("fem", *(f"{name}{p}" for name in ("poly", "cos", "sin") for p in range(1, 9)))
+
+
+@dataclass(frozen=True)
+class Space:
+    """`values(x)` has shape (functions, points).
+
+    `integral(x, m)`, where there is a closed form, is any m-fold antiderivative of `values`, as
+    long as `integral(x, m)` is the second derivative of `integral(x, m + 2)`; m is 2 or 4.
+    """
+
+    values: Callable[[np.ndarray], np.ndarray]
+    integral: Callable[[np.ndarray, int], np.ndarray] | None = None
+    gaussian: bool = False  # coefficients are normal, whatever the configured law
+
+
+def split(name: str) -> tuple[str, str]:
+    """`cos5` gives ("cos", "5")."""
+    family = re.split(r"\d", name, maxsplit=1)[0]
+    return family, name[len(family) :]
+
+
+def built_in_families() -> list[str]:
+    return [module.name for module in pkgutil.iter_modules(families.__path__)]
+
+
+def space(name: str, nodes: np.ndarray, own_families: Mapping[str, str]) -> Space:
+    family, order = split(name)
+    if family in own_families and re.fullmatch(WHOLE_ORDER, order):
+        return _users_space(own_families[family], int(order))
+    if family in built_in_families():
+        module = import_module(f"{families.__name__}.{family}")
+        if re.fullmatch(module.ORDER, order):
+            return module.space(order, nodes)
+    allowed = [import_module(f"{families.__name__}.{key}").NAMES for key in built_in_families()]
+    allowed += [f"{key}1..{key}32" for key in own_families]
+    raise InputError(f"unknown space {name!r}; allowed: {', '.join(allowed)}")
+
+
+def _users_space(source: str, order: int) -> Space:
+    basis = plugins.load(source)
+
+    def values(x: np.ndarray) -> np.ndarray:
+        expected = f"{source}(x, {order}) must return an array of shape (functions, {len(x)})"
+        try:
+            result = np.asarray(basis(x.copy(), order), dtype=float)
+        except Exception as error:
+            raise InputError(f"{expected}, but raised {type(error).__name__}: {error}") from error
+        if result.ndim != 2 or result.shape[1] != len(x):
+            raise InputError(f"{expected}, but its shape is {result.shape}")
+        if not np.isfinite(result).all() or not result.any():
+            raise InputError(f"{expected} that is finite and not all zero on [0, 1]")
+        return result
+
+    return Space(values)
+
+
+def ordered(names: Iterable[str]) -> list[str]:
+    """The paper's families first and then by name, each by its order, without repeats."""
+    paper = ["fem", "poly", "cos", "sin"]
+
+    def place(name: str) -> tuple[int, str, list[float], str]:
+        family, order = split(name)
+        numbers = [float(number) for number in re.findall(r"\d+(?:\.\d+)?", order)]
+        return paper.index(family) if family in paper else len(paper), family, numbers, name
+
+    return sorted(set(names), key=place)
