@@ -26,3 +26,18 @@ if Path.cwd() != HERE and Path("config.yaml").exists():
 include: "rules/common.smk"
 include: "rules/data.smk"
 include: "rules/train.smk"
+include: "rules/evaluate.smk"
+include: "rules/theory.smk"
+include: "rules/figures.smk"
+include: "rules/report.smk"
+include: "rules/reference.smk"
+
+
+rule all:
+    """Every table, figure and claim, and the report."""
+    default_target: True
+    input:
+        rules.report_page.output,
+        outputs.all_tables(),
+        outputs.figure_files(outputs.figures),
+        SCORECARDS,

@@ -48,6 +48,6 @@ rule measured:
         experiment=one_of(list(study.config.datasets)),
     localrule: True
     params:
-        job=lambda w: study.measured_job(w.experiment, w.space),
+        job=lambda w: job("measured", dict(space=w.space, keys=study.measured_keys(w.experiment))),
     shell:
         command("measured", "file")

@@ -7,6 +7,8 @@ from typing import Any
 import typer
 
 from spanbench.cli.audit import audit
+from spanbench.cli.evaluate import evaluate
+from spanbench.cli.run import run
 from spanbench.errors import InputError
 
 app = typer.Typer(
@@ -33,4 +35,7 @@ def _register(command: Callable[..., None], **options: Any) -> None:
     app.command(**options)(guarded)
 
 
+_FORWARDING = {"allow_extra_args": True, "ignore_unknown_options": True}
+_register(run, context_settings=_FORWARDING)
+_register(evaluate, context_settings=_FORWARDING)
 _register(audit)

@@ -39,3 +39,22 @@ def png(figure: Figure) -> bytes:
     buffer = BytesIO()
     figure.savefig(buffer, format="png")
     return buffer.getvalue()
+
+
+_TITLES = {
+    "fd": "Finite difference",
+    "fd4": "Five-point difference",
+    "linear": "Linear",
+    "deep_linear": "Deep linear",
+    "mlp": "MLP",
+    "deeponet": "DeepONet",
+    "fno": "FNO",
+    "pi_deeponet": "Physics-informed DeepONet",
+    "noise": "noisy training data",
+    "poisson2d": "2D Poisson",
+}
+
+
+def title_of(model: str, experiment: str = "poisson") -> str:
+    names = [model] if experiment == "poisson" else [model, experiment]
+    return ", ".join(_TITLES.get(name, name) for name in names)

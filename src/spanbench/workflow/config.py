@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,9 +14,6 @@ from spanbench.problems.recipe import MAX_VALUES
 from spanbench.problems.spaces import built_in_families, ordered, space
 from spanbench.workflow.catalogue import MODELS, kind_of
 from spanbench.workflow.schema import Config, Equation, unknown
-
-_PACKAGED = Path(__file__).parents[1] / "_workflow"
-WORKFLOW = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[3]
 
 
 def load_config(raw: Mapping[str, Any]) -> Config:

@@ -9,13 +9,13 @@ from pathlib import Path
 from spanbench.workflow.digest import PACKAGE
 
 
-def command(script: str, *inputs: str) -> str:
+def command(script: str, *inputs: str, logged: bool = True) -> str:
     """A rule's shell command. PYTHON and SCRIPTS stay unexpanded, so moving them reruns nothing."""
     files = "".join(f" --{name} {{input.{name}:q}}" for name in inputs)
     return (
         f"{{PYTHON:q}} -uP -m spanbench.workflow.job {{SCRIPTS:q}}/{script}.py {{params.job:q}}"
-        f"{files} --output {{output:q}} > {{log:q}} 2>&1"
-    )
+        f"{files} --output {{output:q}}"
+    ) + (" > {log:q} 2>&1" if logged else "")
 
 
 def one_of(names: list[str]) -> str:

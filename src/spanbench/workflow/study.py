@@ -6,10 +6,12 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from spanbench.problems.plugins import locate
 from spanbench.problems.spaces import split
 from spanbench.workflow.catalogue import MODELS, Kind, kind_of
-from spanbench.workflow.config import WORKFLOW, load_config
+from spanbench.workflow.config import load_config
 from spanbench.workflow.digest import code_digest, module_file
 from spanbench.workflow.experiments import (
     experiments_in_use,
@@ -17,6 +19,10 @@ from spanbench.workflow.experiments import (
     plan_experiments,
     plan_readings,
 )
+from spanbench.workflow.home import WORKFLOW
+
+_PHYSICS = ("equation", "n_grid", "k", "coefficients", "normalization", "noise_level")
+_MEANS = ("name", "module", "stream", "seed", "route", "device", "compile")
 
 
 def job(script: str, settings: Mapping[str, Any] | None = None, code: Iterable[Path] = ()) -> str:
@@ -30,7 +36,7 @@ def job(script: str, settings: Mapping[str, Any] | None = None, code: Iterable[P
 
 class Study:
     def __init__(self, raw: Mapping[str, Any]) -> None:
-        self.raw, self.config = raw, load_config(raw)
+        self.config = load_config(raw)
         self.root = f"results/{self.config.scale}"
         planned = plan_experiments(self.config)
         self.used = experiments_in_use(self.config, planned)
@@ -43,6 +49,9 @@ class Study:
         kind = kind_of(model, self.config.models[model])
         assert kind is not None
         return kind
+
+    def is_own(self, model: str) -> bool:
+        return model not in MODELS
 
     def models_of_kind(self, *jobs: str) -> list[str]:
         return [model for model in self.config.models if self.kind(model).job in jobs]
@@ -77,6 +86,37 @@ class Study:
         if model == "pi_deeponet":
             settings["k"] = self.config.k
         return settings
+
+    def schedule(self, experiment: str, model: str) -> dict[str, Any]:
+        """All that must agree for two tables to be comparable. How they were computed need not."""
+        settings, recipe = (
+            self.model_settings(experiment, model, 0),
+            self.experiments[experiment].recipe,
+        )
+        data = (
+            {key: value for key, value in vars(recipe).items() if key in _PHYSICS} if recipe else {}
+        )
+        return (
+            {key: settings[key] for key in settings if key not in _MEANS}
+            | data
+            | {
+                "train_count": self.config.train_count,
+                "test_count": self.config.test_count,
+            }
+        )
+
+    def at_paper_scale(self) -> "Study":
+        """The scale `paper` with every model and reading, whatever else this study changes."""
+        shipped = yaml.safe_load((WORKFLOW / "config.yaml").read_bytes())
+        own = ("models", "spaces", "families", "equations", "datasets")
+        everything = {
+            "scale": "paper",
+            "use_models": "all",
+            "use_experiments": "all",
+            "extra_spaces": [],
+            "conventions": {"models": "all", "readings": "all"},
+        }
+        return Study({key: shipped[key] for key in shipped if key not in own} | everything)
 
     def model_code(self, model: str) -> list[Path]:
         entry = self.config.models[model]
@@ -121,9 +161,8 @@ class Study:
     def measured_file(self, experiment: str, space: str) -> str:
         return str(measured_files(self.config.datasets[experiment])[space])
 
-    def measured_job(self, experiment: str, space: str) -> str:
-        keys = self.config.datasets[experiment].model_dump(exclude={"files", "models"})
-        return job("measured", {"space": space, "keys": keys})
+    def measured_keys(self, experiment: str) -> dict[str, Any]:
+        return self.config.datasets[experiment].model_dump(exclude={"files", "models"})
 
     # ---- Files
 

@@ -1,0 +1,11 @@
+"""Fig. 6: cross-evaluation of the physics-informed DeepONet."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from spanbench.analysis.results import Results
+from spanbench.figures.heatmaps import draw_heatmaps
+
+
+def draw(results: Results) -> tuple[Figure, pd.DataFrame]:
+    return draw_heatmaps(results, [("poisson", "pi_deeponet")])

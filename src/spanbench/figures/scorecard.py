@@ -1,0 +1,35 @@
+"""One model's picture: its heatmap, its spread over seeds and its Green's function."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from spanbench.analysis.blocks import FLOOR, best_rows
+from spanbench.analysis.green import distance
+from spanbench.analysis.results import Results
+from spanbench.analysis.scores import MEDIANS, medians_by_seed
+from spanbench.figures.heatmaps import heatmap
+from spanbench.figures.matrices import show_matrix
+from spanbench.figures.style import COLOURS, new_figure, title_of
+
+
+def draw(results: Results, model: str) -> tuple[Figure, pd.DataFrame]:
+    figure = new_figure(8.8, 4.1)
+    axes = figure.subplot_mosaic("abb;acd", width_ratios=[2.3, 1, 1])
+    best = best_rows(results.table(model))
+    heatmap(axes["a"], best, title_of(model))
+
+    by_seed = medians_by_seed(results, model)
+    for _, medians in by_seed.iterrows():
+        axes["b"].plot(np.log10(medians.clip(lower=FLOOR)), MEDIANS, "o", c=COLOURS[0], alpha=0.6)
+    axes["b"].set(title="One dot a seed", xlabel="log$_{10}$ median relative MSE", ylim=(2.5, -0.5))
+    axes["b"].grid(axis="y", linewidth=0.4)
+
+    probes = results.green(model)
+    show_matrix(axes["c"], probes.exact, "Green's matrix")
+    if "fem" in probes.rows:
+        learned = probes.rows["fem"]["around"]
+        show_matrix(axes["d"], learned, f"from fem, error {distance(learned, probes.exact):.1g}")
+    else:
+        axes["d"].set_axis_off()
+    return figure, best.assign(experiment="poisson")

@@ -1,0 +1,14 @@
+"""Where the Snakefile and its files are: inside an installed package, or at a checkout's root."""
+
+from pathlib import Path
+
+_PACKAGED = Path(__file__).parents[1] / "_workflow"
+WORKFLOW = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[3]
+REFERENCE = WORKFLOW / "results" / "reference"
+BASELINE = WORKFLOW / "results" / "baseline"
+
+
+def published_scores() -> list[Path]:
+    return [
+        path for folder in (REFERENCE, BASELINE) for path in sorted(folder.glob("scores/*.csv"))
+    ]
