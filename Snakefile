@@ -1,7 +1,6 @@
-"""spanbench: does a model learn the physics, or the span of its training data?
-
-data -> one training job per (model, train set, seed) -> cross-evaluation -> figures and claims
-"""
+# spanbench: does a model learn the physics, or the span of its training data?
+#
+# data -> one training job per (model, train set, seed) -> cross-evaluation -> figures and claims
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Check the config, and name what all rules share."""
+# Check the config, and name what all rules share.
 
 from spanbench.errors import InputError
 from spanbench.workflow import jobs

@@ -1,4 +1,4 @@
-"""Datasets: a train set per (experiment, space, seed), and a held-out test set per space."""
+# Datasets: a train set per (experiment, space, seed), and a held-out test set per space.
 
 
 rule dataset:

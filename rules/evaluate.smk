@@ -1,4 +1,4 @@
-"""Cross-evaluation on held-out sets, and the other tables that are read off the runs."""
+# Cross-evaluation on held-out sets, and the other tables that are read off the runs.
 
 
 rule cross_evaluate:

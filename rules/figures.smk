@@ -1,4 +1,4 @@
-"""Figures. Each is a target of its own: fig1 to fig13, descent, forecast and cure."""
+# Figures. Each is a target of its own: fig1 to fig13, descent, forecast and cure.
 
 
 rule figure:

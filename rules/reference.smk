@@ -1,4 +1,4 @@
-"""The published results: compare with them, and add to them."""
+# The published results: compare with them, and add to them.
 
 
 rule comparison:

@@ -1,4 +1,4 @@
-"""Verdicts, scorecards, provenance and the report."""
+# Verdicts, scorecards, provenance and the report.
 
 
 rule claims:

@@ -1,4 +1,4 @@
-"""The theorems, computed, and Appendix D's sweeps over grids. Each makes its own data."""
+# The theorems, computed, and Appendix D's sweeps over grids. Each makes its own data.
 
 
 rule stencil_theory:
@@ -39,7 +39,9 @@ rule weight_sweep:
         OUT + "/benchmarks/sweeps/weights.tsv"
     localrule: True
     params:
-        job=jobs.theory_job(study, "weight_sweep", ["linear"], model=study.model_settings("poisson", "linear", 0)),
+        job=jobs.theory_job(
+            study, "weight_sweep", ["linear"], model=study.model_settings("poisson", "linear", 0)
+        ),
     shell:
         command("weight_sweep")
 

@@ -1,14 +1,8 @@
-"""Training: one job per (model, train set, seed). Only networks ask for a GPU."""
+# Training: one job per (model, train set, seed). Only networks ask for a GPU.
 
 RUN = "{experiment}/{model}/{space}/seed{seed}"
 GPU = int(study.config.device == "cuda")
 CPU_ONLY = dict(mem_mb=memory(study), runtime=minutes(study), gpu=0)
-
-
-# These take seconds, less than a cluster's queue would add.
-localrules:
-    fit,
-    train_light,
 
 
 def train_set(w):
@@ -95,32 +89,41 @@ rule fit_own:
         command("fit_own", "data", "tests")
 
 
+# These take seconds, less than a cluster's queue would add.
+localrules:
+    fit,
+    train_light,
+
+
 # With `stacked`, one job writes the same files for all train sets of a (model, seed).
-for experiment in filter(study.stacked_models, study.experiments):
-    spaces = study.experiments[experiment].spaces
-    name = "train_stack_" + experiment.replace("-", "_")
+for name, like in [("train_stack", "poisson"), ("train_stack_2d", "poisson2d")]:
+    spaces = study.experiments[like].spaces
 
     rule:
         name:
             name
         input:
-            data=[study.train_set(experiment, space, "{seed}") for space in spaces],
+            data=lambda w, spaces=spaces: [
+                study.train_set(w.experiment, space, w.seed) for space in spaces
+            ],
         output:
-            study.runs(experiment, "{model}", seeds=["{seed}"]),
+            [f"{OUT}/runs/{RUN}.npz".replace("{space}", space) for space in spaces],
         log:
-            f"{OUT}/logs/runs/{experiment}/{{model}}/seed{{seed}}.log",
+            OUT + "/logs/runs/{experiment}/{model}/seed{seed}.log",
         benchmark:
-            f"{OUT}/benchmarks/runs/{experiment}/{{model}}/seed{{seed}}.tsv"
+            OUT + "/benchmarks/runs/{experiment}/{model}/seed{seed}.tsv"
         wildcard_constraints:
-            model=one_of(study.stacked_models(experiment)),
+            experiment=one_of(study.stacked_experiments(spaces)),
+            model=one_of([m for m in study.models_of_kind("network") if not study.is_own(m)]),
         threads: 1
         resources:
             mem_mb=memory(study, stack=True),
-            runtime=minutes(study, stack=experiment),
+            runtime=minutes(study, stack=True),
             gpu=GPU,
         params:
-            job=lambda w, at=experiment: study.training_job("train", at, w.model, w.seed),
+            job=training_job("train"),
         shell:
             command("train", "data")
 
-    workflow.ruleorder(name, "train_network")
+
+ruleorder: train_stack > train_stack_2d > train_network

@@ -1,5 +1,7 @@
 """Fig. 11: every row of the heatmaps as a line, with its range over seeds."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -39,7 +41,7 @@ def _lines(axes: Axes, spread: pd.DataFrame, names: list[str]) -> None:
                 (row["mean"] - row["min"]).clip(lower=0),
                 (row["max"] - row["mean"]).clip(lower=0),
             )
-            look = {
+            look: dict[str, Any] = {
                 "color": colours[block % len(colours)],
                 "alpha": 0.25 + 0.75 * rank / len(members),
             }

@@ -44,7 +44,7 @@ def heatmap(axes: Axes, best: pd.DataFrame, title: str) -> None:
     axes.set_yticks(ticks, [names[tick] for tick in ticks])
     axes.tick_params(length=1.5, pad=1.5, labelsize=6.5 if len(names) <= 28 else 5)
     axes.set(title=title, xlabel="test set", ylabel="train set")
-    for row in np.flatnonzero(errors.isna().all(axis=1)):
+    for row in np.flatnonzero(errors.isna().all(axis=1)).tolist():
         axes.text((len(names) - 1) / 2, row, "diverged", ha="center", va="center", fontsize=6)
 
 

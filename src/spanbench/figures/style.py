@@ -3,6 +3,7 @@
 from io import BytesIO
 
 import matplotlib as mpl
+from cycler import cycler
 from matplotlib.figure import Figure
 
 # Okabe and Ito's colour-blind-safe palette.
@@ -15,7 +16,7 @@ mpl.rcParams.update(
     {
         "font.size": 8,
         "axes.titlesize": 9,
-        "axes.prop_cycle": mpl.cycler(color=COLOURS),
+        "axes.prop_cycle": cycler(color=COLOURS),
         "axes.linewidth": 0.6,
         "legend.fontsize": 7,
         "legend.frameon": False,

@@ -3,7 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from spanbench.models.network import Network, Stack, affine
+from spanbench.models.network import Network, Stack, affine, mean_square
+
+_SLOPE = 0.01
 
 
 class MLP(Network):
@@ -12,14 +14,31 @@ class MLP(Network):
     def build(self) -> nn.Module:
         width = self.settings["width"]
         return nn.Sequential(
-            nn.Linear(self.n_in, width), nn.LeakyReLU(), nn.Linear(width, self.n_out)
+            nn.Linear(self.n_in, width), nn.LeakyReLU(_SLOPE), nn.Linear(width, self.n_out)
         )
 
     def fast_forward(self, stack: Stack, f: Tensor) -> Tensor:
-        # With b1 as a column of W1, neither it nor its gradient takes a pass over the hidden layer.
-        first = torch.cat([stack["0.weight"], stack["0.bias"][..., None]], dim=2)
-        hidden = torch.bmm(first, nn.functional.pad(f.mT, (0, 0, 0, 1), value=1))
-        return affine(stack, "2", nn.functional.leaky_relu_(hidden)).mT
+        return affine(stack, "2", _first_layer(stack, f)[1]).mT
+
+    @torch.no_grad()
+    def fast_gradients(self, stack: Stack, f: Tensor, u: Tensor) -> tuple[Tensor, list[Tensor]]:
+        """By hand. The step is bound by memory, and autograd makes one more hidden-sized array."""
+        inputs, hidden = _first_layer(stack, f)
+        residual = affine(stack, "2", hidden).sub_(u.mT)
+        losses = mean_square(residual)
+        residual *= 2 / u[0].numel()
+        second = torch.bmm(residual, hidden.mT)
+        back = torch.bmm(stack["2.weight"].mT, residual)
+        torch.ops.aten.leaky_relu_backward.grad_input(back, hidden, _SLOPE, True, grad_input=back)
+        first = torch.bmm(back, inputs.mT)
+        return losses, [first[..., :-1], first[..., -1], second, residual.sum(2)]
+
+
+def _first_layer(stack: Stack, f: Tensor) -> tuple[Tensor, Tensor]:
+    """With b1 as a column of W1, neither it nor its gradient takes a pass over the hidden layer."""
+    inputs = nn.functional.pad(f.mT, (0, 0, 0, 1), value=1)
+    weight = torch.cat([stack["0.weight"], stack["0.bias"][..., None]], dim=2)
+    return inputs, nn.functional.leaky_relu_(torch.bmm(weight, inputs), _SLOPE)
 
 
 MODEL = MLP

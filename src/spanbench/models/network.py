@@ -5,6 +5,7 @@ module's parameters, each with one more leading axis, so that many runs train si
 """
 
 from abc import abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -57,6 +58,10 @@ class Network(Model):
         """One loss a run, on rows of `fast_rows`."""
         return mean_square(self.fast_forward(stack, f).mT - u.mT)
 
+    def fast_gradients(self, stack: Stack, f: Tensor, u: Tensor) -> tuple[Tensor, list[Tensor]]:
+        """`fast_loss`, and its gradients in the order of `stack`."""
+        return differentiate(self.fast_loss, stack, f, u)
+
     def fast_rows(self, data: Dataset) -> tuple[np.ndarray, np.ndarray]:
         return self.pairs(data)
 
@@ -69,13 +74,20 @@ class Network(Model):
         module.load_state_dict(state)
         return self._batched(lambda f: self.forward(module, f))
 
-    def _batched(self, forward: Any) -> Predict:
+    def _batched(self, forward: Callable[[Tensor], Tensor]) -> Predict:
         @torch.no_grad()
         def predict(f: np.ndarray) -> np.ndarray:
             batches = self.tensor(f).split(_PREDICT_BATCH)
             return torch.cat([forward(batch) for batch in batches]).cpu().double().numpy()
 
         return predict
+
+
+def differentiate(
+    loss: Callable[..., Tensor], stack: Stack, f: Tensor, u: Tensor
+) -> tuple[Tensor, list[Tensor]]:
+    losses = loss(stack, f, u)
+    return losses, list(torch.autograd.grad(losses.sum(), list(stack.values())))
 
 
 def tensors_of(module: nn.Module) -> dict[str, Tensor]:

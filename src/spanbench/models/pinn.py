@@ -38,7 +38,12 @@ class PINN(SelfFitting):
                 "adam", lr=self.settings["rate"], external_trainable_variables=w, verbose=0
             )
             model.train(iterations=self.settings["adam_steps"], display_every=50, verbose=0)
-            dde.optimizers.set_LBFGS_options(maxiter=self.settings["steps"])
+            # deepxde looks at `maxiter` only between blocks, so make it all one block.
+            steps = self.settings["steps"]
+            dde.optimizers.set_LBFGS_options(maxiter=steps)
+            dde.optimizers.LBFGS_options.update(
+                iter_per_step=steps, fun_per_step=steps * 5 // 4 + 1
+            )
             model.compile("L-BFGS", external_trainable_variables=w, verbose=0)
             history, _ = model.train(verbose=0)
         weights = {name: value.numpy() for name, value in tensors_of(model.net).items()}

@@ -4,13 +4,14 @@ Runs are independent. The loss is a sum of one term a run, and AdamW acts entry 
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.optim.adamw import adamw
 
-from spanbench.models.network import Network, as_real, stacked, tensors_of
+from spanbench.models.network import Network, as_real, differentiate, stacked, tensors_of
 from spanbench.models.schedule import BETAS, EPSILON
 from spanbench.problems.datasets import Dataset
 
@@ -39,11 +40,13 @@ class FastStepper:
         self.cursor = torch.zeros(1, dtype=torch.long, device=device)
         self.losses = torch.zeros(runs, device=device)
 
-        self.loss: Callable[..., Tensor] = model.fast_loss
+        self.gradients: Callable[..., tuple[Tensor, list[Tensor]]] = model.fast_gradients
         self.step: Callable[[], None] = self._step
         if device.type == "cuda":
             if model.settings["compile"]:
-                self.loss = torch.compile(model.fast_loss, dynamic=False)
+                self.gradients = partial(
+                    differentiate, torch.compile(model.fast_loss, dynamic=False)
+                )
             self.step = self._capture()
 
     def advance(self, start: int, rates: np.ndarray, rows: np.ndarray | None) -> Tensor:
@@ -79,8 +82,7 @@ class FastStepper:
                 data.flatten(0, 1).index_select(0, rows).view(len(data), -1, data.shape[2])
                 for data in (f, u)
             )
-        losses = self.loss(self.stack, f, u)
-        gradients = torch.autograd.grad(losses.sum(), self.weights)
+        losses, gradients = self.gradients(self.stack, f, u)
         with torch.no_grad():
             # The function, not the class: constructing an optimizer imports dynamo, for seconds.
             adamw(

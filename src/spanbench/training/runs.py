@@ -34,6 +34,8 @@ def training_error(prediction: np.ndarray, target: np.ndarray) -> tuple[str, flo
 def finish(model: Model, fit: Fit, data: Dataset) -> Run:
     inputs, targets = model.pairs(data)
     status, mse = training_error(model.predictor(fit.weights)(inputs), targets)
+    if not np.isfinite(fit.curve[-1, 1]):  # saturated units can still give finite outputs
+        status, mse = "diverged", np.nan
     return Run(model.settings, data.meta["space"], status, mse, fit.weights, fit.curve)
 
 

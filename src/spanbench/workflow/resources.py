@@ -27,11 +27,9 @@ def memory(study: Study, *, stack: bool = False) -> Callable[..., int]:
     return megabytes
 
 
-def minutes(study: Study, *, stack: str | None = None) -> Callable[..., int]:
-    """For training jobs. `stack` names the experiment of a stacked one."""
-
+def minutes(study: Study, *, stack: bool = False) -> Callable[..., int]:
     def request(wildcards: Any, attempt: int) -> int:
-        experiment, config = stack or wildcards.experiment, study.config
+        experiment, config = wildcards.experiment, study.config
         step_ms = study.kind(wildcards.model).step_ms[config.route == "stock"]
         work = step_ms * config.models[wildcards.model]["steps"] / 60_000
         work *= max(1, _nodes(study, experiment) / 23)

@@ -60,11 +60,10 @@ class Study:
         entry = self.config.models[model]
         return range(entry["first_seed"], entry["first_seed"] + entry["seeds"])
 
-    def stacked_models(self, experiment: str) -> list[str]:
-        planned = self.experiments[experiment]
-        if not self.config.stacked or planned.recipe is None:
-            return []
-        return [m for m in planned.models if m in MODELS and self.kind(m).job == "network"]
+    def stacked_experiments(self, spaces: list[str]) -> list[str]:
+        """Those on these spaces. Measured sets differ in size, and do not stack."""
+        names = [n for n, e in self.experiments.items() if e.recipe and e.spaces == spaces]
+        return names if self.config.stacked else []
 
     def model_settings(self, experiment: str, model: str, seed: int) -> dict[str, Any]:
         """Only what the model's job uses, so that no other change retrains it."""

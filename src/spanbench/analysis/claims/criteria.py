@@ -53,7 +53,7 @@ def gaps_of(
 
 
 def describe(gaps: pd.DataFrame) -> str:
-    subspace, outside = (listed(gaps[name] + 0.0, ".1f") for name in ("subspace", "outside"))
+    subspace, outside = (listed(gaps[name], "z.1f") for name in ("subspace", "outside"))
     return (
         f"{', '.join(gaps.index)}: subspace gaps {subspace}; out-of-span gaps {outside}; "
         f"own errors {listed(gaps.own, '.0e')}"

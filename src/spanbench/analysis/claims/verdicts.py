@@ -43,6 +43,7 @@ def claims_table(results: Results, paper_steps: dict[str, int], full_data: bool)
 
 def conventions_table(root: Path, files: list[Path], readings: list[str]) -> pd.DataFrame:
     """Each claim that a reading's models can settle, beside its verdict from the same models."""
+    files = [f for f in files if f.relative_to(root).parts[0] in ("tables", "green", "spans")]
     rows = []
     for experiment in readings:
         other = Results(root, files, experiment)
@@ -61,4 +62,4 @@ def conventions_table(root: Path, files: list[Path], readings: list[str]) -> pd.
 
 def _shared(file: Path, models: list[str]) -> bool:
     """Whether a file belongs to no model, or to one of these."""
-    return file.parts[0] not in ("tables", "green") or Path(file.parts[2]).stem in models
+    return file.parts[0] == "spans" or Path(file.parts[2]).stem in models

@@ -1,0 +1,21 @@
+import os
+
+os.environ["OMP_NUM_THREADS"] = "1"  # two test workers share two cores
+
+import pytest
+
+from harness import Project
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """An empty folder in which this checkout's workflow runs."""
+    return Project(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def smoke(tmp_path_factory):
+    """A copy of the checkout after the whole of `smoke`. Whoever changes it changes it back."""
+    project = Project.copy(tmp_path_factory.mktemp("smoke"))
+    project.run("all")
+    return project

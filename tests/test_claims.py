@@ -1,0 +1,254 @@
+"""Made-up results in which every claim holds, and for each a change under which it differs."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from harness import ROOT
+from spanbench.analysis.blocks import best_rows, block_gaps
+from spanbench.analysis.claims.criteria import OPERATOR_MODELS
+from spanbench.analysis.claims.verdicts import CLAIMS, claims_table, conventions_table, judge
+from spanbench.analysis.comparison import compare
+from spanbench.analysis.cross import COLUMNS
+from spanbench.analysis.probes import Probes, write_probes
+from spanbench.analysis.results import Results
+from spanbench.analysis.scores import score
+from spanbench.analysis.tables import write_table
+from spanbench.analysis.theory.projection import green_matrices
+from spanbench.problems.recipe import Recipe
+from spanbench.storage import write_arrays
+
+SPACES = ["fem", "poly1", "poly2", "poly3", "poly8", "cos1", "cos7", "sin1", "sin4"]
+SQUARES = ["sin1x1", "sin1x2", "sin2x1", "sin2x2"]
+A = green_matrices(Recipe())["hat"]
+
+
+def contains(big, small):
+    if "x" in big:
+        return big[3] >= small[3] and big[5] >= small[5]
+    return big == "fem" or (big[:3] == small[:3] and big >= small)
+
+
+def spans(spaces):
+    rows = [(a, b, contains(a, b), contains(b, a)) for a in spaces for b in spaces]
+    return pd.DataFrame(rows, columns=["train", "test", "contains", "within"])
+
+
+def table(model, own=1e-12, inside=1.0, outside=1.0, spaces=SPACES, cells=lambda a, b, seed: None):
+    """`inside` multiplies `own`, and `cells` overrides both."""
+    rows = []
+    for seed in range(3):
+        for a in spaces:
+            for b in spaces:
+                usual = own if a == b else own * inside if contains(a, b) else outside
+                error = cells(a, b, seed) or usual
+                rows.append((model, a, b, seed, 100, "ok", own * (1 + seed), error, error))
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def linear(**options):
+    def transfer(a, b, seed):
+        return 1e-3 if a == "poly8" and b[:3] in ("sin", "cos") else None
+
+    return table("linear", **{"cells": transfer} | options)
+
+
+def with_own(model, **own):
+    return table(model, cells=lambda a, b, seed: own.get(a) if contains(a, b) else None)
+
+
+def green(model, **scales):
+    rows = {space: scales.get(space, 0.5) * A for space in SPACES}
+    found = {s: {"impulse": m, "around": m, "train_mse": np.array(0.0)} for s, m in rows.items()}
+    return Probes(A, found, {"model": model, "steps": 100, "seeds": [0]})
+
+
+def parameters(model, error):
+    return pd.DataFrame({"space": f"poly{p}", "error": error(p)} for p in range(1, 9))
+
+
+def sweep(rate=1.0, rounding=1e-19):
+    rows = [
+        (q, 5, n, 1.0 / n ** (rate * q) + rounding * n**2)
+        for q in (2, 4)
+        for n in 2.0 ** np.arange(3, 17)
+    ]
+    return pd.DataFrame(rows, columns=["order", "degree", "n_grid", "error"])
+
+
+def descent(distance):
+    return pd.DataFrame(
+        {"space": ["a", "b"], "condition": [2, 1e5], "step": 9, "distance": [distance, 1]}
+    )
+
+
+def matrices(share):
+    return {"hat": A, "constant": A} | {f"projector/poly{p}": share * np.eye(23) for p in (1, 2, 3)}
+
+
+def weights(power):
+    return {f"fem/{n}": np.full((n + 1, n + 1), 1 / n**power) for n in (8, 16)}
+
+
+def eq35(degree):
+    return pd.DataFrame(
+        {"order": 2, "degree": [2, 3], "independent": "u", "is_eq35": [degree == 2, degree == 3]}
+    )
+
+
+T, G = "tables/poisson/{}".format, "green/poisson/{}/all".format
+ALL_HOLD = {
+    "spans/1d": spans(SPACES),
+    "spans/2d": spans(SQUARES),
+    T("fd"): table("fd", own=1e-30, cells=lambda a, b, seed: 0.1 * (a == "fem")),
+    T("linear"): linear(),
+    T("deep_linear"): table("deep_linear", cells=lambda a, b, _: 1.0 * (a[0] == "p" and a != b)),
+    T("mlp"): table("mlp", inside=1e3),
+    T("deeponet"): table("deeponet", inside=3),
+    T("fno"): with_own("fno", sin4=1e-7),
+    T("pi_deeponet"): table("pi_deeponet", own=1e-5),
+    "tables/noise/linear": linear(own=1e-8),
+    "tables/float32/linear": linear(),
+    "tables/biharmonic/linear": linear(),
+    "tables/poisson2d/linear": linear(spaces=SQUARES),
+    G("linear"): green("linear", fem=1),
+    G("mlp"): green("mlp", fem=1),
+    G("deeponet"): green("deeponet", fem=0.8),
+    G("fno"): green("fno", cos7=0.9),
+    "parameters/fd": parameters("fd", lambda p: 1e-4 * p * (p >= 2)),
+    "parameters/fd4": parameters("fd4", lambda p: -1e-7 * p * (p >= 4)),
+    "parameters/pinn": parameters("pinn", lambda p: 1e-5 * p),
+    "sweeps/stencils": sweep(),
+    "sweeps/weights": weights(1),
+    "theory/stencils": eq35(2),
+    "theory/descent": descent(1e-9),
+    "theory/matrices": matrices(0.5),
+}
+DIFFERS = {
+    "fd_exact": {"parameters/fd4": parameters("fd4", lambda p: 1e-9 * (p >= 3))},
+    "fd_rate": {"sweeps/stencils": sweep(rate=0.9)},
+    "fd_degree": {"parameters/fd": parameters("fd", lambda p: min(p, 7))},
+    "fd_fem": {T("fd"): with_own("fd", fem=5e-11)},
+    "fd_single_mode": {T("fd"): table("fd", own=1e-19)},
+    "fd_roundoff": {"sweeps/stencils": sweep(rounding=0)},
+    "eq35": {"theory/stencils": eq35(3)},
+    "pinn_degree": {"parameters/pinn": parameters("pinn", lambda p: 1 / p)},
+    "gd_projection": {"theory/descent": descent(1e-7)},
+    "linear_theory": {"theory/matrices": matrices(0.7)},
+    "poly_transfer": {T("linear"): table("linear")},
+    "linear_blocks": {T("linear"): linear(inside=20)},
+    "ood_gap": {T(model): table(model, own=1e-7) for model in OPERATOR_MODELS},
+    "fem_row": {T("fno"): with_own("fno", fem=2)},
+    "deep_linear_mixed": {T("deep_linear"): table("deep_linear")},
+    "mlp_diagonal": {T("mlp"): table("mlp")},
+    "deeponet_blocks": {T("deeponet"): table("deeponet", outside=5e-12)},
+    "fno_blocks": {T("fno"): table("fno", own=0.5, outside=100)},
+    "pi_deeponet_blocks": {T("pi_deeponet"): table("pi_deeponet", inside=20)},
+    "deeponet_dips": {T("deeponet"): table("deeponet", inside=1.2)},
+    "fno_uneven": {T("fno"): with_own("fno", sin4=5e-10)},
+    "pi_floor": {T("mlp"): table("mlp", own=1e-4)},
+    "noise_floor": {"tables/noise/linear": linear(own=1e-10)},
+    "biharmonic_blocks": {"tables/biharmonic/linear": linear(inside=20)},
+    "poisson2d_blocks": {
+        "tables/poisson2d/linear": linear(
+            spaces=SQUARES, cells=lambda a, b, _: 1.0 * (a[5] != b[5])
+        )
+    },
+    "green_linear": {G("linear"): green("linear", fem=0.98)},
+    "inverse_only_fem": {G("linear"): green("linear", fem=1, sin4=0.9)},
+    "green_networks": {G("mlp"): green("mlp", fem=1, poly3=0.8)},
+    "green_fno": {G("fno"): green("fno", fem=1, cos7=0.9)},
+    "grid_scaling": {"sweeps/weights": weights(1.2)},
+    "precision": {"tables/float32/linear": linear(inside=20)},
+    "seeds_agree": {T("fno"): table("fno", cells=lambda a, b, seed: 1.0 * (seed == 2))},
+}
+
+
+def write(root, files):
+    paths = []
+    for name, content in files.items():
+        paths.append(root / (name + (".csv" if isinstance(content, pd.DataFrame) else ".npz")))
+        if isinstance(content, dict):
+            write_arrays(paths[-1], content, {})
+        else:
+            (write_probes if isinstance(content, Probes) else write_table)(paths[-1], content)
+    return paths
+
+
+def results(root, changes=None):
+    return Results(root, write(root, ALL_HOLD | (changes or {})))
+
+
+@pytest.mark.parametrize("claim", CLAIMS, ids=lambda claim: claim.id)
+def test_each_criterion_can_hold_differ_and_go_untested(claim, tmp_path):
+    made_up = results(tmp_path)
+    assert judge(claim, made_up)[1] == "holds"
+    write(tmp_path, DIFFERS[claim.id])
+    assert judge(claim, made_up)[1] == "differs"
+    reason, verdict = judge(claim, Results(Path(), []))
+    assert verdict == "not tested" and reason
+
+
+def test_no_claim_is_left_out():
+    assert sorted(claim.id for claim in CLAIMS) == sorted(DIFFERS)
+
+
+def test_a_model_that_learned_nothing_is_not_called_diagonal(tmp_path):
+    claim = next(claim for claim in CLAIMS if claim.id == "mlp_diagonal")
+    assert judge(claim, results(tmp_path, {T("mlp"): table("mlp", own=1.0)}))[1] == "differs"
+
+
+def test_gaps_are_decades_above_the_rows_own_error_with_a_floor():
+    gaps = block_gaps(table("m", own=1e-9, inside=100, outside=1e-2), spans(SPACES))
+    assert list(gaps.index) == ["poly", "cos", "sin"]
+    np.testing.assert_allclose(gaps[["subspace", "outside"]], [[2, 7]] * 3)
+    assert (block_gaps(table("m", own=1e-33, inside=1e5), spans(SPACES)).subspace == 0).all()
+
+
+def test_a_diverged_run_is_never_the_best_and_is_named(tmp_path):
+    fno = table("fno")
+    lost = ((fno.train == "sin4") & (fno.seed == 0)) | (fno.train == "poly2")
+    fno.loc[lost, ["status", "train_mse", "mse", "relative_mse"]] = "diverged", *[np.nan] * 3
+    best = best_rows(fno).groupby("train").first()
+    assert (best.seed["sin4"], best.seed["sin1"], best.status["poly2"]) == (1, 0, "diverged")
+
+    claims = claims_table(results(tmp_path, {T("fno"): fno}), {"fno": 200, "mlp": 100}, True)
+    measured = claims.set_index("id").measured
+    assert "[diverged runs left out: 4 of fno]" in measured["fno_blocks"]
+    assert "[reduced scale: fno 100 steps" in measured["fno_blocks"]
+    assert "reduced" not in measured["mlp_diagonal"] and "convention" in measured["mlp_diagonal"]
+
+
+def test_conventions_show_which_verdicts_move(tmp_path):
+    files = write(tmp_path, ALL_HOLD | {"tables/poisson-normal/mlp": table("mlp")})
+    found = conventions_table(tmp_path, files, ["poisson-normal"]).set_index("id").moves
+    assert found.to_dict() == {"ood_gap": False, "mlp_diagonal": True}
+
+
+def test_each_verdict_that_moves_in_the_reference_says_that_it_depends_on_a_convention():
+    moved = pd.read_csv(ROOT / "results/reference/conventions.csv").query("moves").id
+    assert len(moved) and set(moved) <= {claim.id for claim in CLAIMS if claim.depends_on}
+
+
+def test_the_four_numbers(tmp_path):
+    row = score(results(tmp_path), "deeponet", 10).iloc[0]
+    assert list(row[["own", "subspaces", "outside", "green"]]) == pytest.approx(
+        [1e-12, 3e-12, 1, 0.2], rel=1e-9, abs=0
+    )
+
+
+@pytest.mark.parametrize(
+    ("own", "wide", "equal", "expected"),
+    [
+        (8e-12, False, True, {"agrees"}),
+        (2e-11, False, True, {"agrees", "moved"}),
+        (2e-11, True, True, {"agrees"}),
+        (2e-11, False, False, {"other schedule"}),
+    ],
+)
+def test_a_block_moves_past_a_decade_and_the_spread_of_seeds(own, wide, equal, expected):
+    reference = table("m", cells=lambda a, b, seed: 1e-10 * (wide and seed == 2 and contains(a, b)))
+    found = compare(table("m", own=own), reference, spans(SPACES), equal=equal)
+    assert set(found.verdict) == expected

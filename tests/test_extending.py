@@ -1,0 +1,115 @@
+"""The examples, run as their pages say, on a slice of `smoke`."""
+
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import spanbench
+from harness import ROOT, errors, under
+from spanbench.analysis.green import distance
+from spanbench.analysis.probes import read_probes
+
+SMALL = ["--config", "scale=smoke", "spaces=[fem,sin2]", "fem_solver=exact"]
+
+
+@pytest.fixture
+def user(folder):
+    shutil.copytree(ROOT / "examples", folder.folder, dirs_exist_ok=True)
+    return folder
+
+
+def test_a_torch_model_gets_a_scorecard_and_editing_it_retrains_only_it(user):
+    shown = user.cli("evaluate", "my_model.py:build", "--steps", "300", *SMALL).stdout
+    card = pd.read_csv(user.results / "scorecards/my_model.csv")
+    mine = card.iloc[0]
+    assert mine.model == "my_model" and mine.own < mine.outside and mine.steps == 300
+    assert {"linear", "mlp", "deeponet", "fno"} < set(card.model)
+    assert f"{mine.own:.1e}" in shown and "300 steps, 1 seed, 512 samples" in shown
+    assert rf"my\_model & {mine.own:.1e}" in (user.results / "scorecards/my_model.tex").read_text()
+
+    # The same entry in a config finds the same runs.
+    config = [*SMALL[2:], "models={my_model: {build: 'my_model.py:build', steps: 300}}"]
+    targets = [f"results/smoke/tables/poisson/{model}.csv" for model in ("my_model", "linear")]
+    assert "my_model" not in user.run(*targets, config=config).stdout.partition("Job stats")[
+        2
+    ].replace(targets[0], "")
+    with user.changed("my_model.py", lambda text: text.replace("64", "32")):
+        planned = under(user.planned(*targets, config=config), "runs/", "data/")
+    assert planned == {f"runs/poisson/my_model/{space}/seed0" for space in ("fem", "sin2")}
+
+
+def test_a_fit_stores_predictions_and_joins_the_report(user):
+    user.cli("evaluate", "--fit", "my_model.py:fit", "--name", "mine", *SMALL)
+    mine = pd.read_csv(user.results / "scorecards/mine.csv").iloc[0]
+    assert mine.own < 1e-26 and mine.green < 1e-12 and mine.outside > 1e-3
+    assert "weights/prediction/fem" in np.load(user.results / "runs/poisson/mine/sin2/seed0.npz")
+
+    user.run(config=[*SMALL[2:], "models={mine: {fit: 'my_model.py:fit'}}", "use_models=mine"])
+    report = (user.results / "report.html").read_text()
+    assert 'id="scorecard-mine"' in report and f"{mine.outside:.1e}" in report
+
+
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [
+        ("import no_such_library", "does not import: ModuleNotFoundError"),
+        (
+            "import torch\ndef build(n, m): return torch.nn.Linear(n, 1)",
+            "must map shape (7, 23) to (7, 23), but gave (7, 1)",
+        ),
+    ],
+)
+def test_a_broken_model_fails_before_any_job(user, code, words):
+    (user.folder / "broken.py").write_text(code)
+    done = user.cli("evaluate", "broken.py:build", *SMALL, check=False)
+    assert done.returncode and words in done.stdout.splitlines()[-1]
+    assert "Traceback" not in done.stdout and not user.results.exists()
+
+
+def test_families(user):
+    user.run(
+        "fig4", "results/smoke/spans/1d.csv", "--configfile", "family.yaml", config=["spaces=poly3"]
+    )
+    found = errors(user.table("linear"))
+    assert len(found) == 6 and found.loc["decay4", "decay2"] < 1e-3 * found.loc["decay2", "decay4"]
+    contains = pd.read_csv(user.results / "spans/1d.csv").set_index(["train", "test"]).contains
+    assert contains["poly3", "legendre3"] and contains["decay4", "decay2"]
+    assert not contains["chebyshev5", "decay2"]
+
+
+def test_equations(user):
+    shown = user.run("--configfile", "equations.yaml", config=["spaces=[fem,sin2]"]).stdout
+    assert "equations.helmholtz: solved with a relative error of" in shown
+    probes = read_probes(user.results / "green/helmholtz/linear/fem.npz")
+    x = np.linspace(0, 1, 23)
+    green = (
+        np.sin(2 * np.minimum.outer(x, x))
+        * np.sin(2 - 2 * np.maximum.outer(x, x))
+        / (2 * np.sin(2))
+    )
+    assert distance(22 * probes.rows["fem"]["impulse"], green) < 0.02
+    assert errors(user.table("deep_linear", "advection")).loc["sin2", "sin2"] < 0.01
+    assert (
+        json.loads((user.results / "provenance.json").read_text())["equation_errors"]["advection"]
+        < 1e-8
+    )
+
+
+def test_a_singular_equation_stops_before_any_job(user):
+    done = user.run(config=["equations={mine: {c: -pi^2}}"], check=False)
+    assert done.returncode and "equations.mine: the problem is singular" in done.stdout
+    assert not user.results.exists()
+
+
+def test_measured_files_are_datasets(user):
+    for name, space in (("low", "sin2"), ("high", "sin4")):
+        data = spanbench.dataset(space, count=200)
+        np.savez(user.folder / f"{name}.npz", f=data.f, u=data.u[:, ::2], y=data.x, x=data.x[::2])
+    entry = "{lab: {files: [low.npz, high.npz], x_f: y, x_u: x, models: [linear, deeponet]}}"
+    user.run("experiment-lab", config=[f"datasets={entry}"])
+    linear, deeponet = (errors(user.table(model, "lab")) for model in ("linear", "deeponet"))
+    assert linear.loc["high", "low"] < 1e-12 < 1e-3 < linear.loc["low", "high"]
+    assert deeponet.loc["low", "low"] < deeponet.loc["low", "high"]

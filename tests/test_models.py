@@ -1,0 +1,126 @@
+"""The contract that every model of the catalogue keeps."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+import torch
+from numpy.testing import assert_allclose, assert_array_equal
+
+import spanbench
+from harness import settings
+from spanbench.models.base import create
+from spanbench.models.network import Network
+from spanbench.models.schedule import learning_rates
+from spanbench.problems.generate import generate
+from spanbench.problems.recipe import Recipe
+from spanbench.training.loop import train
+from spanbench.training.runs import finish, read_run, run_key, write_run
+from spanbench.workflow.catalogue import MODELS
+
+NETWORKS = [name for name, kind in MODELS.items() if kind.job in ("light", "network")]
+
+
+def run(name, seed=0, **changes):
+    data = spanbench.dataset("poly4", count=256, seed=seed)
+    model = create(settings(name, seed, **changes), data)
+    if isinstance(model, Network):
+        (fit,) = train(model, [data])
+    else:
+        fit = model.fit(data, run_key(model.settings, "poly4"))
+    return model, finish(model, fit, data), data
+
+
+trained = cache(run)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_it_learns(name):
+    model, result, data = trained(name)
+    unseen = data if name == "pinn" else spanbench.dataset("poly4", count=64, seed=9)
+    inputs, targets = model.pairs(unseen)
+    error = np.sum((model.predictor(result.weights)(inputs) - targets) ** 2) / np.sum(targets**2)
+    assert result.status == "ok" and error < 0.1
+    assert len(result.curve) == 1 or result.curve[-1, 1] < result.curve[0, 1] / 5
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_reloaded_weights_score_the_same(name, tmp_path):
+    model, result, data = trained(name)
+    write_run(tmp_path / "run.npz", result)
+    stored = read_run(tmp_path / "run.npz")
+    inputs, targets = model.pairs(data)
+    prediction = create(stored.settings, data).predictor(stored.weights)(inputs)
+    assert np.mean((prediction - targets) ** 2) == result.train_mse
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_seed_repeats_bit_for_bit_and_another_differs(name):
+    first, again, other = (run(name, seed, steps=5)[1].weights for seed in (0, 0, 1))
+    assert all(np.array_equal(first[key], again[key]) for key in first)
+    assert not any(np.array_equal(first[key], other[key]) for key in first)
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_every_live_parameter_gets_a_gradient(name):
+    data = spanbench.dataset("fem", count=32)
+    model = create(settings(name), data)
+    module = model.build()
+    model.loss(module, model.tensor(data.f), model.tensor(data.u)).backward()
+    for key, parameter in module.named_parameters():
+        assert parameter.grad.any(), key
+        if parameter.is_complex():  # 23 points have 12 modes
+            assert parameter.grad[..., :12].all() and not parameter.grad[..., 12:].any()
+
+
+def test_the_pinn_finds_k():
+    data = generate(Recipe(k=0.7), "poly2", role="train", seed=0, count=1)
+    fit = create(settings("pinn", steps=200), data).fit(data, "key")
+    assert fit.weights["w"] == pytest.approx(0.7, rel=1e-2)
+    assert torch.get_default_dtype() == torch.float32
+
+
+def test_finite_differences_on_one_sine_match_the_closed_form():
+    data, angle = generate(Recipe(k=1e-3), "sin1", role="train", seed=0, count=9), np.pi / 22
+    symbols = {
+        "fd": 2 - 2 * np.cos(angle),
+        "fd4": (15 - 16 * np.cos(angle) + np.cos(2 * angle)) / 6,
+    }
+    for name, symbol in symbols.items():
+        w = create(settings(name), data).fit(data, "").weights["w"]
+        assert w == pytest.approx(1e-3 * angle**2 / symbol, rel=1e-12)
+
+
+@pytest.mark.parametrize("steps", [1, 2, 3, 40])
+@pytest.mark.parametrize(
+    ("space", "recipe"),
+    [
+        ("fem", Recipe()),
+        ("cos3", Recipe(noise_level=0.1)),
+        ("sin2x3", Recipe(equation="poisson2d", n_grid=13)),
+    ],
+)
+def test_linear_takes_the_steps_of_torchs_full_batch_adamw(space, recipe, steps):
+    data = generate(recipe, space, role="train", seed=0, count=300)
+    fast, stock = (
+        create(settings("linear", steps=steps, route=route, weight_decay=0.01), data).fit(data, "")
+        for route in ("fast", "stock")
+    )
+    assert_allclose(fast.curve, stock.curve, rtol=1e-6)
+    assert_allclose(fast.weights["matrix"], stock.weights["matrix"], atol=1e-7, rtol=0)
+
+
+def test_deep_linear_takes_the_steps_of_torchs_full_batch_adamw():
+    fast, stock = (run("deep_linear", steps=30, rate=1e-2, route=r)[1] for r in ("fast", "stock"))
+    assert len(fast.curve) == 30
+    assert_allclose(fast.curve, stock.curve, rtol=1e-4)
+
+
+def test_appendix_b_schedules():
+    stages = learning_rates(settings("deeponet", steps=20_000))
+    assert_allclose(
+        stages[[0, 4999, 5000, 10_000, 15_000, -1]], [1e-3, 1e-3, 1e-4, 1e-5, 1e-6, 1e-6]
+    )
+    line = learning_rates(settings("mlp"))
+    assert_array_equal(line[[0, -1]], [1e-2, 1e-6])
+    assert_allclose(np.diff(line, 2), 0, atol=1e-17)

@@ -1,0 +1,87 @@
+"""Packing, publishing and comparing; and the published results themselves."""
+
+import json
+import zipfile
+
+import pandas as pd
+import pytest
+
+from harness import ROOT, SLICE, Project, study
+from spanbench.analysis.claims.verdicts import claims_table
+from spanbench.analysis.results import Results
+from spanbench.analysis.tables import read_table, write_table
+from spanbench.errors import InputError
+from spanbench.report.packs import write_pack
+from spanbench.report.reference import publish
+from spanbench.workflow.jobs import publish_job
+
+REFERENCE = ROOT / "results/reference"
+PAPER = json.loads(publish_job(study()))
+LINEAR = "tables/poisson/linear.csv"
+
+
+def pack_of(path, seeds, **changes):
+    """A pack with some of the published linear model's seeds."""
+    root = path.with_suffix("")
+    write_table(root / LINEAR, read_table(REFERENCE / LINEAR).query("seed in @seeds"))
+    manifest = {
+        "schedules": {"poisson/linear": PAPER["schedules"]["poisson/linear"] | changes},
+        "provenance": {"config": study().config.model_dump(), "commit": path.stem},
+    }
+    write_pack(path, root, [root / LINEAR], manifest)
+    return path
+
+
+def test_the_published_claims_follow_from_the_published_tables():
+    files = [REFERENCE / name for name in PAPER["evidence"] if (REFERENCE / name).exists()]
+    again = claims_table(Results(REFERENCE, files), {}, True)
+    assert list(again.verdict) == list(read_table(REFERENCE / "claims.csv").verdict)
+
+
+def test_the_reference_is_small_at_the_papers_schedule_and_states_its_seeds():
+    assert sum(path.stat().st_size for path in REFERENCE.rglob("*")) < 10e6
+    provenance = json.loads((REFERENCE / "provenance.json").read_text())
+    for path in REFERENCE.glob("tables/*/*.csv"):
+        key, table = f"{path.parent.name}/{path.stem}", read_table(path)
+        assert provenance["schedules"][key] == PAPER["schedules"][key]
+        assert provenance["seeds"][key] == sorted(set(table.seed))
+        assert set(table.steps) == {PAPER["schedules"][key]["steps"]}
+
+
+def test_packs_join_by_seed_and_bring_nothing_else(tmp_path):
+    packs = [pack_of(tmp_path / "first.zip", [1, 2]), pack_of(tmp_path / "second.zip", [0, 1])]
+    with zipfile.ZipFile(packs[0], "a") as pack:
+        pack.writestr("notes.txt", "not a result")
+    out = tmp_path / "reference"
+    publish(packs, out, PAPER | {"figures": {"fig04": [LINEAR]}})
+    expected = read_table(REFERENCE / LINEAR).query("seed < 3")
+    pd.testing.assert_frame_equal(read_table(out / LINEAR), expected)
+    sources = json.loads((out / "provenance.json").read_text())["sources"]
+    assert {s["commit"]: s["seeds"]["poisson/linear"] for s in sources} == {
+        "first": [2],
+        "second": [0, 1],
+    }
+    assert (out / "figures/fig04.png").exists() and not (out / "notes.txt").exists()
+
+
+def test_a_short_schedule_or_a_cut_pack_is_refused_and_nothing_changes(tmp_path):
+    good, short = pack_of(tmp_path / "good.zip", [0]), pack_of(tmp_path / "short.zip", [1], steps=9)
+    cut = tmp_path / "cut.zip"
+    cut.write_bytes(good.read_bytes()[:-99])
+    for bad, words in ((short, "full schedule"), (cut, "not a whole pack")):
+        with pytest.raises(InputError, match=words):
+            publish([good, bad], tmp_path / "reference", PAPER)
+    assert not (tmp_path / "reference").exists()
+
+
+def test_compare_agrees_with_the_reference_and_fails_when_it_has_moved(tmp_path):
+    project = Project.copy(tmp_path)
+    config = [*SLICE, "use_models=linear", "train_count=10000", "test_count=1000"]
+    assert "agrees" in project.run("compare", config=config).stdout
+    table = read_table(REFERENCE / LINEAR)
+    write_table(
+        tmp_path / "results/reference" / LINEAR, table.assign(relative_mse=100 * table.relative_mse)
+    )
+    done = project.run("compare", config=config, check=False)
+    assert done.returncode and "1 block(s) moved" in done.stdout
+    assert "moved" in set(read_table(project.results / "compare.csv").verdict)
