@@ -8,7 +8,7 @@ ip address add 127.0.0.2/8 dev lo # name lookups fail on a host whose only addre
 for folder in /etc/slurm /etc/munge /run /var/log /var/lib/munge; do
     mount -t tmpfs -o mode=755 tmpfs "$folder"
 done
-mkdir -p /run/munge /run/slurm/state /run/slurm/spool
+mkdir -p /var/log/munge /run/munge /run/slurm/state /run/slurm/spool
 mknod /run/slurm/gpu0 c 1 3
 host=$(hostname -s)
 

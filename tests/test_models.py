@@ -75,7 +75,7 @@ def test_every_live_parameter_gets_a_gradient(name):
 
 def test_the_pinn_finds_k():
     data = generate(Recipe(k=0.7), "poly2", role="train", seed=0, count=1)
-    fit = create(settings("pinn", steps=200), data).fit(data, "key")
+    fit = create(settings("pinn", steps=1000, adam_steps=200), data).fit(data, "key")
     assert fit.weights["w"] == pytest.approx(0.7, rel=1e-2)
     assert torch.get_default_dtype() == torch.float32
 

@@ -33,8 +33,14 @@ def slurm_can_run():
         pytest.skip("needs root, and the right to make namespaces")
 
 
-def on_slurm(project, *arguments, config, profile=ROOT / "profiles/slurm", **options):
-    """Snakemake's output, and what Slurm knows of each job."""
+def on_slurm(project, *arguments, config, **options):
+    """Snakemake's output, and what Slurm knows of each job, with the profile edited as a user would."""
+    profile = project.folder / "slurm"
+    profile.mkdir()
+    shipped = (ROOT / "profiles/slurm/config.yaml").read_text()
+    edited = shipped.replace("# slurm_partition: my-partition", "slurm_partition: main")
+    (profile / "config.yaml").write_text(edited.replace("# gpu_model: h100", "gpu_model: standin"))
+
     command = project.command(*arguments, "--profile", profile, *LOCAL, config=config)
     done = project.call(
         [*UNSHARE, "bash", ROOT / "tests/slurm_node.sh", *command], timeout=600, **options
@@ -54,23 +60,18 @@ def test_a_slice_gives_the_local_tables_and_jobs_carry_their_resources(folder, t
     declared = dict(re.findall(r"(\w+)=(\d+)", declared))
     assert len(jobs) == 2  # the two MLP runs; all else is local
     for job in jobs:
-        assert (job["JobState"], job["NumCPUs"]) == ("COMPLETED", "1") and "TresPerJob" not in job
+        assert (job["JobState"], job["NumCPUs"]) == ("COMPLETED", "1")
+        assert job.get("TresPerJob", ":0").endswith(":0")  # no GPU, though the profile names a type
         assert job["MinMemoryNode"] == f"{declared['mem_mb']}M"
         assert job["TimeLimit"] == f"00:{int(declared['runtime']):02}:00"
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="relies on the job failing without a GPU")
 def test_a_stack_asks_for_the_gpu_from_a_login_node_without_one_and_for_more_on_retry(folder):
-    profile = folder.folder / "slurm"
-    profile.mkdir()
-    shipped = (ROOT / "profiles/slurm/config.yaml").read_text()
-    edited = shipped.replace("# slurm_partition: my-partition", "slurm_partition: main")
-    (profile / "config.yaml").write_text(edited.replace("# gpu_model: h100", "gpu_model: standin"))
-
     config = [*SLICE, "device=cuda", "stacked=true"]
     pinn = "results/smoke/runs/poisson/pinn/poly1/seed0.npz"
     text, jobs = on_slurm(
-        folder, TABLES[1], pinn, "--retries", "1", config=config, profile=profile, check=False
+        folder, TABLES[1], pinn, "--retries", "1", config=config, check=False
     )
     (on_cpu,) = (job for job in jobs if "pinn" in job["Comment"])
     assert on_cpu["JobState"] == "COMPLETED" and "TresPerJob" not in on_cpu

@@ -14,7 +14,7 @@ default-resources:
 # The rules that take a GPU when `device` is cuda. A partition of their own goes here too.
 set-resources:
   train_network: &gpu_jobs
-    tasks: 1
+    nodes: 1
     # gpu_model: h100 # <- your GPU type
   train_stack: *gpu_jobs
   train_stack_2d: *gpu_jobs
