@@ -2,6 +2,7 @@
 
 from spanbench.errors import InputError
 from spanbench.workflow import jobs
+from spanbench.workflow.config import refuse_repeated_blocks
 from spanbench.workflow.launch import command, failure_summary, one_of, prepare_environment
 from spanbench.workflow.outputs import CURED, ROWS, Outputs
 from spanbench.workflow.preflight import preflight
@@ -9,6 +10,8 @@ from spanbench.workflow.resources import fixed_minutes, memory, minutes
 from spanbench.workflow.study import Study, job
 
 try:
+    for file in workflow.configfiles:
+        refuse_repeated_blocks(Path(file))
     study = Study(config)
 except (InputError, OSError) as error:
     sys.exit(f"error: {error}")

@@ -18,8 +18,7 @@ rule claims:
         command("claims", "results")
 
 
-rule conventions:
-    """Retrain under other readings of the paper, and show which verdicts move."""
+rule conventions_table:
     input:
         results=outputs.convention_evidence(),
     output:
@@ -33,6 +32,17 @@ rule conventions:
         job=job("conventions", dict(root=OUT, readings=list(study.readings))),
     shell:
         command("conventions", "results")
+
+
+rule conventions:
+    """Retrain under other readings of the paper, and show which verdicts move."""
+    input:
+        table=rules.conventions_table.output,
+    localrule: True
+    params:
+        job=job("show_conventions"),
+    shell:
+        command("show_conventions", "table", logged=False)
 
 
 rule provenance:
@@ -76,12 +86,12 @@ SCORECARDS = expand(rules.scorecard_files.output, model=outputs.own)
 rule scorecard:
     """Print the scorecard of each model of your own."""
     input:
-        SCORECARDS,
+        lambda w: SCORECARDS or sys.exit("error: `models` has no entry with `build:` or `fit:`"),
     localrule: True
     params:
         tables=[file for file in SCORECARDS if file.endswith(".txt")],
     shell:
-        "echo; cat {params.tables:q} /dev/null; printf 'Wrote %s\\n' {input:q}"
+        "echo; cat {params.tables:q}; printf 'Wrote %s\\n' {input:q}"
 
 
 rule report_page:

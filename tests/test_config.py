@@ -64,6 +64,12 @@ def test_measured_data_goes_to_every_model_that_can_take_its_shape(tmp_path):
     assert models(x_f="x", x_u="x") == [*models(), "deeponet", "fno"]
 
 
+def test_a_second_models_block_does_not_silently_replace_the_first(folder):
+    (folder.folder / "config.yaml").write_text("models: {mlp: {steps: 9}}\nk: 2\nmodels: {fd: {}}")
+    done = folder.run("--dry-run", check=False)
+    assert done.returncode and "models: config.yaml has it on lines 1 and 3" in done.stdout
+
+
 def test_snakemake_shows_just_that_line(folder):
     done = folder.run(config=["models={mlp: {seeds: 0}}"], check=False)
     assert done.stdout.splitlines()[-1].startswith("error: config: models.mlp.seeds: ")

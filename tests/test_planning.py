@@ -40,7 +40,9 @@ def test_a_figure_plans_only_the_runs_that_it_shows(folder, number):
 
 
 def test_paper_lists_the_whole_study_and_only_networks_ask_for_a_gpu(folder):
-    text = folder.run("--dry-run", config=["scale=paper", "device=cuda"]).stdout
+    text = folder.run(
+        "-n", "--profile", ROOT / "profiles/slurm", config=["scale=paper", "device=cuda"]
+    ).stdout
     jobs = re.findall(r"output: results/paper/(\S+)\.npz\n(?:    .*\n)*?    resources: (.*)", text)
     models = ["fd", "fd4", "linear", "deep_linear", "mlp", "deeponet", "fno", "pi_deeponet"]
     models += ["noise/linear", "biharmonic/linear", "float32/linear"]

@@ -70,9 +70,7 @@ def test_a_slice_gives_the_local_tables_and_jobs_carry_their_resources(folder, t
 def test_a_stack_asks_for_the_gpu_from_a_login_node_without_one_and_for_more_on_retry(folder):
     config = [*SLICE, "device=cuda", "stacked=true"]
     pinn = "results/smoke/runs/poisson/pinn/poly1/seed0.npz"
-    text, jobs = on_slurm(
-        folder, TABLES[1], pinn, "--retries", "1", config=config, check=False
-    )
+    text, jobs = on_slurm(folder, TABLES[1], pinn, "--retries", "1", config=config, check=False)
     (on_cpu,) = (job for job in jobs if "pinn" in job["Comment"])
     assert on_cpu["JobState"] == "COMPLETED" and "TresPerJob" not in on_cpu
     first, second = (job for job in jobs if "train_stack" in job["Comment"])

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import yaml
 from pydantic import ValidationError
 
 from spanbench.errors import InputError
@@ -36,6 +38,24 @@ def load_config(raw: Mapping[str, Any]) -> Config:
         with naming(key):
             check_size(getattr(config, key), config.n_grid + 1)
     return config
+
+
+def refuse_repeated_blocks(path: Path) -> None:
+    """YAML keeps the last of a repeated key, which would drop a whole earlier block in silence."""
+    waiting = [yaml.compose(path.read_bytes(), yaml.SafeLoader)]
+    while waiting:
+        if isinstance(node := waiting.pop(), yaml.MappingNode):
+            blocks: dict[str, int] = {}
+            for key, value in node.value:
+                line = key.start_mark.line + 1
+                if key.value in blocks:
+                    raise InputError(
+                        f"config: {key.value}: {path.name} has it on lines {blocks[key.value]} "
+                        f"and {line}; join the two"
+                    )
+                if isinstance(value, yaml.MappingNode):
+                    blocks[key.value] = line
+                    waiting.append(value)
 
 
 def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:

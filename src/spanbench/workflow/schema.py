@@ -140,7 +140,7 @@ class Config(Section):
     use_models: Names = Field(min_length=1)
     use_experiments: Names = Field(min_length=1)
     spaces: Names = Field(min_length=1)
-    extra_spaces: Names
+    extra_spaces: Names = []
     order_2d: int = Field(ge=1, le=16)
     train_count: Count
     test_count: Count
@@ -158,4 +158,4 @@ class Config(Section):
     datasets: dict[Name, Measured] = {}
     conventions: Conventions
     pack_conventions: bool
-    packs: Names
+    packs: Names = []
