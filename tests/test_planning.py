@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+import sys
 from collections import Counter
 
 import pytest
@@ -53,7 +54,17 @@ def test_paper_lists_the_whole_study_and_only_networks_ask_for_a_gpu(folder):
     assert text.count("gpu=1") == 500
     for name, resources in jobs:
         assert "runs/" not in name or all(key in resources for key in ("mem_mb", "runtime", "gpu"))
-    assert len(re.findall(r"^rule (?!fig|all)", text, re.MULTILINE)) == 540  # docs/clusters.md
+
+
+def test_only_training_that_takes_a_while_goes_to_a_clusters_queue(folder):
+    code = f"""
+from pathlib import Path
+from snakemake.api import ResourceSettings, SnakemakeApi
+with SnakemakeApi() as api:
+    workflow = api.workflow(ResourceSettings(), snakefile=Path(r"{ROOT}/Snakefile"))._workflow
+    print(*(rule.name for rule in workflow.rules if not workflow.is_local(rule)))"""
+    queued = folder.call([sys.executable, "-c", code]).stdout.splitlines()[-1]
+    assert queued == "train_network train_pinn fit_own train_stack train_stack_2d"
 
 
 def documented_commands():

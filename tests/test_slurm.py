@@ -34,7 +34,7 @@ def slurm_can_run():
 
 
 def on_slurm(project, *arguments, config, **options):
-    """Snakemake's output, and what Slurm knows of each job, with the profile edited as a user would."""
+    """Snakemake's output, and what Slurm knows of each job. The profile has a user's edits."""
     profile = project.folder / "slurm"
     profile.mkdir()
     shipped = (ROOT / "profiles/slurm/config.yaml").read_text()
