@@ -62,7 +62,7 @@ from pathlib import Path
 from snakemake.api import ResourceSettings, SnakemakeApi
 with SnakemakeApi() as api:
     workflow = api.workflow(ResourceSettings(), snakefile=Path(r"{ROOT}/Snakefile"))._workflow
-    print(*(rule.name for rule in workflow.rules if not workflow.is_local(rule)))"""
+    print(*(r.name for r in workflow.rules if not r.norun and r.name not in workflow._localrules))"""
     queued = folder.call([sys.executable, "-c", code]).stdout.splitlines()[-1]
     assert queued == "train_network train_pinn fit_own train_stack train_stack_2d"
 
