@@ -14,7 +14,7 @@ from spanbench.problems.spaces import split
 def draw_heatmaps(results: Results, panels: list[tuple[str, str]]) -> tuple[Figure, pd.DataFrame]:
     """One panel for each (experiment, model) that was run."""
     panels = [(name, model) for name, model in panels if model in results.models(name)]
-    columns = min(len(panels), 2)
+    columns = len(panels) if len(panels) <= 3 else 2
     rows = -(-len(panels) // columns)
     figure, numbers = new_figure(4.3 * columns, 3.75 * rows + 0.3), []
     for index, (experiment, model) in enumerate(panels, start=1):

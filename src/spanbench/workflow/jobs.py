@@ -84,8 +84,7 @@ def publish_job(study: Study) -> str:
 
     settings = {
         "schedules": schedules(paper, paper.experiments),
-        "spaces": {name: planned.spaces for name, planned in paper.experiments.items()},
-        "sweep_limit": paper.config.sweep_limit,
+        "extent": paper.config.model_dump(include={"spaces", "order_2d", "sweep_limit"}),
         "files": sorted({*names(outputs.packed()), *names(outputs.convention_evidence())}),
         "figures": {name: names(files) for name, files in outputs.figures.items()},
         "evidence": names(outputs.evidence()),

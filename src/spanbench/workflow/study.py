@@ -107,12 +107,13 @@ class Study:
     def at_paper_scale(self) -> "Study":
         """The scale `paper` with every model and reading, whatever else this study changes."""
         shipped = yaml.safe_load((WORKFLOW / "config.yaml").read_bytes())
-        own = ("models", "spaces", "families", "equations", "datasets")
+        own = {*shipped["scales"]["paper"], "families", "equations", "datasets", "experiments"}
         everything = {
             "scale": "paper",
             "use_models": "all",
             "use_experiments": "all",
             "extra_spaces": [],
+            "experiments": {name: {"models": "linear"} for name in self.config.experiments},
             "conventions": {"models": "all", "readings": "all"},
         }
         return Study({key: shipped[key] for key in shipped if key not in own} | everything)
