@@ -62,7 +62,8 @@ from pathlib import Path
 from snakemake.api import ResourceSettings, SnakemakeApi
 with SnakemakeApi() as api:
     workflow = api.workflow(ResourceSettings(), snakefile=Path(r"{ROOT}/Snakefile"))._workflow
-    print(*(r.name for r in workflow.rules if not r.norun and r.name not in workflow._localrules))"""
+    local = workflow._localrules
+    print(*(rule.name for rule in workflow.rules if not rule.norun and rule.name not in local))"""
     queued = folder.call([sys.executable, "-c", code]).stdout.splitlines()[-1]
     assert queued == "train_network train_pinn fit_own train_stack train_stack_2d"
 

@@ -25,7 +25,9 @@ def draw(results: Results) -> tuple[Figure, pd.DataFrame]:
 
     ends = descent[(descent.step == descent.step.max()) & (descent.start == "zero")]
     right.semilogy(ends.space, ends.distance.clip(lower=1e-16), "o", label="gradient descent")
-    right.semilogy(adamw.index, adamw.clip(lower=1e-16), "s", label="AdamW, as in the experiments")
+    right.semilogy(
+        adamw.index, adamw.clip(lower=1e-16), "s", fillstyle="none", markersize=6, label="AdamW"
+    )
     right.set(title="At the end, from a zero start", ylabel="relative distance to Eq. 11")
     right.tick_params(axis="x", rotation=90)
     right.legend(loc="center right")
