@@ -9,4 +9,4 @@ from spanbench.workflow.job import Job
 
 def main(job: Job) -> None:
     results = Results(Path(job.settings["root"]), job.files["results"])
-    save_figure(job.files["output"][0].with_suffix(""), results, job.settings["scale"])
+    save_figure(job.files["output"], results, job.settings["scale"])

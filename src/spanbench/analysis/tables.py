@@ -9,8 +9,8 @@ from spanbench.storage import damaged, write_text
 _NAMES = ("experiment", "model", "train", "test", "space")
 
 
-def write_table(path: Path, table: pd.DataFrame) -> None:
-    write_text(path, table.to_csv(index=False, lineterminator="\n"))
+def write_table(path: Path, table: pd.DataFrame, float_format: str | None = None) -> None:
+    write_text(path, table.to_csv(index=False, lineterminator="\n", float_format=float_format))
 
 
 def read_table(path: Path) -> pd.DataFrame:

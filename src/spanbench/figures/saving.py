@@ -1,4 +1,4 @@
-"""A figure's three files. The figure `name` is drawn by the module of that name."""
+"""A figure's files. The figure `name` is drawn by the module of that name."""
 
 import textwrap
 from importlib import import_module
@@ -11,15 +11,21 @@ from spanbench.analysis.tables import write_table
 from spanbench.storage import atomic
 
 
-def save_figure(stem: Path, results: Results, scale: str) -> None:
-    """`draw(results)` gives the figure and the numbers that it plots. `module-x` also passes x."""
-    module, *arguments = stem.name.split("-", 1)
+def save_figure(files: list[Path], results: Results, scale: str) -> None:
+    """`draw(results)` gives the figure, and its numbers for a .csv. `module-x` also passes x."""
+    module, *arguments = files[0].stem.split("-", 1)
     figure, numbers = import_module(f"spanbench.figures.{module}").draw(results, *arguments)
     stamp(figure, results, scale)
-    for ending, metadata in (("pdf", {"CreationDate": None}), ("png", {})):
-        with atomic(stem.with_suffix(f".{ending}")) as stream:
-            figure.savefig(stream, format=ending, metadata=metadata)
-    write_table(stem.with_suffix(".csv"), numbers)
+    for file in files:
+        if file.suffix == ".csv":
+            write_table(file, numbers)
+        else:
+            with atomic(file) as stream:
+                figure.savefig(
+                    stream,
+                    format=file.suffix[1:],
+                    metadata={"CreationDate": None} if file.suffix == ".pdf" else {},
+                )
 
 
 def stamp(figure: Figure, results: Results, scale: str) -> None:

@@ -2,7 +2,8 @@
 
 _HEATMAP = (
     "Each row is a train set and each column a held-out test set; a row shows the seed with the "
-    "lowest training error. Dashed lines separate the families. Errors at round-off share one colour."
+    "lowest training error. Dashed lines separate the families. Errors at round-off share one "
+    "colour."
 )
 
 CAPTIONS = {

@@ -68,7 +68,8 @@ def _merge_table(source: Path, target: Path, is_cross: bool) -> list[int]:
     new = read_cross_table(source) if is_cross else read_table(source)
     old = read_table(target) if target.exists() else new
     joined = pd.concat([old[~old.seed.isin(new.seed)], new])
-    write_table(target, joined.sort_values("seed", kind="stable"))
+    # Five digits keep the whole study under 10 MB. A parameter's error lies in its last digits.
+    write_table(target, joined.sort_values("seed", kind="stable"), "%.4e" if is_cross else None)
     return sorted(map(int, new.seed.unique()))
 
 

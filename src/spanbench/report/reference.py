@@ -47,4 +47,4 @@ def _remake(reference: Path, paper: dict[str, Any]) -> None:
             write_table(reference / "scores" / f"{model}.csv", row)
     for figure, names in paper["figures"].items():
         if present([name for name in names if owner(name)]):
-            save_figure(reference / "figures" / figure, results(names), "paper")
+            save_figure([reference / "figures" / f"{figure}.png"], results(names), "paper")
