@@ -35,7 +35,7 @@ experiments:
 
 # ---- Where the paper is silent (docs/replication.md)
 n_grid: 22 # intervals, so 23 nodes with both ends
-k: 1.0 # the coefficient in -k u'' = f
+diffusivity: 1.0 # the k in -k u'' = f
 coefficients: symmetric # uniform on (-1, 1); or positive, on (0, 1); or normal
 normalization: space # unit norm of u: expected over the space; or for each sample; or of the set
 noise_level: 1e-3 # of each array's RMS, in the noise experiment

@@ -65,7 +65,7 @@ rule parameters:
         OUT + "/benchmarks/parameters/{model}.tsv"
     localrule: True
     params:
-        job=job("parameters", dict(k=study.config.k)),
+        job=job("parameters", dict(k=study.config.diffusivity)),
     shell:
         command("parameters", "runs")
 

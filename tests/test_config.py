@@ -65,7 +65,9 @@ def test_measured_data_goes_to_every_model_that_can_take_its_shape(tmp_path):
 
 
 def test_a_second_models_block_does_not_silently_replace_the_first(folder):
-    (folder.folder / "config.yaml").write_text("models: {mlp: {steps: 9}}\nk: 2\nmodels: {fd: {}}")
+    (folder.folder / "config.yaml").write_text(
+        "models: {mlp: {steps: 9}}\nn_grid: 9\nmodels: {fd: {}}"
+    )
     done = folder.run("--dry-run", check=False)
     assert done.returncode and "models: config.yaml has it on lines 1 and 3" in done.stdout
 

@@ -33,7 +33,7 @@ def test_nothing_reruns_after_touch_reordering_restating_or_other_cores(smoke):
 
     for path in [*smoke.folder.glob("[sr][rcu]*/**/*.*"), *smoke.results.glob("data/**/*.npz")]:
         path.touch()
-    restated = ["models={mlp: {steps: 200, rate: 0.010}}", "k=1", "checkpoint_seconds=5"]
+    restated = ["models={mlp: {steps: 200, rate: 0.010}}", "diffusivity=1", "checkpoint_seconds=5"]
     with smoke.changed("config.yaml", reordered):
         assert "Nothing to be done" in smoke.run("--cores", "1", config=restated).stdout
 

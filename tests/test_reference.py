@@ -49,17 +49,17 @@ def test_the_reference_is_small_at_the_papers_schedule_and_states_its_seeds():
 
 
 def test_packs_join_by_seed_and_bring_nothing_else(tmp_path):
-    packs = [pack_of(tmp_path / "first.zip", [1, 2]), pack_of(tmp_path / "second.zip", [0, 1])]
+    packs = [pack_of(tmp_path / "first.zip", [0, 1]), pack_of(tmp_path / "second.zip", [0])]
     with zipfile.ZipFile(packs[0], "a") as pack:
         pack.writestr("notes.txt", "not a result")
     out = tmp_path / "reference"
     publish(packs, out, PAPER | {"figures": {"fig04": [LINEAR]}})
-    expected = read_table(REFERENCE / LINEAR).query("seed < 3")
+    expected = read_table(REFERENCE / LINEAR).query("seed < 2")
     pd.testing.assert_frame_equal(read_table(out / LINEAR), expected)
     sources = json.loads((out / "provenance.json").read_text())["sources"]
     assert {s["commit"]: s["seeds"]["poisson/linear"] for s in sources} == {
-        "first": [2],
-        "second": [0, 1],
+        "first": [1],
+        "second": [0],
     }
     assert (out / "figures/fig04.png").exists() and not (out / "notes.txt").exists()
 

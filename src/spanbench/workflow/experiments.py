@@ -40,7 +40,7 @@ def plan_experiments(config: Config) -> dict[str, Experiment]:
     spaces, orders = config.spaces, range(1, config.order_2d + 1)
     base = Recipe(
         n_grid=config.n_grid,
-        k=config.k,
+        k=config.diffusivity,
         coefficients=config.coefficients,
         normalization=config.normalization,
         set_size=config.train_count,

@@ -146,7 +146,7 @@ class Config(Section):
     test_count: Count
     sweep_limit: int = Field(ge=64, le=2**18)
     n_grid: int = Field(ge=4, le=MAX_GRID)
-    k: Positive
+    diffusivity: Positive  # k; Snakemake takes no key of one letter
     coefficients: Literal["symmetric", "positive", "normal"]
     normalization: Literal["space", "sample", "set"]
     noise_level: float = Field(ge=0)

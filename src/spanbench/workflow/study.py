@@ -83,7 +83,7 @@ class Study:
         if kind.job == "network":
             settings["device"] = self.config.device
         if model == "pi_deeponet":
-            settings["k"] = self.config.k
+            settings["k"] = self.config.diffusivity
         return settings
 
     def schedule(self, experiment: str, model: str) -> dict[str, Any]:
