@@ -73,7 +73,7 @@ def test_a_second_models_block_does_not_silently_replace_the_first(folder):
 
 
 def test_snakemake_shows_just_that_line(folder):
-    done = folder.run(config=["models={mlp: {seeds: 0}}"], check=False)
+    done = folder.run("--dry-run", config=["models={mlp: {seeds: 0}}"], check=False)
     assert done.stdout.splitlines()[-1].startswith("error: config: models.mlp.seeds: ")
     assert done.returncode and "Traceback" not in done.stdout
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from spanbench.workflow.study import Study
 
-_BASE_MB = 1200  # twice the 600 MB of a job that imports deepxde
+_BASE_MB = 1200  # the largest job of `quick` takes under 500 MB
 _BASE_MINUTES = 5
 _MARGIN = 3
 _GPU_GAIN = 5  # a cautious guess for one run; a stack gains as much again
