@@ -12,13 +12,19 @@ def _listed(value: Any) -> Any:
     return [item.strip() for item in value.split(",")] if isinstance(value, str) else value
 
 
+def _as_text(value: Any) -> Any:
+    """4, 4.0 and "4" are one expression, so restating it reruns nothing."""
+    try:
+        return repr(float(value))
+    except (TypeError, ValueError):
+        return value
+
+
 Names = Annotated[list[str], BeforeValidator(_listed)]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z]\w*$", max_length=40)]
 Count = Annotated[int, Field(ge=1, le=100_000_000)]
 Positive = Annotated[float, Field(gt=0)]
-Expression = Annotated[
-    str, BeforeValidator(lambda v: repr(float(v)) if type(v) in (int, float) else v)
-]
+Expression = Annotated[str, BeforeValidator(_as_text)]
 
 
 class Section(BaseModel):
