@@ -6,7 +6,7 @@ from spanbench.workflow.config import refuse_repeated_blocks
 from spanbench.workflow.launch import command, failure_summary, one_of, prepare_environment
 from spanbench.workflow.outputs import CURED, ROWS, Outputs
 from spanbench.workflow.preflight import preflight
-from spanbench.workflow.resources import fixed_minutes, memory, minutes
+from spanbench.workflow.resources import memory, minutes
 from spanbench.workflow.study import Study, job
 
 try:

@@ -75,7 +75,7 @@ rule scorecard_files:
         OUT + "/benchmarks/scorecards/{model}.tsv"
     localrule: True
     params:
-        job=jobs.page_job(study, "scorecard"),
+        job=jobs.page_job("scorecard"),
     shell:
         command("scorecard", "scores", "picture")
 
@@ -108,7 +108,7 @@ rule report_page:
         OUT + "/benchmarks/report.tsv"
     localrule: True
     params:
-        job=jobs.page_job(study, "report"),
+        job=jobs.page_job("report"),
     shell:
         command("report", "claims", "figures", "scores", "provenance")
 

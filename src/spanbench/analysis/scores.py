@@ -17,17 +17,16 @@ def medians(rows: pd.DataFrame, spans: pd.DataFrame) -> pd.Series:
     return joined.relative_mse.groupby(relation).median().reindex(MEDIANS)
 
 
-def medians_by_seed(results: Results, model: str) -> pd.DataFrame:
-    spans = results.spans()
-    by_seed = {seed: medians(rows, spans) for seed, rows in results.table(model).groupby("seed")}
+def medians_by_seed(table: pd.DataFrame, spans: pd.DataFrame) -> pd.DataFrame:
+    by_seed = {seed: medians(rows, spans) for seed, rows in table.groupby("seed")}
     return pd.DataFrame(by_seed).T
 
 
 def score(results: Results, model: str, samples: int) -> pd.DataFrame:
     """One row, from the best seeds, with the range that the medians take over single seeds."""
-    table, probes = results.table(model), results.green(model)
-    budget, by_seed = budget_of(table), medians_by_seed(results, model)
-    row = {"model": model, **medians(best_rows(table), results.spans())}
+    table, probes, spans = results.table(model), results.green(model), results.spans()
+    budget, by_seed = budget_of(table), medians_by_seed(table, spans)
+    row = {"model": model, **medians(best_rows(table), spans)}
     fem = probes.rows.get("fem")
     row["green"] = distance(fem["around"], probes.exact) if fem else np.nan
     row |= {"steps": budget.steps or None, "seeds": budget.seeds, "diverged": budget.diverged}

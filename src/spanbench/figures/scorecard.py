@@ -16,10 +16,11 @@ from spanbench.figures.style import COLOURS, new_figure, title_of
 def draw(results: Results, model: str) -> tuple[Figure, pd.DataFrame]:
     figure = new_figure(8.8, 4.1)
     axes = figure.subplot_mosaic("abb;acd", width_ratios=[2.3, 1, 1])
-    best = best_rows(results.table(model))
+    table = results.table(model)
+    best = best_rows(table)
     heatmap(axes["a"], best, title_of(model))
 
-    by_seed = medians_by_seed(results, model)
+    by_seed = medians_by_seed(table, results.spans())
     for _, medians in by_seed.iterrows():
         axes["b"].plot(np.log10(medians.clip(lower=FLOOR)), MEDIANS, "o", c=COLOURS[0], alpha=0.6)
     axes["b"].set(title="One dot a seed", xlabel="log$_{10}$ median relative MSE", ylim=(2.5, -0.5))

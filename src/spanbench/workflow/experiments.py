@@ -147,9 +147,7 @@ def measured_files(entry: Measured) -> dict[str, Path]:
 def _offers(entry: Measured) -> set[str]:
     from spanbench.problems.splits import common_shape
 
-    return common_shape(
-        measured_files(entry).values(), entry.model_dump(exclude={"files", "models"})
-    )
+    return common_shape(measured_files(entry).values(), entry.reader_options())
 
 
 def _models(config: Config, chosen: list[str], offers: set[str], *key: str) -> list[str]:

@@ -56,11 +56,11 @@ def provenance_job(study: Study) -> str:
     return job("provenance", {"config": config})
 
 
-def page_job(study: Study, script: str, **settings: Any) -> str:
+def page_job(script: str) -> str:
     """For a job that fills a template and shows published results."""
     templates = sorted((PACKAGE / "report" / "templates").glob("*.html"))
     published = [*published_scores(), *REFERENCE.glob("conventions.csv")]
-    return job(script, {"scale": study.config.scale, **settings}, [*templates, *published])
+    return job(script, code=[*templates, *published])
 
 
 def pack_job(study: Study) -> str:

@@ -111,9 +111,8 @@ class Outputs:
         inputs |= {f"scorecard-{model}": self.of_model(model) for model in self.own}
         return {name: files for name, files in inputs.items() if files}
 
-    def figure_files(
-        self, names: Iterable[str], endings: Iterable[str] = ("pdf", "png", "csv")
-    ) -> list[str]:
+    def figure_files(self, names: Iterable[str]) -> list[str]:
+        endings = ("pdf", "png", "csv")
         return [f"{self.root}/figures/{name}.{ending}" for name in names for ending in endings]
 
     def evidence(self) -> list[str]:

@@ -17,7 +17,7 @@ _GPU_GAIN = 5  # a cautious guess for one run; a stack gains as much again
 
 def memory(study: Study, *, stack: bool = False) -> Callable[..., int]:
     def megabytes(wildcards: Any, attempt: int) -> int:
-        experiment, config = wildcards.get("experiment", "poisson"), study.config
+        experiment, config = wildcards.experiment, study.config
         sets = len(study.experiments[experiment].spaces)
         samples = config.train_count * (sets if stack else 1) + config.test_count * sets
         data = 64 * samples * _nodes(study, experiment) / 1e6  # four copies of f and u
@@ -41,13 +41,9 @@ def minutes(study: Study, *, stack: bool = False) -> Callable[..., int]:
     return request
 
 
-def fixed_minutes(count: int) -> Callable[..., int]:
-    return lambda wildcards, attempt: count * 2 ** (attempt - 1)
-
-
 def _nodes(study: Study, experiment: str) -> int:
     return (study.config.n_grid + 1) ** (2 if experiment == "poisson2d" else 1)
 
 
 def _is_network(study: Study, wildcards: Any) -> bool:
-    return wildcards.get("model") in study.models_of_kind("network")
+    return study.kind(wildcards.model).job == "network"

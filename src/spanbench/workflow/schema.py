@@ -131,6 +131,10 @@ class Measured(Section):
     samples: Literal["rows", "columns"] | None = None
     models: Names = ["all"]
 
+    def reader_options(self) -> dict[str, Any]:
+        """The keywords of `read_pairs`."""
+        return self.model_dump(exclude={"files", "models"})
+
 
 class Conventions(Chosen):
     readings: Names

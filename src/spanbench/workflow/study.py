@@ -53,8 +53,8 @@ class Study:
     def is_own(self, model: str) -> bool:
         return model not in MODELS
 
-    def models_of_kind(self, *jobs: str) -> list[str]:
-        return [model for model in self.config.models if self.kind(model).job in jobs]
+    def models_of_kind(self, kind: str) -> list[str]:
+        return [model for model in self.config.models if self.kind(model).job == kind]
 
     def seeds(self, model: str) -> range:
         entry = self.config.models[model]
@@ -162,7 +162,7 @@ class Study:
         return str(measured_files(self.config.datasets[experiment])[space])
 
     def measured_keys(self, experiment: str) -> dict[str, Any]:
-        return self.config.datasets[experiment].model_dump(exclude={"files", "models"})
+        return self.config.datasets[experiment].reader_options()
 
     # ---- Files
 
