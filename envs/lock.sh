@@ -11,7 +11,8 @@ from importlib.metadata import distributions
 from pathlib import Path
 
 for record in sorted(Path(sys.prefix, "conda-meta").glob("*.json")):
-    print("{name}={version}".format(**json.loads(record.read_text())))
+    if "microarch-level" not in record.name:  # it would tie the lock to this kind of processor
+        print("{name}={version}".format(**json.loads(record.read_text())))
 for package in sorted(distributions(), key=lambda package: package.name.lower()):
     if (package.read_text("INSTALLER") or "").strip() == "pip":
         print(f"{package.name}=={package.version}")

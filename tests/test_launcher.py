@@ -64,6 +64,18 @@ def test_an_interrupted_build_is_redone_and_so_is_a_changed_one(run, tmp_path):
     assert "jax=1" in builds(tmp_path)[2]
 
 
+def test_a_failed_build_shows_the_solvers_message(run, tmp_path):
+    refusal = '#!/bin/sh\ncase "$*" in *--quiet*) ;; *) echo "nothing provides x";; esac\nexit 1'
+    (tmp_path / "bin/micromamba").write_text(refusal)
+    (tmp_path / "bin/micromamba").chmod(0o755)
+    done = run("sh", "-c", ":")
+    assert done.returncode and "nothing provides x" in done.stderr
+
+
+def test_the_lock_asks_for_no_kind_of_processor():
+    assert "microarch" not in (ROOT / "envs/cpu.linux-64.lock").read_text()
+
+
 def test_the_cuda_environment_differs_in_torch_alone(run, tmp_path):
     assert run("--env", "cuda", "sh", "-c", ":", tool="conda").returncode == 0
     assert "pytorch-cpu" not in builds(tmp_path)[0] and " torch==" in (tmp_path / "pip").read_text()

@@ -4,4 +4,3 @@ rerun-incomplete: true
 scheduler: greedy # the default solver is many times slower with a thousand jobs ready
 scheduler-subsample: 64
 max-checksum-file-size: 2000000000 # or touching a file over 1 MB would rerun what reads it
-max-jobs-per-timespan: 1000/1s
