@@ -14,15 +14,9 @@ if (HERE / "src").is_dir():
     sys.path.insert(0, str(HERE / "src"))
 
 
-configfile: str(HERE / "config.yaml")
-
-
-if Path.cwd() != HERE and Path("config.yaml").exists():
-
-    configfile: "config.yaml"
-
-
 include: "rules/common.smk"
+include: "rules/freshness.smk"
+include: "rules/running.smk"
 include: "rules/data.smk"
 include: "rules/train.smk"
 include: "rules/evaluate.smk"
@@ -37,6 +31,6 @@ rule all:
     default_target: True
     input:
         rules.report_page.output,
-        outputs.all_tables(),
-        outputs.figure_files(outputs.figures),
-        SCORECARDS,
+        checked(all_tables),
+        checked(all_figures),
+        checked(scorecards),

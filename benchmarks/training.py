@@ -27,27 +27,32 @@ Steps = Callable[[int], object]
 def stepping(model_name: str, route: str, options: argparse.Namespace) -> tuple[Steps, int]:
     """A function that takes some steps, and how many runs it trains at once."""
     import numpy as np
-    import yaml
 
     import spanbench
-    from spanbench.models.base import create
+    from spanbench.models.base import RunSpec, create
     from spanbench.problems.spaces import PAPER_SPACES
     from spanbench.training import loop
-    from spanbench.workflow.home import WORKFLOW
+    from spanbench.workflow.config_files import shipped_config
     from spanbench.workflow.study import Study
 
     changes = {"scale": "paper", "route": route, "device": options.device}
-    study = Study(yaml.safe_load((WORKFLOW / "config.yaml").read_bytes()) | changes)
-    settings = study.model_settings("poisson", model_name, 0)
-    runs = options.runs if route == "fast" and study.kind(model_name).job == "network" else 1
+    study = Study(shipped_config() | changes)
+    spec = study.run_spec("poisson", model_name, 0)
+    runs = (
+        options.runs
+        if route == "fast" and study.entries[model_name].kind.rule == "train_network"
+        else 1
+    )
     sets = [
         spanbench.dataset(PAPER_SPACES[run % 25], n_grid=options.n_grid, count=options.count)
         for run in range(runs)
     ]
     if model_name == "linear":  # whole fits, so the compression is timed too
-        return lambda steps: create(settings | {"steps": steps}, sets[0]).fit(sets[0], ""), 1
+        return lambda steps: create(RunSpec(**spec.flat() | {"steps": steps}), sets[0]).fit(
+            sets[0], ""
+        ), 1
 
-    model = create(settings, sets[0])
+    model = create(spec, sets[0])
     stepper, rows, chunk = (
         loop.make_stepper(model, sets),
         loop.chunk_rows(model, sets, 0),

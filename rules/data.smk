@@ -3,21 +3,19 @@
 
 rule dataset:
     input:
-        lambda w: study.operator(w.experiment) if w.experiment in study.config.equations else [],
+        operator=lambda w: [study.operator(w.experiment)] * (w.experiment in study.config.equations),
     output:
         OUT + "/data/{experiment}/{space}/{part}.npz",
     log:
         OUT + "/logs/data/{experiment}/{space}/{part}.log",
-    benchmark:
-        OUT + "/benchmarks/data/{experiment}/{space}/{part}.tsv"
     wildcard_constraints:
-        experiment=one_of([name for name, planned in study.experiments.items() if planned.recipe]),
+        experiment=one_of(set(study.experiments) - set(study.config.datasets)),
         part=r"test|train\d+",
     localrule: True
     params:
-        job=lambda w: study.dataset_job(w.experiment, w.space, w.part),
+        job=call(lambda w: jobs.dataset(study, w.experiment, w.space, w.part)),
     shell:
-        command("dataset")
+        LOGGED
 
 
 rule equation:
@@ -25,29 +23,25 @@ rule equation:
         OUT + "/data/{experiment}/operator.npz",
     log:
         OUT + "/logs/data/{experiment}/operator.log",
-    benchmark:
-        OUT + "/benchmarks/data/{experiment}/operator.tsv"
     localrule: True
     params:
-        job=lambda w: job("equation", study.equation(w.experiment)),
+        job=call(lambda w: jobs.equation(study, w.experiment)),
     shell:
-        command("equation")
+        LOGGED
 
 
 rule measured:
     input:
-        file=lambda w: study.measured_file(w.experiment, w.space),
+        file=lambda w: study.experiments[w.experiment].files[w.space],
     output:
         OUT + "/data/{experiment}/{space}/train.npz",
         OUT + "/data/{experiment}/{space}/test.npz",
     log:
         OUT + "/logs/data/{experiment}/{space}/measured.log",
-    benchmark:
-        OUT + "/benchmarks/data/{experiment}/{space}/measured.tsv"
     wildcard_constraints:
-        experiment=one_of(list(study.config.datasets)),
+        experiment=one_of(study.config.datasets),
     localrule: True
     params:
-        job=lambda w: job("measured", dict(space=w.space, keys=study.measured_keys(w.experiment))),
+        job=call(lambda w: jobs.measured(study, w.experiment, w.space)),
     shell:
-        command("measured", "file")
+        LOGGED

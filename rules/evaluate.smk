@@ -1,73 +1,88 @@
 # Cross-evaluation on held-out sets, and the other tables that are read off the runs.
 
+from spanbench.paper.experiments import CURED, POLYNOMIALS
+
+
+def probed(w):
+    return contents.probed_rows(outputs, w.rows, w.experiment)
+
+
+rule schedule:
+    input:
+        runs=lambda w: [*study.runs(w.experiment, w.model)],
+        tests=lambda w: study.test_sets(w.experiment, study.trained_on(w.experiment, w.model)),
+    output:
+        OUT + "/schedules/{experiment}/{model}.json",
+    log:
+        OUT + "/logs/schedules/{experiment}/{model}.log",
+    localrule: True
+    params:
+        job=call(lambda w: jobs.schedule(study, w.experiment, w.model)),
+    shell:
+        LOGGED
+
 
 rule cross_evaluate:
     input:
-        runs=lambda w: study.runs(w.experiment, w.model, seeds=[w.seed]),
+        runs=lambda w: [*study.runs(w.experiment, w.model, seeds=[w.seed])],
         tests=lambda w: study.test_sets(w.experiment),
     output:
         OUT + "/cross/{experiment}/{model}/seed{seed}.csv",
     log:
         OUT + "/logs/cross/{experiment}/{model}/seed{seed}.log",
-    benchmark:
-        OUT + "/benchmarks/cross/{experiment}/{model}/seed{seed}.tsv"
     localrule: True
     params:
-        job=lambda w: job("cross_evaluate", code=study.model_code(w.model)),
+        job=call(lambda w: jobs.using(study, w.model, "cross_evaluate")),
     shell:
-        command("cross_evaluate", "runs", "tests")
+        LOGGED
 
 
 rule table:
     input:
-        seeds=lambda w: expand(rules.cross_evaluate.output, seed=study.seeds(w.model), **w),
+        seeds=lambda w: expand(rules.cross_evaluate.output, seed=study.entries[w.model].seeds, **w),
+        schedule=rules.schedule.output,
     output:
         OUT + "/tables/{experiment}/{model}.csv",
     log:
         OUT + "/logs/tables/{experiment}/{model}.log",
-    benchmark:
-        OUT + "/benchmarks/tables/{experiment}/{model}.tsv"
     localrule: True
     params:
-        job=job("table"),
+        job=script("table"),
     shell:
-        command("table", "seeds")
+        LOGGED
 
 
 rule green:
     input:
-        runs=lambda w: study.runs(w.experiment, w.model, outputs.rows(w.rows)),
-        tests=lambda w: study.test_sets(w.experiment, outputs.rows(w.rows)),
+        runs=lambda w: [*study.runs(w.experiment, w.model, probed(w))],
+        tests=lambda w: study.test_sets(w.experiment, probed(w)),
         hats=lambda w: study.test_sets(w.experiment, ["fem"]),
     output:
         OUT + "/green/{experiment}/{model}/{rows}.npz",
     log:
         OUT + "/logs/green/{experiment}/{model}/{rows}.log",
-    benchmark:
-        OUT + "/benchmarks/green/{experiment}/{model}/{rows}.tsv"
     wildcard_constraints:
-        rows=one_of([*ROWS, "all"]),
+        rows=one_of(["all", "fem", "poly", *contents.FIGURES]),
     localrule: True
     params:
-        job=lambda w: job("green", code=study.model_code(w.model)),
+        job=call(lambda w: jobs.using(study, w.model, "green")),
     shell:
-        command("green", "runs", "tests", "hats")
+        LOGGED
 
 
 rule parameters:
     input:
-        runs=lambda w: study.runs("poisson", w.model, outputs.rows("poly")),
+        runs=lambda w: [*study.runs("poisson", w.model, outputs.spaces(POLYNOMIALS))],
+        tests=study.test_sets("poisson", outputs.spaces(POLYNOMIALS)),
     output:
         OUT + "/parameters/{model}.csv",
     log:
         OUT + "/logs/parameters/{model}.log",
-    benchmark:
-        OUT + "/benchmarks/parameters/{model}.tsv"
     localrule: True
     params:
-        job=job("parameters", dict(k=study.config.diffusivity)),
+        job=call(lambda w: jobs.schedule(study, "poisson", w.model, "parameters", POLYNOMIALS)),
     shell:
-        command("parameters", "runs")
+        LOGGED
 
 
 rule spans:
@@ -77,29 +92,26 @@ rule spans:
         OUT + "/spans/{dimension,[12]}d.csv",
     log:
         OUT + "/logs/spans/{dimension}d.log",
-    benchmark:
-        OUT + "/benchmarks/spans/{dimension}d.tsv"
     localrule: True
     params:
-        job=job("spans"),
+        job=script("spans"),
     shell:
-        command("spans", "tests")
+        LOGGED
 
 
 rule score:
     input:
         results=lambda w: outputs.of_model(w.model),
+        schedule=OUT + "/schedules/poisson/{model}.json",
     output:
         OUT + "/scores/{model}.csv",
     log:
         OUT + "/logs/scores/{model}.log",
-    benchmark:
-        OUT + "/benchmarks/scores/{model}.tsv"
     localrule: True
     params:
-        job=lambda w: job("score", dict(root=OUT, model=w.model, samples=study.config.train_count)),
+        job=script("score", root=OUT),
     shell:
-        command("score", "results")
+        LOGGED
 
 
 rule outside:
@@ -110,16 +122,14 @@ rule outside:
         OUT + "/coverage/outside.csv",
     log:
         OUT + "/logs/coverage/outside.log",
-    benchmark:
-        OUT + "/benchmarks/coverage/outside.tsv"
     localrule: True
     params:
-        job=job("outside"),
+        job=script("outside"),
     shell:
-        command("outside", "data", "tests")
+        LOGGED
 
 
-rule add_forcings:
+rule cure_table:
     input:
         data=[study.train_set("poisson", space, 0) for space in CURED],
         tests=study.test_sets("poisson"),
@@ -128,10 +138,8 @@ rule add_forcings:
         OUT + "/coverage/cure.csv",
     log:
         OUT + "/logs/coverage/cure.log",
-    benchmark:
-        OUT + "/benchmarks/coverage/cure.tsv"
     localrule: True
     params:
-        job=job("cure"),
+        job=script("cure"),
     shell:
-        command("cure", "data", "tests", "hats")
+        LOGGED

@@ -1,38 +1,39 @@
-# Figures. Each is a target of its own: fig1 to fig13, descent, forecast and cure.
+# Figures. Each is a target of its own: fig1 to fig13, descent, forecast, cure and the user's.
+
+FIGURES = contents.FIGURES + [f"experiment-{name}" for name in study.subjects]
+FIGURES += [f"scorecard-{model}" for model in study.own]
+
+
+def figure_inputs(name):
+    return contents.figure_inputs(outputs, name) or sys.exit(
+        f"error: {name} shows none of `use_models`, `use_experiments` and `spaces`"
+    )
+
+
+def all_figures(w):
+    return [file for name in study.figures for file in outputs.figure(name)]
 
 
 rule figure:
     input:
-        results=lambda w: outputs.figures[w.figure],
+        results=checked(lambda w: figure_inputs(w.figure)),
     output:
         multiext(OUT + "/figures/{figure}", ".pdf", ".png", ".csv"),
     log:
         OUT + "/logs/figures/{figure}.log",
-    benchmark:
-        OUT + "/benchmarks/figures/{figure}.tsv"
     wildcard_constraints:
-        figure=one_of(list(outputs.figures)),
+        figure=one_of(FIGURES),
     localrule: True
     params:
-        job=lambda w: jobs.figure_job(study, w.figure),
+        job=call(lambda w: jobs.figure(study, w.figure)),
     shell:
-        command("figure", "results")
+        LOGGED
 
 
-def files_of(figure):
-    if figure not in outputs.figures:
-        sys.exit(f"error: {figure} shows none of `use_models`, `use_experiments` and `spaces`")
-    return outputs.figure_files([figure])
-
-
-TARGETS = {f"fig{number}": f"fig{number:02}" for number in range(1, 14)}
-TARGETS |= {name: name for name in ["descent", "forecast", "cure"]}
-TARGETS |= {name: name for name in outputs.figures if "-" in name}
-
-for target, figure in TARGETS.items():
+for figure in FIGURES:
 
     rule:
         name:
-            target
+            re.sub("^fig0", "fig", figure)
         input:
-            lambda w, figure=figure: files_of(figure),
+            outputs.figure(figure),

@@ -1,20 +1,25 @@
 # The published results: compare with them, and add to them.
 
+PACKED_READINGS = list(study.readings) if study.config.pack_conventions else []
+
+
+def packed_schedules(w):
+    return all_schedules(w) + [file for name in PACKED_READINGS for file in outputs.schedules(name)]
+
 
 rule comparison:
     input:
-        results=outputs.all_tables() + outputs.spans(),
+        results=checked(lambda w: all_tables(w) + contents.spans(outputs)),
+        schedules=checked(lambda w: contents.schedules_of(all_tables(w))),
     output:
         OUT + "/compare.csv",
     log:
         OUT + "/logs/compare.log",
-    benchmark:
-        OUT + "/benchmarks/compare.tsv"
     localrule: True
     params:
-        job=jobs.compare_job(study),
+        job=call(lambda w: jobs.compare(study)),
     shell:
-        command("compare", "results")
+        LOGGED
 
 
 rule compare:
@@ -23,27 +28,26 @@ rule compare:
         table=rules.comparison.output,
     localrule: True
     params:
-        job=job("check_comparison"),
+        job=script("check_comparison"),
     shell:
-        command("check_comparison", "table", logged=False)
+        SHOWN
 
 
 rule pack:
     """The tables in one file, for `publish`."""
     input:
-        results=outputs.packed(),
+        results=checked(lambda w: contents.packed(outputs, study.figures, PACKED_READINGS)),
+        schedules=checked(packed_schedules),
         provenance=rules.provenance.output,
     output:
         OUT + "/pack.zip",
     log:
         OUT + "/logs/pack.log",
-    benchmark:
-        OUT + "/benchmarks/pack.tsv"
     localrule: True
     params:
-        job=jobs.pack_job(study),
+        job=script("pack", root=OUT),
     shell:
-        command("pack", "results", "provenance")
+        LOGGED
 
 
 rule publish:
@@ -52,6 +56,6 @@ rule publish:
         packs=study.config.packs,
     localrule: True
     params:
-        job=lambda w: jobs.publish_job(study),
+        job=script("publish"),
     shell:
-        command("publish", "packs", logged=False)
+        SHOWN

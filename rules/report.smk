@@ -1,37 +1,47 @@
 # Verdicts, scorecards, provenance and the report.
 
 
+def scores(w):
+    return [f"{OUT}/scores/{model}.csv" for model in outputs.operators()]
+
+
+def scorecards(w):
+    return expand(rules.scorecard_files.output, model=outputs.models(among=study.own))
+
+
+def fem_sets(w):
+    names = [name for name in study.used if outputs.spaces(["fem"], name)]
+    return sorted({file for name in names for file in study.test_sets(name, ["fem"])})
+
+
 rule claims:
     """A verdict on every claim of the paper."""
     input:
-        results=outputs.evidence(),
+        results=lambda w: contents.evidence(outputs),
+        schedules=lambda w: contents.schedules_of(contents.evidence(outputs)),
     output:
         OUT + "/claims.csv",
     log:
         OUT + "/logs/claims.log",
-    benchmark:
-        OUT + "/benchmarks/claims.tsv"
     localrule: True
     params:
-        job=jobs.claims_job(study),
+        job=call(lambda w: jobs.claims(study)),
     shell:
-        command("claims", "results")
+        LOGGED
 
 
 rule conventions_table:
     input:
-        results=outputs.convention_evidence(),
+        results=lambda w: contents.convention_evidence(outputs, study.readings),
     output:
         OUT + "/conventions.csv",
     log:
         OUT + "/logs/conventions.log",
-    benchmark:
-        OUT + "/benchmarks/conventions.tsv"
     localrule: True
     params:
-        job=job("conventions", dict(root=OUT, readings=list(study.readings))),
+        job=script("conventions", root=OUT, readings=list(study.readings)),
     shell:
-        command("conventions", "results")
+        LOGGED
 
 
 rule conventions:
@@ -40,77 +50,73 @@ rule conventions:
         table=rules.conventions_table.output,
     localrule: True
     params:
-        job=job("show_conventions"),
+        job=script("show_conventions"),
     shell:
-        command("show_conventions", "table", logged=False)
+        SHOWN
 
 
 rule provenance:
     input:
-        hats=outputs.fem_sets(),
-        operators=[study.operator(name) for name in study.used if name in study.config.equations],
-        tables=outputs.all_tables(),
+        schedules=checked(all_schedules),
+        hats=checked(fem_sets),
+        operators=checked(
+            lambda w: [
+                study.operator(name) for name in study.used if name in study.config.equations
+            ]
+        ),
     output:
         OUT + "/provenance.json",
     log:
         OUT + "/logs/provenance.log",
-    benchmark:
-        OUT + "/benchmarks/provenance.tsv"
     localrule: True
     params:
-        job=jobs.provenance_job(study),
+        job=call(lambda w: jobs.provenance(study, keeps())),
     shell:
-        command("provenance", "hats", "operators")
+        LOGGED
 
 
 rule scorecard_files:
     input:
-        scores=outputs.scores(),
+        scores=scores,
         picture=OUT + "/figures/scorecard-{model}.png",
     output:
         multiext(OUT + "/scorecards/{model}", ".txt", ".csv", ".tex", ".html"),
     log:
         OUT + "/logs/scorecards/{model}.log",
-    benchmark:
-        OUT + "/benchmarks/scorecards/{model}.tsv"
     localrule: True
     params:
-        job=jobs.page_job("scorecard"),
+        job=call(lambda w: jobs.page(study, "scorecard")),
     shell:
-        command("scorecard", "scores", "picture")
-
-
-SCORECARDS = expand(rules.scorecard_files.output, model=outputs.own)
+        LOGGED
 
 
 rule scorecard:
     """Print the scorecard of each model of your own."""
     input:
-        lambda w: SCORECARDS or sys.exit("error: `models` has no entry with `build:` or `fit:`"),
+        cards=lambda w: scorecards(w)
+        or sys.exit("error: `models` has no entry with `build:` or `fit:`"),
     localrule: True
     params:
-        tables=[file for file in SCORECARDS if file.endswith(".txt")],
+        job=script("show_scorecards"),
     shell:
-        "echo; cat {params.tables:q}; printf 'Wrote %s\\n' {input:q}"
+        SHOWN
 
 
 rule report_page:
     input:
         claims=rules.claims.output,
-        figures=outputs.figure_files(outputs.figures),
-        scores=outputs.scores(),
+        figures=checked(all_figures),
+        scores=scores,
         provenance=rules.provenance.output,
     output:
         OUT + "/report.html",
     log:
         OUT + "/logs/report.log",
-    benchmark:
-        OUT + "/benchmarks/report.tsv"
     localrule: True
     params:
-        job=jobs.page_job("report"),
+        job=call(lambda w: jobs.page(study, "report", study.figures)),
     shell:
-        command("report", "claims", "figures", "scores", "provenance")
+        LOGGED
 
 
 rule:

@@ -1,18 +1,18 @@
 # The theorems, computed, and Appendix D's sweeps over grids. Each makes its own data.
 
+from spanbench.problems.spaces import PAPER_SPACES
+
 
 rule stencil_theory:
     output:
         OUT + "/theory/stencils.csv",
     log:
         OUT + "/logs/theory/stencils.log",
-    benchmark:
-        OUT + "/benchmarks/theory/stencils.tsv"
     localrule: True
     params:
-        job=job("stencil_theory", dict(n_grid=study.config.n_grid)),
+        job=call(lambda w: jobs.stored(jobs.job("stencil_theory", n_grid=study.config.n_grid))),
     shell:
-        command("stencil_theory")
+        LOGGED
 
 
 rule projection_theory:
@@ -21,13 +21,13 @@ rule projection_theory:
         OUT + "/theory/descent.csv",
     log:
         OUT + "/logs/theory/projection.log",
-    benchmark:
-        OUT + "/benchmarks/theory/projection.tsv"
     localrule: True
     params:
-        job=jobs.theory_job(study, "projection_theory", spaces=outputs.paper_spaces),
+        job=call(
+            lambda w: jobs.theory(study, "projection_theory", spaces=outputs.spaces(PAPER_SPACES))
+        ),
     shell:
-        command("projection_theory")
+        LOGGED
 
 
 rule weight_sweep:
@@ -35,15 +35,11 @@ rule weight_sweep:
         OUT + "/sweeps/weights.npz",
     log:
         OUT + "/logs/sweeps/weights.log",
-    benchmark:
-        OUT + "/benchmarks/sweeps/weights.tsv"
     localrule: True
     params:
-        job=jobs.theory_job(
-            study, "weight_sweep", ["linear"], model=study.model_settings("poisson", "linear", 0)
-        ),
+        job=call(lambda w: jobs.theory(study, "weight_sweep", ["linear"])),
     shell:
-        command("weight_sweep")
+        LOGGED
 
 
 rule stencil_sweep:
@@ -51,10 +47,12 @@ rule stencil_sweep:
         OUT + "/sweeps/stencils.csv",
     log:
         OUT + "/logs/sweeps/stencils.log",
-    benchmark:
-        OUT + "/benchmarks/sweeps/stencils.tsv"
     localrule: True
     params:
-        job=jobs.theory_job(study, "stencil_sweep", ["fd", "fd4"], finest=study.config.sweep_limit),
+        job=call(
+            lambda w: jobs.theory(
+                study, "stencil_sweep", ["fd", "fd4"], finest=study.config.sweep_limit
+            )
+        ),
     shell:
-        command("stencil_sweep")
+        LOGGED

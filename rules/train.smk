@@ -1,5 +1,7 @@
 # Training: one job per (model, train set, seed). Only networks ask for a GPU.
 
+from spanbench.workflow.resources import memory, minutes
+
 RUN = "{experiment}/{model}/{space}/seed{seed}"
 GPU = int(study.config.device == "cuda")
 CPU_ONLY = dict(mem_mb=memory(study), runtime=minutes(study), gpu=0)
@@ -9,8 +11,12 @@ def train_set(w):
     return study.train_set(w.experiment, w.space, w.seed)
 
 
-def training_job(script):
-    return lambda w: study.training_job(script, w.experiment, w.model, w.seed)
+def training_job(script, sets=1):
+    return call(lambda w: jobs.training(study, script, w.experiment, w.model, int(w.seed), sets))
+
+
+def trained_by(rule):
+    return [name for name, entry in study.entries.items() if entry.kind.rule == rule]
 
 
 rule train_network:
@@ -20,10 +26,8 @@ rule train_network:
         f"{OUT}/runs/{RUN}.npz",
     log:
         f"{OUT}/logs/runs/{RUN}.log",
-    benchmark:
-        f"{OUT}/benchmarks/runs/{RUN}.tsv"
     wildcard_constraints:
-        model=one_of(study.models_of_kind("network")),
+        model=one_of(trained_by("train_network")),
     threads: 1
     resources:
         mem_mb=memory(study),
@@ -32,12 +36,12 @@ rule train_network:
     params:
         job=training_job("train"),
     shell:
-        command("train", "data")
+        LOGGED
 
 
 use rule train_network as train_light with:
     wildcard_constraints:
-        model=one_of(study.models_of_kind("light")),
+        model=one_of(trained_by("train_light")),
     resources:
         **CPU_ONLY,
 
@@ -49,22 +53,20 @@ rule fit:
         f"{OUT}/runs/{RUN}.npz",
     log:
         f"{OUT}/logs/runs/{RUN}.log",
-    benchmark:
-        f"{OUT}/benchmarks/runs/{RUN}.tsv"
     wildcard_constraints:
-        model=one_of(study.models_of_kind("fit")),
+        model=one_of(trained_by("fit")),
     threads: 1
     resources:
         **CPU_ONLY,
     params:
         job=training_job("fit"),
     shell:
-        command("fit", "data")
+        LOGGED
 
 
 use rule fit as train_pinn with:
     wildcard_constraints:
-        model=one_of(study.models_of_kind("pinn")),
+        model=one_of(trained_by("train_pinn")),
 
 
 # A user's `fit` returns an object that we cannot store, so its job stores predictions.
@@ -76,17 +78,15 @@ rule fit_own:
         f"{OUT}/runs/{RUN}.npz",
     log:
         f"{OUT}/logs/runs/{RUN}.log",
-    benchmark:
-        f"{OUT}/benchmarks/runs/{RUN}.tsv"
     wildcard_constraints:
-        model=one_of(study.models_of_kind("own_fit")),
+        model=one_of(trained_by("fit_own")),
     threads: 1
     resources:
         **CPU_ONLY,
     params:
         job=training_job("fit_own"),
     shell:
-        command("fit_own", "data", "tests")
+        LOGGED
 
 
 # These take seconds, less than a cluster's queue would add.
@@ -98,6 +98,9 @@ localrules:
 # With `stacked`, one job writes the same files for all train sets of a (model, seed).
 for name, like in [("train_stack", "poisson"), ("train_stack_2d", "poisson2d")]:
     spaces = study.experiments[like].spaces
+    alike = [
+        key for key, each in study.experiments.items() if each.recipe and each.spaces == spaces
+    ]
 
     rule:
         name:
@@ -110,20 +113,18 @@ for name, like in [("train_stack", "poisson"), ("train_stack_2d", "poisson2d")]:
             [f"{OUT}/runs/{RUN}.npz".replace("{space}", space) for space in spaces],
         log:
             OUT + "/logs/runs/{experiment}/{model}/seed{seed}.log",
-        benchmark:
-            OUT + "/benchmarks/runs/{experiment}/{model}/seed{seed}.tsv"
         wildcard_constraints:
-            experiment=one_of(study.stacked_experiments(spaces)),
-            model=one_of([m for m in study.models_of_kind("network") if not study.is_own(m)]),
+            experiment=one_of(alike if study.config.stacked else []),
+            model=one_of([m for m in trained_by("train_network") if m not in study.own]),
         threads: 1
         resources:
             mem_mb=memory(study, stack=True),
             runtime=minutes(study, stack=True),
             gpu=GPU,
         params:
-            job=training_job("train"),
+            job=training_job("train", len(spaces)),
         shell:
-            command("train", "data")
+            LOGGED
 
 
 ruleorder: train_stack > train_stack_2d > train_network

@@ -1,19 +1,16 @@
 """Summarize the comparison, and fail if a block moved."""
 
-from spanbench.analysis.tables import read_table
-from spanbench.errors import InputError
-from spanbench.workflow.job import Job
+from pathlib import Path
+
+from spanbench.core.errors import InputError
+from spanbench.core.tables import read_table
 
 
-def main(job: Job) -> None:
-    table = read_table(job.file("table"))
-    table["change"] = (table.yours - table.reference).abs()
-    groups = table.groupby(["experiment", "model", "verdict"], sort=False).change
-    print(
-        groups.agg(blocks="size", largest_change_in_decades="max")
-        .round(2)
-        .reset_index()
-        .to_string(index=False)
-    )
-    if moved := sum(table.verdict == "moved"):
-        raise InputError(f"{moved} block(s) moved from the reference: see {job.file('table')}")
+def main(table: Path) -> None:
+    blocks = read_table(table)
+    blocks["change"] = (blocks.yours - blocks.reference).abs()
+    groups = blocks.groupby(["experiment", "model", "verdict"], sort=False).change
+    summary = groups.agg(blocks="size", largest_change_in_decades="max")
+    print(summary.round(2).reset_index().to_string(index=False))
+    if moved := sum(blocks.verdict == "moved"):
+        raise InputError(f"{moved} block(s) moved from the reference: see {table}")

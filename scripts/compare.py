@@ -4,26 +4,23 @@ from pathlib import Path
 
 import pandas as pd
 
-from spanbench.analysis.comparison import compare
-from spanbench.analysis.results import Results
-from spanbench.analysis.tables import write_table
-from spanbench.errors import InputError
-from spanbench.storage import read_json
+from spanbench.benchmark.results import Results
+from spanbench.core.errors import InputError
+from spanbench.core.storage import read_json
+from spanbench.core.tables import write_table
+from spanbench.paper.reference.comparison import compare
 from spanbench.workflow.home import REFERENCE
-from spanbench.workflow.job import Job
 
 
-def main(job: Job) -> None:
-    yours = Results(Path(job.settings["root"]), job.files["results"])
-    theirs = Results(REFERENCE, REFERENCE.glob("tables/*/*.csv"))
+def main(results: list[Path], schedules: list[Path], output: Path, root: Path) -> None:
+    yours, theirs = Results(root, results), Results(REFERENCE, REFERENCE.glob("tables/*/*.csv"))
     published, tables = read_json(REFERENCE / "provenance.json")["schedules"], {}
-    for key, schedule in job.settings["schedules"].items():
-        experiment, model = key.split("/")
+    for path in schedules:
+        experiment, model = path.parent.name, path.stem
         if model in yours.models(experiment) and model in theirs.models(experiment):
             pair = yours.table(model, experiment), theirs.table(model, experiment)
-            equal = schedule == published[key]
+            equal = read_json(path)["schedule"] == published[f"{experiment}/{model}"]
             tables[experiment, model] = compare(*pair, yours.spans(experiment), equal=equal)
     if not tables:
         raise InputError(f"the reference has none of these models; it has {', '.join(published)}")
-    table = pd.concat(tables, names=["experiment", "model"]).reset_index(level=[0, 1])
-    write_table(job.file("output"), table)
+    write_table(output, pd.concat(tables, names=["experiment", "model"]).reset_index(level=[0, 1]))

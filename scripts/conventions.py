@@ -2,11 +2,9 @@
 
 from pathlib import Path
 
-from spanbench.analysis.claims.verdicts import conventions_table
-from spanbench.analysis.tables import write_table
-from spanbench.workflow.job import Job
+from spanbench.core.tables import write_table
+from spanbench.paper.claims.verdicts import conventions_table
 
 
-def main(job: Job) -> None:
-    root, readings = Path(job.settings["root"]), job.settings["readings"]
-    write_table(job.file("output"), conventions_table(root, job.files["results"], readings))
+def main(results: list[Path], output: Path, root: Path, readings: list[str]) -> None:
+    write_table(output, conventions_table(root, results, readings))

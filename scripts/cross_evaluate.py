@@ -1,13 +1,12 @@
 """Score one (model, seed)'s runs on every test set."""
 
-from spanbench.analysis.evaluation import evaluate
-from spanbench.analysis.tables import write_table
-from spanbench.problems.datasets import read_dataset
-from spanbench.training.runs import read_run
-from spanbench.workflow.job import Job
+from pathlib import Path
+
+from spanbench.benchmark.cross_evaluation import evaluate
+from spanbench.core.datasets import read_dataset
+from spanbench.core.tables import write_table
+from spanbench.training.runs import read_runs
 
 
-def main(job: Job) -> None:
-    runs = [read_run(path) for path in job.files["runs"]]
-    tests = [read_dataset(path) for path in job.files["tests"]]
-    write_table(job.file("output"), evaluate(runs, tests))
+def main(runs: list[Path], tests: list[Path], output: Path) -> None:
+    write_table(output, evaluate(read_runs(runs), [read_dataset(path) for path in tests]))

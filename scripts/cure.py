@@ -1,15 +1,16 @@
 """Add suggested forcings to poor train sets, one at a time."""
 
+from pathlib import Path
+
 import pandas as pd
 
-from spanbench.analysis.remedies import cure_table
-from spanbench.analysis.tables import write_table
-from spanbench.problems.datasets import read_dataset
-from spanbench.workflow.job import Job
+from spanbench.core.datasets import read_dataset
+from spanbench.core.tables import write_table
+from spanbench.paper.cure import cure_table
 
 
-def main(job: Job) -> None:
-    starts, tests = ([read_dataset(path) for path in job.files[key]] for key in ("data", "tests"))
-    hats = read_dataset(job.file("hats")).basis
-    assert hats is not None
-    write_table(job.file("output"), pd.concat(cure_table(s, tests, hats.u.T) for s in starts))
+def main(data: list[Path], tests: list[Path], hats: Path, output: Path) -> None:
+    test_sets, basis = [read_dataset(path) for path in tests], read_dataset(hats).basis
+    assert basis is not None
+    tables = [cure_table(read_dataset(path), test_sets, basis.u.T) for path in data]
+    write_table(output, pd.concat(tables))

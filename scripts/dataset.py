@@ -1,12 +1,13 @@
 """Generate one train or test set."""
 
-from spanbench.problems.datasets import write_dataset
+from pathlib import Path
+
+from spanbench.core.datasets import write_dataset
 from spanbench.problems.generate import generate
 from spanbench.problems.recipe import Recipe
-from spanbench.workflow.job import Job
 
 
-def main(job: Job) -> None:
-    data = generate(Recipe(**job.settings["recipe"]), **job.settings["draw"])
-    write_dataset(job.file("output"), data)
+def main(output: Path, recipe: Recipe, space: str, role: str, seed: int, count: int) -> None:
+    data = generate(recipe, space, role=role, seed=seed, count=count)
+    write_dataset(output, data)
     print(f"{data}, solver: {data.meta['solver']}")

@@ -1,11 +1,14 @@
 """Solve a user's equation, once for all its datasets."""
 
-from spanbench.problems.operator import solve_equation
-from spanbench.storage import write_arrays
-from spanbench.workflow.job import Job
+from pathlib import Path
+
+from spanbench.core.storage import write_arrays
+from spanbench.problems.two_point import TwoPointProblem
 
 
-def main(job: Job) -> None:
-    operator, error = solve_equation(job.settings["equation"], job.settings["n_grid"])
-    write_arrays(job.file("output"), vars(operator), {"relative_error": error})
+def main(output: Path, problem: TwoPointProblem, n_grid: int) -> None:
+    from spanbench.problems.operator import solve_equation  # it starts MPI, so not in the worker
+
+    operator, error = solve_equation(problem, n_grid)
+    write_arrays(output, vars(operator), {"relative_error": error, "problem": problem.model_dump()})
     print(f"{len(operator.points)} unknowns, relative error {error:.1e}")

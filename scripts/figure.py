@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from spanbench.analysis.results import Results
-from spanbench.figures.saving import save_figure
-from spanbench.workflow.job import Job
+from spanbench.benchmark.artifacts import save_figure
+from spanbench.benchmark.results import Results
+from spanbench.paper.contents import figure
 
 
-def main(job: Job) -> None:
-    results = Results(Path(job.settings["root"]), job.files["results"])
-    save_figure(job.files["output"], results, job.settings["scale"])
+def main(
+    results: list[Path], output: list[Path], root: Path, scale: str, titles: dict[str, str]
+) -> None:
+    save_figure(figure(output[0].stem), output, Results(root, results, titles=titles), scale)

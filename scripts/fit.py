@@ -1,13 +1,13 @@
 """Fit one model that brings its own method."""
 
-from spanbench.models.base import create
-from spanbench.problems.datasets import read_dataset
-from spanbench.training.runs import finish, run_key, write_run
-from spanbench.workflow.job import Job
+from pathlib import Path
+
+from spanbench.core.datasets import read_dataset
+from spanbench.models.base import RunSpec, create
+from spanbench.training.runs import finish, write_run
 
 
-def main(job: Job) -> None:
-    data = read_dataset(job.file("data"))
-    model = create(job.settings["model"], data)
-    fit = model.fit(data, run_key(model.settings, data.meta["space"]))
-    write_run(job.file("output"), finish(model, fit, data))
+def main(data: Path, output: Path, spec: RunSpec) -> None:
+    train_set = read_dataset(data)
+    model = create(spec, train_set)
+    write_run(output, finish(model, model.fit(train_set, spec.key(train_set.space)), train_set))

@@ -1,12 +1,12 @@
 """Split a user's file into a train and a test set."""
 
-from spanbench.problems.datasets import write_dataset
-from spanbench.problems.measured.pairs import read_pairs
-from spanbench.problems.splits import split_pairs
-from spanbench.workflow.job import Job
+from pathlib import Path
+from typing import Any
+
+from spanbench.audit.measured import read_split
+from spanbench.core.datasets import write_dataset
 
 
-def main(job: Job) -> None:
-    sets = split_pairs(read_pairs(job.file("file"), **job.settings["keys"]), job.settings["space"])
-    for output, data in zip(job.files["output"], sets, strict=True):
-        write_dataset(output, data)
+def main(file: Path, output: list[Path], space: str, keys: dict[str, Any]) -> None:
+    for path, data in zip(output, read_split(file, keys, space), strict=True):
+        write_dataset(path, data)

@@ -1,11 +1,12 @@
 """Measure each test set's energy outside each train set's span."""
 
-from spanbench.analysis.remedies import outside_table
-from spanbench.analysis.tables import write_table
-from spanbench.problems.datasets import read_dataset
-from spanbench.workflow.job import Job
+from pathlib import Path
+
+from spanbench.core.datasets import read_dataset
+from spanbench.core.tables import write_table
+from spanbench.paper.forecast import outside_table
 
 
-def main(job: Job) -> None:
-    trains, tests = ([read_dataset(path) for path in job.files[key]] for key in ("data", "tests"))
-    write_table(job.file("output"), outside_table(trains, tests))
+def main(data: list[Path], tests: list[Path], output: Path) -> None:
+    sets = [[read_dataset(path) for path in paths] for paths in (data, tests)]
+    write_table(output, outside_table(*sets))

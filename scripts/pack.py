@@ -2,14 +2,12 @@
 
 from pathlib import Path
 
-from spanbench.report.packs import write_pack
-from spanbench.storage import read_json
-from spanbench.workflow.job import Job
+from spanbench.core.storage import read_json
+from spanbench.paper.reference.packs import write_pack
 
 
-def main(job: Job) -> None:
-    manifest = {
-        "schedules": job.settings["schedules"],
-        "provenance": read_json(job.file("provenance")),
-    }
-    write_pack(job.file("output"), Path(job.settings["root"]), job.files["results"], manifest)
+def main(
+    results: list[Path], schedules: list[Path], provenance: Path, output: Path, root: Path
+) -> None:
+    found = {f"{path.parent.name}/{path.stem}": read_json(path)["schedule"] for path in schedules}
+    write_pack(output, root, results, {"schedules": found, "provenance": read_json(provenance)})

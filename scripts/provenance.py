@@ -1,15 +1,33 @@
 """Record what made these results."""
 
-from spanbench.analysis.provenance import provenance
-from spanbench.storage import read_arrays, write_json
+from pathlib import Path
+from typing import Any
+
+from spanbench.core.storage import read_arrays, read_json, write_json
 from spanbench.workflow.home import WORKFLOW
-from spanbench.workflow.job import Job
+from spanbench.workflow.provenance import as_stored, machine
 
 
-def main(job: Job) -> None:
-    solvers = {path.parts[-3]: read_arrays(path)[1]["solver"] for path in job.files["hats"]}
-    record = provenance(job.settings["config"], solvers, WORKFLOW)
-    errors = {
-        path.parts[-2]: read_arrays(path)[1]["relative_error"] for path in job.files["operators"]
+def main(
+    schedules: list[Path],
+    hats: list[Path],
+    operators: list[Path],
+    output: Path,
+    config: dict[str, Any],
+    keep: bool,
+) -> None:
+    runs = {f"{path.parent.name}/{path.stem}": read_json(path) for path in schedules}
+    solved = {path.parent.name: read_arrays(path, only=[])[1] for path in operators}
+    config = as_stored(config, runs)
+    for name, meta in solved.items():
+        config["equations"][name] |= meta.get(
+            "problem", dict.fromkeys(["a", "b", "c", "left", "right"])
+        )
+    record = {
+        "config": config,
+        "kept_results": keep,
+        "runs": runs,
+        "fem_solver": {path.parts[-3]: read_arrays(path, only=[])[1]["solver"] for path in hats},
+        "equation_errors": {name: meta["relative_error"] for name, meta in solved.items()},
     }
-    write_json(job.file("output"), {**record, "equation_errors": errors})
+    write_json(output, record | machine(WORKFLOW))

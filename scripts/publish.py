@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from spanbench.errors import InputError
-from spanbench.report.reference import publish
-from spanbench.workflow.job import Job
+from spanbench.core.errors import InputError
+from spanbench.paper.reference.publishing import publish
+from spanbench.workflow.paper_scale import paper_scope
 
 
-def main(job: Job) -> None:
+def main(packs: list[Path]) -> None:
     reference = Path("results", "reference")
-    if not job.files["packs"] and not reference.exists():
+    if not packs and not reference.exists():
         raise InputError("config: packs: name the files to take in, such as packs=[pack.zip]")
-    publish(job.files["packs"], reference, job.settings)
+    publish(packs, reference, paper_scope())

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from spanbench.analysis.results import Results
-from spanbench.analysis.scores import score
-from spanbench.analysis.tables import write_table
-from spanbench.workflow.job import Job
+from spanbench.benchmark.results import Results
+from spanbench.benchmark.scores import score
+from spanbench.core.storage import read_json
+from spanbench.core.tables import write_table
 
 
-def main(job: Job) -> None:
-    results = Results(Path(job.settings["root"]), job.files["results"])
-    write_table(job.file("output"), score(results, job.settings["model"], job.settings["samples"]))
+def main(results: list[Path], schedule: Path, output: Path, root: Path) -> None:
+    samples = read_json(schedule)["schedule"]["train_count"] or 0
+    write_table(output, score(Results(root, results), output.stem, samples))

@@ -1,12 +1,13 @@
 """Say which verdicts move under which reading."""
 
-from spanbench.analysis.tables import read_table
-from spanbench.workflow.job import Job
+from pathlib import Path
+
+from spanbench.core.tables import read_table
 
 
-def main(job: Job) -> None:
-    for reading, rows in read_table(job.file("table")).groupby("reading", sort=False):
+def main(table: Path) -> None:
+    for reading, rows in read_table(table).groupby("reading", sort=False):
         print(f"{reading}: {rows.moves.sum()} of {len(rows)} verdicts move")
         for row in rows[rows.moves].itertuples():
             print(f"  {row.id}: {row.default} -> {row.verdict} ({row.measured})")
-    print(f"The table is {job.file('table')}")
+    print(f"The table is {table}")

@@ -1,12 +1,12 @@
 """Work out which space contains which."""
 
-from spanbench.analysis.spans import span_table
-from spanbench.analysis.tables import write_table
-from spanbench.problems.datasets import read_dataset
-from spanbench.workflow.job import Job
+from pathlib import Path
+
+from spanbench.core.datasets import read_dataset
+from spanbench.core.tables import write_table
+from spanbench.span.containment import span_table
 
 
-def main(job: Job) -> None:
-    sets = map(read_dataset, job.files["tests"])
-    bases = {data.meta["space"]: data.basis.f for data in sets if data.basis}
-    write_table(job.file("output"), span_table(bases))
+def main(tests: list[Path], output: Path) -> None:
+    bases = {data.space: data.basis.f for data in map(read_dataset, tests) if data.basis}
+    write_table(output, span_table(bases))

@@ -1,12 +1,12 @@
 """Fit both stencils on ever finer grids (Fig. 13)."""
 
-from spanbench.analysis.tables import write_table
-from spanbench.analysis.theory.sweeps import stencil_sweep
+from pathlib import Path
+
+from spanbench.core.tables import write_table
+from spanbench.models.base import RunSpec
+from spanbench.paper.theory.sweeps import stencil_sweep
 from spanbench.problems.recipe import Recipe
-from spanbench.workflow.job import Job
 
 
-def main(job: Job) -> None:
-    recipe = Recipe(**job.settings["recipe"])
-    table = stencil_sweep(recipe, job.settings["count"], job.settings["finest"])
-    write_table(job.file("output"), table)
+def main(output: Path, recipe: Recipe, count: int, specs: list[RunSpec], finest: int) -> None:
+    write_table(output, stencil_sweep(recipe, count, finest, specs))

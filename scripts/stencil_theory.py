@@ -1,9 +1,10 @@
 """Theorem 3.1, in sympy."""
 
-from spanbench.analysis.tables import write_table
-from spanbench.analysis.theory.stencils import stencil_table
-from spanbench.workflow.job import Job
+from pathlib import Path
+
+from spanbench.core.tables import write_table
+from spanbench.paper.theory.stencils import stencil_table
 
 
-def main(job: Job) -> None:
-    write_table(job.file("output"), stencil_table(job.settings["n_grid"]))
+def main(output: Path, n_grid: int) -> None:
+    write_table(output, stencil_table(n_grid))

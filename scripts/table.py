@@ -1,11 +1,12 @@
 """Join a model's seeds into its long table."""
 
+from pathlib import Path
+
 import pandas as pd
 
-from spanbench.analysis.cross import read_cross_table
-from spanbench.analysis.tables import write_table
-from spanbench.workflow.job import Job
+from spanbench.benchmark.table import read_cross_table
+from spanbench.core.tables import write_table
 
 
-def main(job: Job) -> None:
-    write_table(job.file("output"), pd.concat(map(read_cross_table, job.files["seeds"])))
+def main(seeds: list[Path], output: Path) -> None:
+    write_table(output, pd.concat(map(read_cross_table, seeds)))

@@ -19,3 +19,13 @@ def smoke(tmp_path_factory):
     project = Project.copy(tmp_path_factory.mktemp("smoke"))
     project.run("all")
     return project
+
+
+def pytest_collection_modifyitems(items):
+    """A test that starts the workflow is marked so, and `-m quick` is all the others."""
+    for item in items:
+        is_slow = {"folder", "smoke"} & set(item.fixturenames) or any(
+            item.get_closest_marker(name) for name in ("slow", "slurm", "wheel")
+        )
+        if not is_slow:
+            item.add_marker("quick")

@@ -1,17 +1,21 @@
 """Run the real workflow, and read what Snakemake plans."""
 
+import json
 import os
 import re
 import shutil
 import subprocess
 import sys
+import textwrap
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
-import yaml
 
+from spanbench.models.base import RunSpec
 from spanbench.workflow.config import merged
+from spanbench.workflow.config_files import shipped_config
 from spanbench.workflow.study import Study
 
 ROOT = Path(__file__).parents[1]
@@ -19,12 +23,21 @@ SLICE = ["spaces=[sin2,sin4]", "use_experiments=[poisson]"]
 
 
 def study(**changes):
-    return Study(merged(yaml.safe_load((ROOT / "config.yaml").read_text()), changes))
+    return Study(merged(shipped_config(), changes))
+
+
+SMOKE = study(scale="smoke")
 
 
 def settings(model, seed=0, **changes):
-    """A model's settings at the scale `smoke`."""
-    return study(scale="smoke").model_settings("poisson", model, seed) | changes
+    """A model's run at the scale `smoke`."""
+    return RunSpec(**SMOKE.run_spec("poisson", model, seed).flat() | changes)
+
+
+def own(source, seed=0, **changes):
+    """The same for a user's `build`, or with `key="fit"` their `fit`."""
+    entry = {changes.pop("key", "build"): str(source), **changes}
+    return study(scale="smoke", models={"own": entry}).run_spec("poisson", "own", seed)
 
 
 class Project:
@@ -82,6 +95,19 @@ class Project:
         files = ", ".join(re.findall(r"^ +output: (.*)", text, re.MULTILINE))
         return set(re.findall(r"results/\w+/(\S+)\.\w+", files))
 
+    def write(self, name, text):
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / name).write_text(textwrap.dedent(text))
+
+    def provenance(self):
+        return json.loads((self.results / "provenance.json").read_text())
+
+    def start(self, *arguments, config=(), **options):
+        """Without waiting for it to end."""
+        environment = {**os.environ, "PYTHONPATH": str(self.source / "src")}
+        command = self.command(*arguments, config=config)
+        return subprocess.Popen(command, cwd=self.folder, env=environment, **options)
+
     def table(self, model, experiment="poisson"):
         return pd.read_csv(self.results / "tables" / experiment / f"{model}.csv")
 
@@ -95,6 +121,17 @@ class Project:
             yield
         finally:
             path.write_text(before)
+
+
+def wait_for(condition, process):
+    while not (found := condition()):
+        assert process.poll() is None, "the workflow ended first"
+        time.sleep(0.02)
+    return found
+
+
+def table_of(model, experiment="poisson"):
+    return f"results/smoke/tables/{experiment}/{model}.csv"
 
 
 def under(planned, *prefixes):

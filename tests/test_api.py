@@ -11,11 +11,11 @@ from sklearn.metrics import roc_auc_score
 
 import spanbench
 from harness import ROOT, errors, settings
-from spanbench.analysis.forecast import area_under_roc
-from spanbench.analysis.green import distance
-from spanbench.analysis.remedies import cure_table, outside_table
-from spanbench.errors import InputError
+from spanbench.benchmark.green import distance
+from spanbench.core.errors import InputError
 from spanbench.models.base import create
+from spanbench.paper.cure import cure_table
+from spanbench.paper.forecast import area_under_roc, outside_table
 from spanbench.training.loop import train
 
 FEM = spanbench.dataset("fem", count=4000)

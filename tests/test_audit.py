@@ -8,12 +8,13 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from spanbench.analysis.audit.diagnose import NOT_LINEAR, TOO_FEW
-from spanbench.analysis.audit.findings import audit_pairs
-from spanbench.analysis.audit.kernel import weights
+from spanbench.audit.diagnose import NOT_LINEAR, TOO_FEW
+from spanbench.audit.findings import audit_pairs
+from spanbench.audit.kernel import weights
+from spanbench.audit.readers.pairs import read_pairs
 from spanbench.cli.main import app
-from spanbench.errors import InputError
-from spanbench.problems.measured.pairs import Pairs, read_pairs
+from spanbench.core.datasets import Dataset
+from spanbench.core.errors import InputError
 
 X = np.linspace(0, 1, 30)
 Y = np.linspace(0, 1, 80) + 0.05 * np.sin(np.linspace(0, 2 * np.pi, 80))
@@ -23,7 +24,7 @@ def poisson(modes=40, count=100, decay=0.0):
     """-u'' = f with zero ends, solved exactly for random sine series."""
     k = np.pi * np.arange(1, modes + 1)[:, None]
     c = np.random.default_rng(0).normal(size=(count, modes)) * np.exp(-decay * np.arange(modes))
-    return Pairs(c @ np.sin(k * Y), c @ (np.sin(k * X) / k**2), Y, X)
+    return Dataset(c @ np.sin(k * Y), c @ (np.sin(k * X) / k**2), Y, X)
 
 
 def noisy(values, level, seed=1):
@@ -104,12 +105,12 @@ def test_noise_is_not_amplified_along_weak_directions():
 
 def test_a_flat_floor_that_u_responds_to_is_signal():
     f = 100 + np.random.default_rng(0).normal(size=(500, 30))
-    assert audit_pairs(Pairs(f, f.cumsum(axis=1))).cover.rank == 30
+    assert audit_pairs(Dataset(f, f.cumsum(axis=1))).cover.rank == 30
 
 
 def test_columns_never_forced_are_undetermined():
     f = np.random.default_rng(0).normal(size=(100, 30)) * (X < 0.5)
-    found = audit_pairs(Pairs(f, f.cumsum(axis=1), X, X))
+    found = audit_pairs(Dataset(f, f.cumsum(axis=1), X, X))
     assert found.undetermined[X > 0.5].all()
     assert not found.undetermined[X < 0.45].any()
 
@@ -126,7 +127,7 @@ def test_weights_integrate_linear_functions_exactly():
 
 @pytest.mark.parametrize(
     ("pairs", "message"),
-    [(poisson(count=2), "at least 3"), (Pairs(np.ones((5, 2)), np.zeros((5, 2))), "u is zero")],
+    [(poisson(count=2), "at least 3"), (Dataset(np.ones((5, 2)), np.zeros((5, 2))), "u is zero")],
 )
 def test_data_that_cannot_be_audited(pairs, message):
     with pytest.raises(InputError, match=message):

@@ -7,18 +7,18 @@ import pandas as pd
 import pytest
 
 from harness import ROOT
-from spanbench.analysis.blocks import best_rows, block_gaps
-from spanbench.analysis.claims.criteria import OPERATOR_MODELS
-from spanbench.analysis.claims.verdicts import CLAIMS, claims_table, conventions_table, judge
-from spanbench.analysis.comparison import compare
-from spanbench.analysis.cross import COLUMNS
-from spanbench.analysis.probes import Probes, write_probes
-from spanbench.analysis.results import Results
-from spanbench.analysis.scores import score
-from spanbench.analysis.tables import write_table
-from spanbench.analysis.theory.projection import green_matrices
+from spanbench.benchmark.blocks import best_rows, block_gaps
+from spanbench.benchmark.probes import Probes, write_probes
+from spanbench.benchmark.results import Results
+from spanbench.benchmark.scores import score
+from spanbench.benchmark.table import COLUMNS
+from spanbench.core.storage import write_arrays
+from spanbench.core.tables import write_table
+from spanbench.paper.claims.criteria import OPERATOR_MODELS
+from spanbench.paper.claims.verdicts import CLAIMS, claims_table, conventions_table, judge
+from spanbench.paper.reference.comparison import compare
+from spanbench.paper.theory.projection import green_matrices
 from spanbench.problems.recipe import Recipe
-from spanbench.storage import write_arrays
 
 SPACES = ["fem", "poly1", "poly2", "poly3", "poly8", "cos1", "cos7", "sin1", "sin4"]
 SQUARES = ["sin1x1", "sin1x2", "sin2x1", "sin2x2"]

@@ -1,12 +1,17 @@
+import os
+import re
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 import torch
+import yaml
+from typer.testing import CliRunner
 
 from harness import ROOT, study
-from spanbench.errors import InputError
+from spanbench.cli.main import app
+from spanbench.core.errors import InputError
 
 
 @pytest.mark.parametrize(
@@ -43,10 +48,11 @@ def test_bad_config_is_one_line_that_names_the_key(changes, words):
 
 
 def test_strings_are_coerced_and_the_top_level_beats_the_scale():
-    config = study(stacked="true", spaces="sin4, fem", models={"mlp": {"steps": "77"}}).config
+    made = study(stacked="true", spaces="sin4, fem", models={"mlp": {"steps": "77"}})
+    config = made.config
     assert (config.stacked, config.spaces, config.noise_level) == (True, ["fem", "sin4"], 0.001)
-    mlp = config.models["mlp"]
-    assert (mlp["steps"], mlp["seeds"], mlp["rate"]) == (77, 1, 0.01)
+    mlp = made.entries["mlp"].settings
+    assert (mlp.steps, mlp.seeds, mlp.rate) == (77, 1, 0.01)
 
 
 def test_measured_data_goes_to_every_model_that_can_take_its_shape(tmp_path):
@@ -57,7 +63,7 @@ def test_measured_data_goes_to_every_model_that_can_take_its_shape(tmp_path):
 
     def models(**keys):
         entry = {"files": [str(tmp_path / "a.npz")], "samples": "rows", **keys}
-        return study(datasets={"lab": entry}).experiments["lab"].models
+        return study(datasets={"lab": entry}).models("lab")
 
     assert models() == ["linear", "deep_linear", "mlp"]
     assert models(u="v", x_f="x", x_u="y") == [*models(), "deeponet"]
@@ -85,6 +91,7 @@ def test_cuda_without_a_gpu_stops_before_any_job(folder):
     assert not folder.results.exists()
 
 
+@pytest.mark.slow
 def test_planning_imports_no_heavy_library(tmp_path):
     command = [
         sys.executable,
@@ -100,3 +107,55 @@ def test_planning_imports_no_heavy_library(tmp_path):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "spanbench.workflow.study" in imported
     assert not imported & {"torch", "deepxde", "neuralop", "pysindy", "dolfinx"}
+
+
+def test_parsing_opens_no_data_and_runs_no_code_of_the_users(folder):
+    folder.write("mine.py", "raise SystemExit('ran')")
+    folder.write("lab.npz", "not even an archive")
+    config = ["datasets={lab: {files: [lab.npz]}}", "families={bump: 'mine.py:basis'}"]
+    config += ["extra_spaces=bump2", "equations={mine: {c: -pi^2}}"]
+    assert "experiment-lab" in folder.run("--list", config=config).stdout
+    done = folder.run("--dry-run", config=config, check=False)
+    assert done.stdout.splitlines()[-1].startswith("error: config: datasets.lab: lab.npz: ")
+
+
+def steps_planned(folder, *words):
+    text = folder.cli("run", "fig1", "--dry-run", "--printshellcmds", *words).stdout
+    return set(re.findall(r'"steps": (\d+)', text)), "results/smoke" in text
+
+
+def test_settings_join_across_options_and_may_be_dotted(folder):
+    words = ["--config", "models.linear.steps=5", "-C", "scale=smoke", "models.linear.seeds=1"]
+    assert steps_planned(folder, *words) == ({"5"}, True)
+    done = folder.run("--dry-run", "--config", "n_grid=8", check=False)  # and then scale=smoke
+    assert done.returncode and "only the last --config" in done.stdout.splitlines()[-1]
+
+
+def test_the_config_of_a_first_use_fixes_no_default(folder):
+    folder.cli("run", "--list")
+    written = (folder.folder / "config.yaml").read_text()
+    assert yaml.safe_load(written) is None and "\n# n_grid: 22 " in written
+    folder.write("config.yaml", written.replace("# scale: quick", "scale: smoke"))
+    assert steps_planned(folder) == ({"2000"}, True)
+
+
+def test_another_projects_config_is_named_and_can_stay(folder):
+    folder.write("config.yaml", "epochs: 10\nlr: 0.1\ndevice: cuda:0\n")
+    done = folder.cli("run", "--dry-run", check=False)
+    assert done.returncode and "touch spanbench.yaml" in done.stdout.splitlines()[-1]
+    folder.write("spanbench.yaml", "")
+    assert steps_planned(folder) == ({"2000"}, False)
+
+
+def test_a_read_only_folder_is_one_line(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "access", lambda *_: False)  # root may write anywhere
+    monkeypatch.setattr(os, "execv", None)
+    monkeypatch.setattr(os, "environ", {})
+    done = CliRunner().invoke(app, ["run"])
+    assert done.exit_code == 2 and "run from another folder" in done.output
+
+
+def test_one_training_sample_is_enough_to_finish(folder):
+    folder.run("cure", config=["train_count=1", "spaces=[sin2]", "fem_solver=exact"])
+    assert (folder.results / "figures/cure.png").exists()

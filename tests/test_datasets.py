@@ -11,12 +11,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.interpolate import PPoly
 
 import spanbench
-from spanbench.analysis.spans import span_table
-from spanbench.errors import InputError
-from spanbench.problems.datasets import read_dataset, write_dataset
+from spanbench.core.datasets import read_dataset, write_dataset
+from spanbench.core.errors import InputError
 from spanbench.problems.generate import generate
 from spanbench.problems.recipe import Recipe
 from spanbench.problems.spaces import PAPER_SPACES
+from spanbench.span.containment import span_table
 
 X = sp.Symbol("x")
 GRIDS = [(22, 1.0), (13, 2.5)]

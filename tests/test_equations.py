@@ -5,9 +5,9 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.integrate import quad
 
-from spanbench.errors import InputError
+from spanbench.core.errors import InputError
 from spanbench.problems.expressions import expression
-from spanbench.workflow.schema import Equation
+from spanbench.problems.two_point import TwoPointProblem
 
 X = np.linspace(0, 1, 23)
 
@@ -16,7 +16,7 @@ def solve(**equation):
     pytest.importorskip("dolfinx")
     from spanbench.problems.operator import solve_equation
 
-    operator, error = solve_equation(Equation(**equation).model_dump(exclude_none=True), 22)
+    operator, error = solve_equation(TwoPointProblem(**equation), 22)
     return (lambda f: operator.matrix @ f(operator.points) + operator.offset), error
 
 

@@ -9,8 +9,8 @@ import pytest
 
 import spanbench
 from harness import ROOT, errors, under
-from spanbench.analysis.green import distance
-from spanbench.analysis.probes import read_probes
+from spanbench.benchmark.green import distance
+from spanbench.benchmark.probes import read_probes
 
 SMALL = ["--config", "scale=smoke", "spaces=[fem,sin2]", "fem_solver=exact"]
 
@@ -33,9 +33,8 @@ def test_a_torch_model_gets_a_scorecard_and_editing_it_retrains_only_it(user):
     # The same entry in a config finds the same runs.
     config = [*SMALL[2:], "models={my_model: {build: 'my_model.py:build', steps: 300}}"]
     targets = [f"results/smoke/tables/poisson/{model}.csv" for model in ("my_model", "linear")]
-    assert "my_model" not in user.run(*targets, config=config).stdout.partition("Job stats")[
-        2
-    ].replace(targets[0], "")
+    assert not any("my_model" in name for name in user.planned(*targets, config=config))
+    user.run(*targets, config=config)
     with user.changed("my_model.py", lambda text: text.replace("64", "32")):
         planned = under(user.planned(*targets, config=config), "runs/", "data/")
     assert planned == {f"runs/poisson/my_model/{space}/seed0" for space in ("fem", "sin2")}

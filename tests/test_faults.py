@@ -6,15 +6,13 @@ import re
 import resource
 import shlex
 import signal
-import subprocess
 import sys
-import time
 
 import pandas as pd
 import psutil
 import pytest
 
-from harness import SLICE, Project, under
+from harness import SLICE, Project, under, wait_for
 
 pytestmark = pytest.mark.xdist_group("faults")
 
@@ -36,10 +34,8 @@ def same_tables(one, other, tables=TABLES):
 
 def kill_when(project, pattern):
     """Start the workflow, and kill it and its jobs without warning once a file matches."""
-    process = subprocess.Popen(project.command(*TABLES, config=CONFIG), cwd=project.folder)
-    while not any(project.results.glob(pattern)):
-        assert process.poll() is None, f"it ended before {pattern}"
-        time.sleep(0.02)
+    process = project.start(*TABLES, config=CONFIG)
+    wait_for(lambda: any(project.results.glob(pattern)), process)
     process.send_signal(signal.SIGSTOP)
     for victim in [*psutil.Process(process.pid).children(recursive=True), process]:
         with contextlib.suppress(psutil.NoSuchProcess):
@@ -68,7 +64,7 @@ def test_after_kills_no_finished_run_is_redone_and_two_cores_give_one_cores_tabl
 
 def test_a_stack_writes_the_same_files_and_nearly_the_same_numbers(folder, undisturbed):
     config = [*CONFIG, "stacked=true"]
-    assert folder.run(TABLES[1], config=config).stdout.count("rule train_stack:") == 1
+    assert folder.run(TABLES[1], "-p", config=config).stdout.count("rule train_stack:") == 1
     stacked, single = folder.table("mlp"), undisturbed.table("mlp")
     pd.testing.assert_frame_equal(stacked, single, rtol=0.05, atol=0)
 
@@ -77,9 +73,9 @@ def test_a_stack_writes_the_same_files_and_nearly_the_same_numbers(folder, undis
 def test_a_write_that_stops_halfway_leaves_nothing_that_looks_finished(tmp_path, reaction):
     """Past the size limit a write fails, as on a full disk, or by default kills the process."""
     code = f"""
-import pathlib, signal, numpy, spanbench.storage
+import pathlib, signal, numpy, spanbench.core.storage
 signal.signal(signal.SIGXFSZ, signal.{reaction})
-spanbench.storage.write_arrays(pathlib.Path("run.npz"), dict(w=numpy.ones(99_999)), dict())"""
+spanbench.core.storage.write_arrays(pathlib.Path("run.npz"), dict(w=numpy.ones(99_999)), dict())"""
 
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
@@ -92,12 +88,16 @@ spanbench.storage.write_arrays(pathlib.Path("run.npz"), dict(w=numpy.ones(99_999
     )
 
 
-def test_a_damaged_run_is_named_with_a_command_that_rebuilds_it(folder, undisturbed):
+def test_a_damaged_run_is_rebuilt_or_if_kept_is_named_with_a_command(folder, undisturbed):
     folder.run(RUN, config=CONFIG)
     os.truncate(folder.folder / RUN, 999)
+    assert "runs/poisson/linear/sin2/seed0" in folder.planned(TABLES[0], config=CONFIG)
+    (folder.folder / RUN).with_name(".seed0.npz.fingerprint").unlink()
     done = folder.cli(
         "run",
         TABLES[0],
+        "--rerun-triggers",
+        "mtime",
         "--config",
         "scale=smoke",
         *CONFIG,

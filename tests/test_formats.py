@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from spanbench.analysis.cross import read_cross_table
-from spanbench.analysis.evaluation import evaluate
-from spanbench.analysis.green import distance
-from spanbench.analysis.probes import read_probes
-from spanbench.errors import InputError
-from spanbench.problems.datasets import read_dataset
-from spanbench.storage import read_arrays, read_json, write_arrays
+from spanbench.benchmark.cross_evaluation import evaluate
+from spanbench.benchmark.green import distance
+from spanbench.benchmark.probes import read_probes
+from spanbench.benchmark.table import read_cross_table
+from spanbench.core.datasets import read_dataset
+from spanbench.core.errors import InputError
+from spanbench.core.storage import read_arrays, read_json, write_arrays
 from spanbench.training.runs import read_run
 
 V1 = Path(__file__).parent / "format_v1"

@@ -50,13 +50,19 @@ def test_nothing_reruns_after_a_git_round_trip_or_a_reinstall(smoke, tmp_path):
     assert Project(smoke.folder, elsewhere.source).planned() == set()
 
 
+def test_nothing_reruns_without_snakemakes_own_records(smoke, tmp_path):
+    copy = Project(tmp_path, smoke.source)
+    shutil.copytree(smoke.results, copy.results, copy_function=shutil.copy)  # with new dates
+    assert copy.planned() == set()
+
+
 def test_a_figures_code(smoke):
-    assert edited(smoke, "figures/fig05") == {"figures/fig05", "report"}
+    assert edited(smoke, "paper/figures/fig05") == {"figures/fig05", "report"}
 
 
 def test_the_shared_style(smoke):
     drawn = {f"figures/{path.stem}" for path in smoke.results.glob("figures/*.png")}
-    assert len(drawn) == 16 and edited(smoke, "figures/style") == drawn | {"report"}
+    assert len(drawn) == 16 and edited(smoke, "display/style") == drawn | {"report"}
 
 
 def test_a_deleted_figure(smoke, tmp_path):
@@ -75,6 +81,7 @@ def test_one_model(smoke, change):
     else:
         planned = edited(smoke, "models/mlp")
     readers = {"cross/poisson/mlp/seed0", "tables/poisson/mlp", "scores/mlp"}
+    readers.add("schedules/poisson/mlp")
     readers |= {
         "green/poisson/mlp/all",
         "green/poisson/mlp/fig10",
@@ -112,6 +119,7 @@ def test_one_more_space(smoke):
 def test_the_noise_level(smoke):
     expected = runs("linear", "noise") | {f"data/noise/{space}/train0" for space in SPACES}
     expected |= {"cross/noise/linear/seed0", "tables/noise/linear", "figures/fig07"}
+    expected.add("schedules/noise/linear")
     assert smoke.planned(config=["noise_level=1e-2"]) == expected | {
         "claims",
         "provenance",

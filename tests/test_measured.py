@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
-from spanbench.errors import InputError
-from spanbench.problems.measured import limits
-from spanbench.problems.measured.pairs import Pairs, read_pairs, read_queries
+from spanbench.audit.readers import limits
+from spanbench.audit.readers.pairs import read_pairs, read_queries
+from spanbench.core.datasets import Dataset
+from spanbench.core.errors import InputError
 
 RNG = np.random.default_rng(0)
 F, U = RNG.normal(size=(12, 5)), RNG.normal(size=(12, 4))
@@ -214,7 +215,7 @@ def test_a_missing_column_lists_those_present(sheet):
 
 
 def test_queries_are_put_on_the_datas_grid(npz, sheet):
-    pairs = Pairs(F, U, Y[::-1], X)
+    pairs = Dataset(F, U, Y[::-1], X)
     queries = read_queries(sheet(["sample,x,f", *(f"ramp,{y},{2 * y}" for y in Y)]), pairs, f="F")
     np.testing.assert_array_equal(queries["ramp"], 2 * Y[::-1])
     np.testing.assert_array_equal(read_queries(npz(f=F.T), pairs)["3"], F[3])

@@ -9,16 +9,16 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import spanbench
 from harness import settings
-from spanbench.models.base import create
+from spanbench.models.base import create, model_class
+from spanbench.models.catalogue import built_in_models
 from spanbench.models.network import Network
-from spanbench.models.schedule import learning_rates
 from spanbench.problems.generate import generate
 from spanbench.problems.recipe import Recipe
 from spanbench.training.loop import train
-from spanbench.training.runs import finish, read_run, run_key, write_run
-from spanbench.workflow.catalogue import MODELS
+from spanbench.training.runs import finish, read_run, write_run
 
-NETWORKS = [name for name, kind in MODELS.items() if kind.job in ("light", "network")]
+MODELS = built_in_models()
+NETWORKS = [name for name in MODELS if issubclass(model_class(name), Network)]
 
 
 def run(name, seed=0, **changes):
@@ -27,7 +27,7 @@ def run(name, seed=0, **changes):
     if isinstance(model, Network):
         (fit,) = train(model, [data])
     else:
-        fit = model.fit(data, run_key(model.settings, "poly4"))
+        fit = model.fit(data, model.spec.key("poly4"))
     return model, finish(model, fit, data), data
 
 
@@ -50,7 +50,7 @@ def test_reloaded_weights_score_the_same(name, tmp_path):
     write_run(tmp_path / "run.npz", result)
     stored = read_run(tmp_path / "run.npz")
     inputs, targets = model.pairs(data)
-    prediction = create(stored.settings, data).predictor(stored.weights)(inputs)
+    prediction = create(stored.spec, data).predictor(stored.weights)(inputs)
     assert np.mean((prediction - targets) ** 2) == result.train_mse
 
 
@@ -117,10 +117,10 @@ def test_deep_linear_takes_the_steps_of_torchs_full_batch_adamw():
 
 
 def test_appendix_b_schedules():
-    stages = learning_rates(settings("deeponet", steps=20_000))
+    stages = settings("deeponet", steps=20_000).settings.learning_rates()
     assert_allclose(
         stages[[0, 4999, 5000, 10_000, 15_000, -1]], [1e-3, 1e-3, 1e-4, 1e-5, 1e-6, 1e-6]
     )
-    line = learning_rates(settings("mlp"))
+    line = settings("mlp").settings.learning_rates()
     assert_array_equal(line[[0, -1]], [1e-2, 1e-6])
     assert_allclose(np.diff(line, 2), 0, atol=1e-17)

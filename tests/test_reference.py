@@ -7,16 +7,17 @@ import pandas as pd
 import pytest
 
 from harness import ROOT, SLICE, Project, study
-from spanbench.analysis.claims.verdicts import claims_table
-from spanbench.analysis.results import Results
-from spanbench.analysis.tables import read_table, write_table
-from spanbench.errors import InputError
-from spanbench.report.packs import write_pack
-from spanbench.report.reference import publish
-from spanbench.workflow.jobs import publish_job
+from spanbench.benchmark.results import Results
+from spanbench.core.errors import InputError
+from spanbench.core.tables import read_table, write_table
+from spanbench.paper import contents
+from spanbench.paper.claims.verdicts import claims_table
+from spanbench.paper.reference.packs import write_pack
+from spanbench.paper.reference.publishing import publish
+from spanbench.workflow.paper_scale import paper_scope
 
 REFERENCE = ROOT / "results/reference"
-PAPER = json.loads(publish_job(study()))
+PAPER = paper_scope()
 LINEAR = "tables/poisson/linear.csv"
 
 
@@ -25,7 +26,7 @@ def pack_of(path, seeds, **changes):
     root = path.with_suffix("")
     write_table(root / LINEAR, read_table(REFERENCE / LINEAR).query("seed in @seeds"))
     manifest = {
-        "schedules": {"poisson/linear": PAPER["schedules"]["poisson/linear"] | changes},
+        "schedules": {"poisson/linear": PAPER.schedules["poisson/linear"] | changes},
         "provenance": {"config": study().config.model_dump(), "commit": path.stem},
     }
     write_pack(path, root, [root / LINEAR], manifest)
@@ -33,7 +34,11 @@ def pack_of(path, seeds, **changes):
 
 
 def test_the_published_claims_follow_from_the_published_tables():
-    files = [REFERENCE / name for name in PAPER["evidence"] if (REFERENCE / name).exists()]
+    files = [
+        REFERENCE / name
+        for name in PAPER.names(contents.evidence(PAPER.outputs))
+        if (REFERENCE / name).exists()
+    ]
     again = claims_table(Results(REFERENCE, files), {}, True)
     assert list(again.verdict) == list(read_table(REFERENCE / "claims.csv").verdict)
 
@@ -43,17 +48,18 @@ def test_the_reference_is_small_at_the_papers_schedule_and_states_its_seeds():
     provenance = json.loads((REFERENCE / "provenance.json").read_text())
     for path in REFERENCE.glob("tables/*/*.csv"):
         key, table = f"{path.parent.name}/{path.stem}", read_table(path)
-        assert provenance["schedules"][key] == PAPER["schedules"][key]
+        assert provenance["schedules"][key] == PAPER.schedules[key]
         assert provenance["seeds"][key] == sorted(set(table.seed))
-        assert set(table.steps) == {PAPER["schedules"][key]["steps"]}
+        assert set(table.steps) == {PAPER.schedules[key]["steps"]}
 
 
-def test_packs_join_by_seed_and_bring_nothing_else(tmp_path):
+def test_packs_join_by_seed_and_bring_nothing_else(tmp_path, monkeypatch):
+    monkeypatch.setattr(contents, "FIGURES", ["fig04"])
     packs = [pack_of(tmp_path / "first.zip", [0, 1]), pack_of(tmp_path / "second.zip", [0])]
     with zipfile.ZipFile(packs[0], "a") as pack:
         pack.writestr("notes.txt", "not a result")
     out = tmp_path / "reference"
-    publish(packs, out, PAPER | {"figures": {"fig04": [LINEAR]}})
+    publish(packs, out, PAPER)
     expected = read_table(REFERENCE / LINEAR).query("seed < 2")
     pd.testing.assert_frame_equal(read_table(out / LINEAR), expected)
     sources = json.loads((out / "provenance.json").read_text())["sources"]
@@ -74,6 +80,7 @@ def test_a_short_schedule_or_a_cut_pack_is_refused_and_nothing_changes(tmp_path)
     assert not (tmp_path / "reference").exists()
 
 
+@pytest.mark.slow
 def test_compare_agrees_with_the_reference_and_fails_when_it_has_moved(tmp_path):
     project = Project.copy(tmp_path)
     config = [*SLICE, "use_models=linear", "train_count=10000", "test_count=1000"]

@@ -41,7 +41,7 @@ def on_slurm(project, *arguments, config, **options):
     edited = shipped.replace("# slurm_partition: my-partition", "slurm_partition: main")
     (profile / "config.yaml").write_text(edited.replace("# gpu_model: h100", "gpu_model: standin"))
 
-    command = project.command(*arguments, "--profile", profile, *LOCAL, config=config)
+    command = project.command(*arguments, "--profile", profile, "-p", *LOCAL, config=config)
     done = project.call(
         [*UNSHARE, "bash", ROOT / "tests/slurm_node.sh", *command], timeout=600, **options
     )

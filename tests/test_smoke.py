@@ -10,7 +10,7 @@ import pytest
 import spanbench
 from browser import open_page
 from harness import errors
-from spanbench.analysis.claims.criteria import OPERATOR_MODELS
+from spanbench.paper.claims.criteria import OPERATOR_MODELS
 from spanbench.training.runs import read_run
 
 pytestmark = pytest.mark.xdist_group("smoke")

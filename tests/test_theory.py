@@ -7,11 +7,11 @@ from numpy.testing import assert_allclose
 
 import spanbench
 from harness import settings
-from spanbench.analysis.green import distance, interior_inverse
-from spanbench.analysis.theory.projection import descent_table, green_matrices, limit, projector
-from spanbench.analysis.theory.stencils import h, parameter_ratio
-from spanbench.analysis.theory.sweeps import stencil_sweep
+from spanbench.benchmark.green import distance, interior_inverse
 from spanbench.models.base import create
+from spanbench.paper.theory.projection import descent_table, green_matrices, limit, projector
+from spanbench.paper.theory.stencils import h, parameter_ratio
+from spanbench.paper.theory.sweeps import stencil_sweep
 from spanbench.problems.recipe import Recipe
 
 A = green_matrices(Recipe())["hat"]
@@ -36,7 +36,11 @@ def test_the_error_is_zero_below_the_order_and_then_of_that_order(order):
 
 
 def test_the_sweep_converges_to_the_theory():
-    sweep = stencil_sweep(Recipe(), 200_000, 256).set_index(["order", "degree", "n_grid"]).error
+    sweep = (
+        stencil_sweep(Recipe(), 200_000, 256, [settings("fd"), settings("fd4")])
+        .set_index(["order", "degree", "n_grid"])
+        .error
+    )
     for order, degree in ((2, 3), (2, 8), (4, 6)):
         theory = float(parameter_ratio(order, degree, "f").subs(h, sp.Rational(1, 256)) - 1)
         assert sweep[order, degree, 256] == pytest.approx(theory, rel=0.05)

@@ -11,16 +11,20 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import spanbench
-from harness import settings
+from harness import own, settings
 from spanbench.models.base import create
 from spanbench.models.network import as_real, stacked, tensors_of
+from spanbench.models.real_fft import defined_irfftn
 from spanbench.training.batches import batch_rows
 from spanbench.training.checkpoints import Checkpoint
+from spanbench.training.fast import FastStepper
 from spanbench.training.loop import train
 from spanbench.training.runs import finish
 
 STACKABLE = ["mlp", "deeponet", "pi_deeponet", "fno"]
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+# Another BLAS moves the MLP's short loss curve by 3e-4.
+ROUNDING = 2e-3
 
 
 def sets(*spaces, n_grid=22):
@@ -28,7 +32,9 @@ def sets(*spaces, n_grid=22):
 
 
 def short(name, data, **changes):
-    return create(settings(name, **{"steps": 8, "batch_size": 40, "rate": 1e-3} | changes), data[0])
+    brief = {"steps": 8, "rate": 1e-3} | ({} if name == "deep_linear" else {"batch_size": 40})
+    spec = own(name, **brief) if ":" in name else settings(name, **brief | changes)
+    return create(spec, data[0])
 
 
 def relative(actual, expected):
@@ -122,26 +128,24 @@ class Killed(Checkpoint):
 
 def interrupt(model, data, path):
     with pytest.raises(KeyboardInterrupt):
-        train(model, data, Killed(path, 0, "settings and code", data))
+        train(model, data, Killed(path, 0, "settings and code"))
 
 
 @pytest.mark.parametrize("kind", ["fast", "stock", "dropout"])
 def test_a_resumed_run_ends_with_the_same_weights(kind, tmp_path, capsys):
     data, path = sets("fem", "cos3"), tmp_path / "checkpoint.npz"
-    changes = {"route": kind}
+    name, changes = "fno", {"route": kind}
     if kind == "dropout":
         (tmp_path / "own.py").write_text(
             "from torch.nn import *\n"
             "def build(n, m): return Sequential(Linear(n, m), Dropout(), BatchNorm1d(m))"
         )
-        changes = {"module": "custom", "build": f"{tmp_path}/own.py:build"}
-    interrupt(short("fno", data, **changes), data, path)
-    resumed = train(
-        short("fno", data, **changes), data, Checkpoint(path, 99, "settings and code", data)
-    )
+        name = f"{tmp_path}/own.py:build"
+    interrupt(short(name, data, **changes), data, path)
+    resumed = train(short(name, data, **changes), data, Checkpoint(path, 99, "settings and code"))
     log = capsys.readouterr().out
     assert "resuming from step 3" in log and "step 8/8  loss" in log and "left" in log
-    for ours, whole in zip(resumed, train(short("fno", data, **changes), data), strict=True):
+    for ours, whole in zip(resumed, train(short(name, data, **changes), data), strict=True):
         assert_array_equal(ours.curve, whole.curve)
         assert all(np.array_equal(ours.weights[key], whole.weights[key]) for key in whole.weights)
 
@@ -149,11 +153,10 @@ def test_a_resumed_run_ends_with_the_same_weights(kind, tmp_path, capsys):
 def test_a_checkpoint_of_other_settings_or_data_or_a_damaged_one_is_not_used(tmp_path):
     data, path = sets("fem"), tmp_path / "checkpoint.npz"
     interrupt(short("mlp", data), data, path)
-    assert Checkpoint(path, 0, "settings and code", data).load()
-    assert Checkpoint(path, 0, "other code", data).load() is None
-    assert Checkpoint(path, 0, "settings and code", sets("cos3")).load() is None
+    assert Checkpoint(path, 0, "settings and code").load()
+    assert Checkpoint(path, 0, "other code or data").load() is None
     path.write_bytes(path.read_bytes()[:-50])
-    assert Checkpoint(path, 0, "settings and code", data).load() is None
+    assert Checkpoint(path, 0, "settings and code").load() is None
 
 
 def test_the_fno_step_traces_as_one_graph():
@@ -168,6 +171,34 @@ def test_the_fno_step_traces_as_one_graph():
     assert torch.equal(compiled(*arguments), model.fast_loss(*arguments))
 
 
+@pytest.mark.parametrize("fault", ["half the rate", "rate stuck", "batch stuck"])
+@pytest.mark.parametrize("name", STACKABLE)
+def test_the_gpus_tolerance_would_catch_a_wrong_update(name, fault, monkeypatch):
+    """The last two are what a CUDA graph does if it captures a value in place of a tensor."""
+    data, advance = sets("fem"), FastStepper.advance
+    (right,), first = train(short(name, data), data), {}
+
+    def faulty(self, start, rates, rows):
+        stuck_rates, stuck_rows = first.setdefault("call", (rates, rows))
+        rates = {"half the rate": rates / 2, "rate stuck": stuck_rates}.get(fault, rates)
+        return advance(self, start, rates, stuck_rows if fault == "batch stuck" else rows)
+
+    monkeypatch.setattr(FastStepper, "advance", faulty)
+    (wrong,) = train(short(name, data), data)
+    assert np.abs(wrong.curve / right.curve - 1).max() > 2 * ROUNDING
+
+
+@pytest.mark.parametrize("shape", [(8,), (9,), (6, 8), (5, 7)])
+def test_the_inverse_fft_for_gpus_is_the_cpus_on_any_spectrum(shape):
+    torch.manual_seed(0)
+    spectrum = torch.randn(3, *shape[:-1], shape[-1] // 2 + 1, dtype=torch.complex128)
+    axes = list(range(1, len(shape) + 1))
+    found = defined_irfftn(spectrum, s=shape, dim=axes, norm="forward")
+    assert_allclose(
+        found, torch.fft.irfftn(spectrum, s=shape, dim=axes, norm="forward"), atol=1e-12
+    )
+
+
 @needs_gpu
 @pytest.mark.parametrize("changes", [{}, {"compile": True}, {"route": "stock"}])
 @pytest.mark.parametrize("name", STACKABLE)
@@ -176,7 +207,7 @@ def test_the_gpu_follows_the_cpu(name, changes):
     on_cpu = train(short(name, data), data)
     model = short(name, data, device="cuda", **changes)
     for fit, expected, one in zip(train(model, data), on_cpu, data, strict=True):
-        assert_allclose(fit.curve, expected.curve, rtol=1e-4)
+        assert_allclose(fit.curve, expected.curve, rtol=ROUNDING)
         assert finish(model, fit, one).status == "ok"
 
 
@@ -185,5 +216,5 @@ def test_a_cuda_graph_resumes_from_a_checkpoint(tmp_path):
     data, path = sets("fem", "cos3"), tmp_path / "checkpoint.npz"
     model = short("mlp", data, device="cuda")
     interrupt(model, data, path)
-    resumed = train(model, data, Checkpoint(path, 99, "settings and code", data))
-    assert_allclose(resumed[1].curve, train(model, data)[1].curve, rtol=1e-5)
+    resumed = train(model, data, Checkpoint(path, 99, "settings and code"))
+    assert_allclose(resumed[1].curve, train(model, data)[1].curve, rtol=ROUNDING)

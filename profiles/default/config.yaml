@@ -3,4 +3,4 @@ keep-going: true # a failed job does not stop the others
 rerun-incomplete: true
 scheduler: greedy # the default solver is many times slower with a thousand jobs ready
 scheduler-subsample: 64
-max-checksum-file-size: 2000000000 # or touching a file over 1 MB would rerun what reads it
+max-checksum-file-size: 0 # fingerprints decide what is current, and have their own checksums

@@ -7,20 +7,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from spanbench.analysis.coverage import coverage
-    from spanbench.analysis.green import extract_green
-    from spanbench.analysis.validate import cross_validate
+    from spanbench.benchmark.cross_validation import cross_validate
+    from spanbench.benchmark.green import extract_green
     from spanbench.problems.generate import dataset
+    from spanbench.span.coverage import coverage
 
 __version__ = "0.1.0"
 __all__ = ["coverage", "cross_validate", "dataset", "extract_green"]
 
 # Loaded on first use: each of the workflow's jobs imports this file.
 _HOMES = {
-    "coverage": "analysis.coverage",
-    "cross_validate": "analysis.validate",
+    "coverage": "span.coverage",
+    "cross_validate": "benchmark.cross_validation",
     "dataset": "problems.generate",
-    "extract_green": "analysis.green",
+    "extract_green": "benchmark.green",
 }
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, cast
 
 import typer
 
-from spanbench.errors import InputError
+from spanbench.core.errors import InputError
 
 
 class Samples(StrEnum):
@@ -32,9 +32,9 @@ def audit(
     ] = None,
 ) -> None:
     """Say where a model trained on your data will fail, and what to measure next."""
-    from spanbench.analysis.audit.findings import audit_pairs
-    from spanbench.problems.measured.pairs import naming, read_pairs, read_queries
-    from spanbench.report.audit import OUTPUTS, summary, write_audit
+    from spanbench.audit.findings import audit_pairs
+    from spanbench.audit.readers.pairs import naming, read_pairs, read_queries
+    from spanbench.audit.report import OUTPUTS, summary, write_audit
 
     _check_paths(data, query, out, OUTPUTS)
     axis = cast(Literal["rows", "columns"], samples.value) if samples else None

@@ -9,7 +9,7 @@ import typer
 from spanbench.cli.audit import audit
 from spanbench.cli.evaluate import evaluate
 from spanbench.cli.run import run
-from spanbench.errors import InputError
+from spanbench.core.errors import InputError
 
 app = typer.Typer(
     help="Does a model learn the physics, or the span of its training data?",

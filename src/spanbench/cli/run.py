@@ -1,52 +1,51 @@
 """`spanbench run`: the workflow, in the current folder."""
 
-import contextlib
 import importlib.util
 import os
+import re
 import shlex
-import subprocess
 import sys
 from pathlib import Path
+from typing import Any, NoReturn
 
 import typer
 
-from spanbench.storage import write_text
-from spanbench.workflow.home import WORKFLOW
+from spanbench.cli.options import become_snakemake, split_config
+from spanbench.core.storage import write_text
+from spanbench.workflow.home import WORKFLOW, folder_config
 
-_SOLVER = "\nfem_solver: dolfinx "
-_NO_SOLVER = "\n# FEniCSx was not installed when this file was written, hence:\nfem_solver: exact "
+_HEAD = """\
+# Your settings for spanbench. Each line below is a default, and is commented out so that it follows
+# the installed version. To change one, write it here without the first "# ".
+"""
 
 
 def run(context: typer.Context) -> None:
     """Run the workflow here: spanbench run [TARGET...] [Snakemake's options]."""
-    raise typer.Exit(snakemake(context.args))
+    snakemake(*split_config(context.args))
 
 
-def snakemake(arguments: list[str]) -> int:
-    _write_first_config()
-    command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(WORKFLOW / "Snakefile")]
-    typed = f"{os.environ.get('SPANBENCH_LAUNCHER', '')}spanbench {shlex.join(sys.argv[1:])}"
+def snakemake(arguments: list[str], config: dict[str, Any]) -> NoReturn:
+    if not folder_config().exists() and os.access(".", os.W_OK):
+        _write_first_config()
+    launcher = os.environ.get("SPANBENCH_LAUNCHER", "")
+    os.environ["SPANBENCH_COMMAND"] = f"{launcher}spanbench {shlex.join(sys.argv[1:])}"
     # Snakemake takes the last of a repeated option, so the user's own --cores wins.
     cores = [] if any(word.startswith("--profile") for word in arguments) else ["--cores", "all"]
-    arguments = [_shipped_profile(word) for word in arguments]
-    environment = {**os.environ, "SPANBENCH_COMMAND": typed}
-    with subprocess.Popen([*command, *cores, *arguments], env=environment) as process:
-        while process.returncode is None:
-            with contextlib.suppress(KeyboardInterrupt):  # Snakemake gets it too, and tidies up
-                process.wait()
-    return process.returncode
+    start = [*cores, "--snakefile", str(WORKFLOW / "Snakefile")]
+    become_snakemake([*start, *map(_shipped_profile, arguments)], config)
 
 
 def _write_first_config() -> None:
-    path = Path("config.yaml")
-    if path.exists():
-        return
-    text = (WORKFLOW / "config.yaml").read_text()
+    defaults = (WORKFLOW / "config.yaml").read_text().partition("\n\n")[2]
+    text = _HEAD + "\n" + re.sub(r"^(?=[^#\n])", "# ", defaults, flags=re.MULTILINE)
     typer.echo("Wrote config.yaml, with every setting and what it means.", err=True)
     if importlib.util.find_spec("dolfinx") is None:
-        text = text.replace(_SOLVER, _NO_SOLVER)
+        text += (
+            "\n# FEniCSx was not installed when this file was written, hence:\nfem_solver: exact\n"
+        )
         typer.echo("FEniCSx is not installed, so it has fem_solver: exact.", err=True)
-    write_text(path, text)
+    write_text(Path("config.yaml"), text)
 
 
 def _shipped_profile(word: str) -> str:

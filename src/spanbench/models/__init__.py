@@ -1,1 +1,1 @@
-"""One file a model, behind the interfaces of `base` and `network`."""
+"""One file a model: its class, its typed settings, and the data that it can take."""

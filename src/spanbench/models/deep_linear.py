@@ -1,28 +1,42 @@
 """u = W2 (W1 f + b1) + b2, trained full-batch, and so on the compressed data."""
 
-import numpy as np
-import torch
-from torch import Tensor, nn
+from __future__ import annotations
 
+import numpy as np
+
+from spanbench.core.datasets import Dataset
+from spanbench.core.settings import Count
+from spanbench.models.lazy import torch
 from spanbench.models.network import Network, Stack, affine, mean_square
-from spanbench.problems.datasets import Dataset
+from spanbench.models.schedule import BatchSchedule
 
 
 class DeepLinear(Network):
+    class Settings(BatchSchedule):
+        batch_size: None = None  # type: ignore[assignment]
+        width: Count
+
+    settings: Settings
+    title = "Deep linear"
+    rule = "train_light"  # too small to gain from a GPU
+    uses = ("route",)
+    step_ms = (1, 15)
     has_fast_form = True
 
-    def build(self) -> nn.Module:
-        width = self.settings["width"]
-        return nn.Sequential(nn.Linear(self.n_in, width), nn.Linear(width, self.n_out))
+    def build(self) -> torch.nn.Module:
+        width = self.settings.width
+        return torch.nn.Sequential(
+            torch.nn.Linear(self.n_in, width), torch.nn.Linear(width, self.n_out)
+        )
 
-    def fast_forward(self, stack: Stack, f: Tensor) -> Tensor:
+    def fast_forward(self, stack: Stack, f: torch.Tensor) -> torch.Tensor:
         return affine(stack, "1", affine(stack, "0", f.mT)).mT
 
     def fast_rows(self, data: Dataset) -> tuple[np.ndarray, np.ndarray]:
         f, one, u = data.compressed()
         return np.hstack([f, one]), u
 
-    def fast_loss(self, stack: Stack, f: Tensor, u: Tensor) -> Tensor:
+    def fast_loss(self, stack: Stack, f: torch.Tensor, u: torch.Tensor) -> torch.Tensor:
         """The last column of `f` is what compression made of the constant 1."""
         v, one = f.mT.split([self.n_in, 1], dim=1)
         for layer in "01":

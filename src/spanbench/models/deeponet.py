@@ -1,13 +1,24 @@
 """u(x) = branch(f) . trunk(x) + b, by deepxde. The paper swaps the names branch and trunk."""
 
-import torch
-from torch import Tensor, nn
+from __future__ import annotations
 
+from typing import ClassVar
+
+from spanbench.models.base import Needs
 from spanbench.models.deepxde_backend import import_deepxde
-from spanbench.models.network import Network, Stack, affine
+from spanbench.models.lazy import torch
+from spanbench.models.network import Network, NetworkSettings, Stack, affine
 
 
 class DeepONet(Network):
+    class Settings(NetworkSettings):
+        pass
+
+    settings: Settings
+    title = "DeepONet"
+    needs: ClassVar[Needs] = "coordinates"
+    libraries = ("deepxde",)
+    step_ms = (4, 10)
     has_fast_form = True
     activation = "relu"
 
@@ -15,22 +26,22 @@ class DeepONet(Network):
         super().to(device)
         self.points = self.tensor(self.x.reshape(self.n_out, -1))
 
-    def build(self) -> nn.Module:
-        hidden = [self.settings["width"]] * 2
+    def build(self) -> torch.nn.Module:
+        hidden = [self.settings.width] * 2
         return import_deepxde().nn.DeepONetCartesianProd(
             [self.n_in, *hidden], [self.points.shape[1], *hidden], self.activation, "Glorot normal"
         )
 
-    def forward(self, module: nn.Module, f: Tensor) -> Tensor:
+    def forward(self, module: torch.nn.Module, f: torch.Tensor) -> torch.Tensor:
         return module((f, self.points))
 
-    def fast_forward(self, stack: Stack, f: Tensor) -> Tensor:
+    def fast_forward(self, stack: Stack, f: torch.Tensor) -> torch.Tensor:
         trunk = self.points.T.expand(len(f), -1, -1)
         for layer in ("trunk.linears.0", "trunk.linears.1"):
             trunk = self._activate(affine(stack, layer, trunk))
         return (self.contract(stack, f, trunk) + stack["b.0"][:, None, None]).mT
 
-    def contract(self, stack: Stack, f: Tensor, trunk: Tensor) -> Tensor:
+    def contract(self, stack: Stack, f: torch.Tensor, trunk: torch.Tensor) -> torch.Tensor:
         """trunk . branch(f), from (runs, width, points) to (runs, points, batch).
 
         The branch's last layer is linear, so it is applied to the few points and not to the
@@ -41,7 +52,7 @@ class DeepONet(Network):
         bias = torch.bmm(trunk.mT, stack["branch.linears.1.bias"][..., None])
         return torch.baddbmm(bias, weight, hidden)
 
-    def _activate(self, v: Tensor) -> Tensor:
+    def _activate(self, v: torch.Tensor) -> torch.Tensor:
         return getattr(torch, f"{self.activation}_")(v)
 
 

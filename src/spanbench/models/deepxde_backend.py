@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-import torch
+from spanbench.models.lazy import torch
 
 
 def import_deepxde() -> Any:

@@ -3,13 +3,25 @@
 This model runs backwards. It predicts f from u, on the nodes where its stencil fits.
 """
 
-import numpy as np
+from typing import Annotated
 
-from spanbench.models.base import Fit, Predict, SelfFitting, Weights
-from spanbench.problems.datasets import Dataset
+import numpy as np
+from pydantic import AfterValidator
+
+from spanbench.core.datasets import Dataset
+from spanbench.core.predictors import Predict
+from spanbench.core.settings import Count
+from spanbench.models.base import Fit, SelfFitting, Weights
 
 
 class FiniteDifference(SelfFitting):
+    class Settings(SelfFitting.Settings):
+        steps: Annotated[Count, AfterValidator(lambda _: 1)] = 1  # one solve, whatever is asked
+
+    title = "Finite difference"
+    needs = "poisson"
+    learns = "stencil"
+    libraries = ("pysindy",)
     order = 2
 
     def pairs(self, data: Dataset) -> tuple[np.ndarray, np.ndarray]:
@@ -29,7 +41,7 @@ class FiniteDifference(SelfFitting):
         loss = np.mean((w * feature.ravel() - target.ravel()) ** 2)
         return Fit({"w": w}, np.array([[1, loss]]))
 
-    def predictor(self, weights: Weights) -> Predict:
+    def predictor(self, weights: Weights, key: str = "") -> Predict:
         return lambda u: weights["w"] * self._stencil(u)
 
     def _stencil(self, u: np.ndarray) -> np.ndarray:

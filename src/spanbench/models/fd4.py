@@ -4,6 +4,7 @@ from spanbench.models.fd import FiniteDifference
 
 
 class FivePoint(FiniteDifference):
+    title = "Five-point difference"
     order = 4
 
 

@@ -5,23 +5,34 @@ The fast form covers grids so small that the FNO keeps all their modes: up to 65
 Activations are (runs, nodes, channels, batch), in which no step needs a transpose.
 """
 
-from typing import Any
+from __future__ import annotations
 
 import numpy as np
-import torch
-from torch import Tensor, nn
-from torch.nn.functional import gelu
+from pydantic import Field
 
-from spanbench.models.network import Network, Stack
+from spanbench.core.datasets import Dataset
+from spanbench.models.base import RunSpec
+from spanbench.models.lazy import torch
+from spanbench.models.network import Network, NetworkSettings, Stack
+from spanbench.models.real_fft import hermitian_irfftn
 
 _BLOCKS = 4
 
 
 class FNO(Network):
-    def __init__(self, settings: dict[str, Any], x: np.ndarray, n_in: int) -> None:
-        self.live_modes = n_in // 2 + 1
-        self.has_fast_form = self.live_modes <= settings["modes"] // 2 + 1
-        super().__init__(settings, x, n_in)
+    class Settings(NetworkSettings):
+        modes: int = Field(ge=2)
+
+    settings: Settings
+    title = "FNO"
+    needs = "even grid"
+    libraries = ("neuralop",)
+    step_ms = (55, 190)
+
+    def __init__(self, spec: RunSpec, data: Dataset) -> None:
+        self.live_modes = data.f.shape[1] // 2 + 1
+        super().__init__(spec, data)
+        self.has_fast_form = self.live_modes <= self.settings.modes // 2 + 1
 
     def to(self, device: torch.device) -> None:
         super().to(device)
@@ -33,32 +44,33 @@ class FNO(Network):
         self.inverse_dft = self.tensor(np.fft.irfft(units, n, axis=0, norm="forward"))
         self.grid = self.tensor(np.arange(n)[:, None] / n)
 
-    def build(self) -> nn.Module:
+    def build(self) -> torch.nn.Module:
         from neuralop.models import FNO as LibraryFNO
 
         return LibraryFNO(
-            n_modes=(self.settings["modes"],),
+            n_modes=(self.settings.modes,),
             in_channels=1,
             out_channels=1,
-            hidden_channels=self.settings["width"],
+            hidden_channels=self.settings.width,
             n_layers=_BLOCKS,
         )
 
-    def forward(self, module: nn.Module, f: Tensor) -> Tensor:
-        return module(f[:, None])[:, 0]
+    def forward(self, module: torch.nn.Module, f: torch.Tensor) -> torch.Tensor:
+        with hermitian_irfftn(self.device):
+            return module(f[:, None])[:, 0]
 
-    def fast_forward(self, stack: Stack, f: Tensor) -> Tensor:
+    def fast_forward(self, stack: Stack, f: torch.Tensor) -> torch.Tensor:
         f = f.mT
         v = _channel_mlp(stack, "lifting", torch.stack([f, self.grid.expand_as(f)], dim=2))
         for block in range(_BLOCKS):
-            activation = gelu if block < _BLOCKS - 1 else _identity
+            activation = _gelu if block < _BLOCKS - 1 else _identity
             mixed = activation(self._convolve(stack, block, v))
             mixed = _channel_mlp(stack, f"fno_blocks.channel_mlp.{block}", mixed)
             gate = stack[f"fno_blocks.channel_mlp_skips.{block}.weight"]
             v = activation(torch.addcmul(mixed, gate, v))
         return _channel_mlp(stack, "projection", v)[:, :, 0].mT
 
-    def _convolve(self, stack: Stack, block: int, v: Tensor) -> Tensor:
+    def _convolve(self, stack: Stack, block: int, v: torch.Tensor) -> torch.Tensor:
         """The spectral convolution, its bias and the linear skip."""
         runs, _, channels, batch = v.shape
         weight = stack[f"fno_blocks.convs.{block}.weight.tensor"][:, :, :, : self.live_modes]
@@ -73,15 +85,19 @@ class FNO(Network):
         return torch.baddbmm(bias, inverse, spectrum.view(runs, -1, channels * batch)).view(v.shape)
 
 
-def _identity(v: Tensor) -> Tensor:
+def _gelu(v: torch.Tensor) -> torch.Tensor:
+    return torch.nn.functional.gelu(v)
+
+
+def _identity(v: torch.Tensor) -> torch.Tensor:
     return v
 
 
-def _channel_mlp(stack: Stack, name: str, v: Tensor) -> Tensor:
-    return _pointwise(stack, f"{name}.fcs.1", gelu(_pointwise(stack, f"{name}.fcs.0", v)))
+def _channel_mlp(stack: Stack, name: str, v: torch.Tensor) -> torch.Tensor:
+    return _pointwise(stack, f"{name}.fcs.1", _gelu(_pointwise(stack, f"{name}.fcs.0", v)))
 
 
-def _pointwise(stack: Stack, layer: str, v: Tensor) -> Tensor:
+def _pointwise(stack: Stack, layer: str, v: torch.Tensor) -> torch.Tensor:
     runs, nodes, _, batch = v.shape
     weight = stack[f"{layer}.weight"][:, None, :, :, 0].expand(-1, nodes, -1, -1).flatten(0, 1)
     bias = stack[f"{layer}.bias"][:, None, :, None].expand(-1, nodes, -1, -1).flatten(0, 1)

@@ -1,113 +1,151 @@
-"""Models that are a torch module, trained in float32 by `spanbench.training`.
+"""Models that are a torch module, trained by `spanbench.training`.
 
 The library's module defines the model. A *fast form* is the same function written over that
 module's parameters, each with one more leading axis, so that many runs train side by side.
 """
 
+from __future__ import annotations
+
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any
+from typing import ClassVar
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
-from spanbench.models.base import Model, Predict, Weights
-from spanbench.problems.datasets import Dataset
+from spanbench.core.datasets import Dataset
+from spanbench.core.predictors import Predict
+from spanbench.core.settings import Count
+from spanbench.core.streams import library_seed
+from spanbench.models.base import Model, RunSpec, Weights
+from spanbench.models.lazy import torch
+from spanbench.models.schedule import BatchSchedule
 
 # Parameter name -> (runs, *shape). A complex parameter has a last axis (real, imaginary).
-Stack = dict[str, Tensor]
+Stack = dict[str, "torch.Tensor"]
 
 _PREDICT_BATCH = 250
 
 
-class Network(Model):
-    has_fast_form = False
+class NetworkSettings(BatchSchedule):
+    width: Count
+    compile: bool = False  # pass the step through torch.compile, on a GPU only
 
-    def __init__(self, settings: dict[str, Any], x: np.ndarray, n_in: int) -> None:
-        super().__init__(settings, x, n_in)
+
+class Network(Model):
+    settings: BatchSchedule
+    rule = "train_network"
+    uses: ClassVar[tuple[str, ...]] = ("route", "device")
+    libraries: ClassVar[tuple[str, ...]] = ("torch",)
+    has_fast_form = False
+    precision = "float32"
+
+    def __init__(self, spec: RunSpec, data: Dataset) -> None:
+        super().__init__(spec, data)
         self.to(torch.device("cpu"))
 
     def to(self, device: torch.device) -> None:
         """Put the model's constants on `device`."""
         self.device = device
 
-    def tensor(self, array: np.ndarray) -> Tensor:
-        return torch.tensor(array, dtype=torch.float32, device=self.device)
+    def tensor(self, array: np.ndarray) -> torch.Tensor:
+        return torch.tensor(array, dtype=getattr(torch, self.precision), device=self.device)
 
     @property
     def is_fast(self) -> bool:
-        return self.has_fast_form and self.settings["route"] == "fast"
+        return self.has_fast_form and self.spec.route == "fast"
 
     @abstractmethod
-    def build(self) -> nn.Module:
+    def build(self) -> torch.nn.Module:
         """A new module on the CPU, with weights from torch's current random state."""
 
-    def forward(self, module: nn.Module, f: Tensor) -> Tensor:
+    def initial_module(self, key: str) -> torch.nn.Module:
+        """The module that the run `key` starts from."""
+        torch.manual_seed(library_seed(key, "weights"))
+        return self.build()
+
+    def forward(self, module: torch.nn.Module, f: torch.Tensor) -> torch.Tensor:
         """(batch, n_in) -> (batch, n_out)."""
         return module(f)
 
-    def loss(self, module: nn.Module, f: Tensor, u: Tensor) -> Tensor:
-        return nn.functional.mse_loss(self.forward(module, f), u)
+    def loss(self, module: torch.nn.Module, f: torch.Tensor, u: torch.Tensor) -> torch.Tensor:
+        return torch.nn.functional.mse_loss(self.forward(module, f), u)
 
-    def fast_forward(self, stack: Stack, f: Tensor) -> Tensor:
+    def fast_forward(self, stack: Stack, f: torch.Tensor) -> torch.Tensor:
         """(runs, batch, n_in) -> (runs, batch, n_out)."""
         raise NotImplementedError
 
-    def fast_loss(self, stack: Stack, f: Tensor, u: Tensor) -> Tensor:
+    def fast_loss(self, stack: Stack, f: torch.Tensor, u: torch.Tensor) -> torch.Tensor:
         """One loss a run, on rows of `fast_rows`."""
         return mean_square(self.fast_forward(stack, f).mT - u.mT)
 
-    def fast_gradients(self, stack: Stack, f: Tensor, u: Tensor) -> tuple[Tensor, list[Tensor]]:
+    def fast_gradients(
+        self, stack: Stack, f: torch.Tensor, u: torch.Tensor
+    ) -> tuple[torch.Tensor, list[torch.Tensor]]:
         """`fast_loss`, and its gradients in the order of `stack`."""
         return differentiate(self.fast_loss, stack, f, u)
 
     def fast_rows(self, data: Dataset) -> tuple[np.ndarray, np.ndarray]:
         return self.pairs(data)
 
-    def predictor(self, weights: Weights) -> Predict:
-        state = {name: torch.tensor(value, device=self.device) for name, value in weights.items()}
+    def place(self, module: torch.nn.Module) -> torch.nn.Module:
+        return module.to(self.device)
+
+    def state_of(self, module: torch.nn.Module) -> Weights:
+        return {name: as_array(tensor) for name, tensor in tensors_of(module).items()}
+
+    def restore(self, module: torch.nn.Module, weights: Weights, key: str) -> None:
+        module.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+
+    def final_weights(self, module: torch.nn.Module) -> Weights:
+        """What a finished run stores."""
+        return self.state_of(module)
+
+    def predictor(self, weights: Weights, key: str = "") -> Predict:
         if self.is_fast:
-            stack = stacked([state])
-            return self._batched(lambda f: self.fast_forward(stack, f[None])[0])
-        module = self.build().to(self.device).eval()
-        module.load_state_dict(state)
-        return self._batched(lambda f: self.forward(module, f))
+            stack = stacked([{n: torch.tensor(w, device=self.device) for n, w in weights.items()}])
+            return lambda f: in_batches(
+                lambda v: self.fast_forward(stack, v[None])[0], self.tensor(f)
+            )
+        module = self.place(self.build()).eval().requires_grad_(False)
+        self.restore(module, weights, key)
+        return lambda f: in_batches(lambda batch: self.forward(module, batch), self.tensor(f))
 
-    def _batched(self, forward: Callable[[Tensor], Tensor]) -> Predict:
-        @torch.no_grad()
-        def predict(f: np.ndarray) -> np.ndarray:
-            batches = self.tensor(f).split(_PREDICT_BATCH)
-            return torch.cat([forward(batch) for batch in batches]).cpu().double().numpy()
 
-        return predict
+def in_batches(forward: Callable[[torch.Tensor], torch.Tensor], f: torch.Tensor) -> np.ndarray:
+    return torch.cat([forward(batch) for batch in f.split(_PREDICT_BATCH)]).cpu().double().numpy()
 
 
 def differentiate(
-    loss: Callable[..., Tensor], stack: Stack, f: Tensor, u: Tensor
-) -> tuple[Tensor, list[Tensor]]:
+    loss: Callable[..., torch.Tensor], stack: Stack, f: torch.Tensor, u: torch.Tensor
+) -> tuple[torch.Tensor, list[torch.Tensor]]:
     losses = loss(stack, f, u)
     return losses, list(torch.autograd.grad(losses.sum(), list(stack.values())))
 
 
-def tensors_of(module: nn.Module) -> dict[str, Tensor]:
+def tensors_of(module: torch.nn.Module) -> dict[str, torch.Tensor]:
     """The module's state, less entries that are not tensors (neuraloperator adds one)."""
     return {name: value for name, value in module.state_dict().items() if torch.is_tensor(value)}
 
 
-def as_real(tensor: Tensor) -> Tensor:
+def as_array(tensor: torch.Tensor) -> np.ndarray:
+    """A copy. NumPy has no bfloat16, and float32 holds every such value exactly."""
+    exact = tensor.float() if tensor.dtype == torch.bfloat16 else tensor
+    return exact.numpy(force=True).copy()
+
+
+def as_real(tensor: torch.Tensor) -> torch.Tensor:
     return torch.view_as_real(tensor) if tensor.is_complex() else tensor
 
 
-def stacked(states: list[dict[str, Tensor]]) -> Stack:
+def stacked(states: list[dict[str, torch.Tensor]]) -> Stack:
     return {name: torch.stack([as_real(state[name]) for state in states]) for name in states[0]}
 
 
-def affine(stack: Stack, layer: str, inputs: Tensor) -> Tensor:
+def affine(stack: Stack, layer: str, inputs: torch.Tensor) -> torch.Tensor:
     """A linear layer on (runs, features, batch). With the batch last, no gradient is copied."""
     return torch.baddbmm(stack[f"{layer}.bias"][..., None], stack[f"{layer}.weight"], inputs)
 
 
-def mean_square(residual: Tensor) -> Tensor:
+def mean_square(residual: torch.Tensor) -> torch.Tensor:
     """Over the last two axes."""
     return (residual * residual).mean((-2, -1))

@@ -3,23 +3,26 @@
 It uses tanh, because a ReLU trunk has u'' = 0. The two mean squares have equal weight.
 """
 
+from __future__ import annotations
+
 from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
 
-import torch
-from torch import Tensor, nn
-from torch.nn.functional import mse_loss
-
 from spanbench.models.deeponet import DeepONet
 from spanbench.models.deepxde_backend import import_deepxde
+from spanbench.models.lazy import torch
 from spanbench.models.network import Stack, mean_square
 
 
 class PhysicsInformedDeepONet(DeepONet):
+    title = "Physics-informed DeepONet"
+    needs = "poisson"
+    uses = ("route", "device", "k")
+    step_ms = (6, 60)
     activation = "tanh"
 
-    def loss(self, module: nn.Module, f: Tensor, u: Tensor) -> Tensor:
+    def loss(self, module: torch.nn.Module, f: torch.Tensor, u: torch.Tensor) -> torch.Tensor:
         """deepxde's own loss, with derivatives by its zero coordinate shift."""
         problem = self._problem
         problem.num_func = len(f)
@@ -29,12 +32,13 @@ class PhysicsInformedDeepONet(DeepONet):
         inputs = (f, self.tensor(problem.pde.train_x) + shift)
         owner = SimpleNamespace(net=module, zcs_parameters={"leaves": [shift]})
         with self.device:
-            losses = problem.losses_train(None, module(inputs), mse_loss, inputs, owner)
+            mse = torch.nn.functional.mse_loss
+            losses = problem.losses_train(None, module(inputs), mse, inputs, owner)
         return torch.stack(losses).sum()
 
     @cached_property
     def _problem(self) -> Any:
-        dde, k = import_deepxde(), self.settings["k"]
+        dde, k = import_deepxde(), self.spec.k
         interval, nodes = dde.geometry.Interval(0, 1), self.x[:, None]
         pde = dde.data.PDE(
             interval,
@@ -45,7 +49,7 @@ class PhysicsInformedDeepONet(DeepONet):
         # The class insists on drawing forcings; they are never used.
         return dde.zcs.PDEOperatorCartesianProd(pde, dde.data.PowerSeries(1), nodes, 1)
 
-    def fast_loss(self, stack: Stack, f: Tensor, u: Tensor) -> Tensor:
+    def fast_loss(self, stack: Stack, f: torch.Tensor, u: torch.Tensor) -> torch.Tensor:
         """Only the trunk depends on x, so carry (value, d/dx, d2/dx2) through its two layers."""
         slope = stack["trunk.linears.0.weight"]
         h = torch.tanh(
@@ -59,7 +63,7 @@ class PhysicsInformedDeepONet(DeepONet):
 
         both = self.contract(stack, f, torch.cat([t_xx, t[..., :: self.n_out - 1]], dim=2))
         u_xx, ends = both.split([self.n_out, 2], dim=1)
-        equation = self.settings["k"] * u_xx + f.mT
+        equation = self.spec.k * u_xx + f.mT
         return mean_square(equation) + mean_square(ends + stack["b.0"][:, None, None])
 
 

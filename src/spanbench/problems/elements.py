@@ -1,5 +1,6 @@
 """-(a u')' + b u' + c u = f on [0, 1], assembled by FEniCSx on Lagrange elements."""
 
+import atexit
 import os
 from collections.abc import Callable
 from tempfile import TemporaryDirectory
@@ -20,6 +21,7 @@ Coefficient = Callable[[np.ndarray], np.ndarray]
 
 # A killed compile leaves a cache entry on which later ones hang, so no two processes share one.
 _JIT_CACHE = TemporaryDirectory(prefix="spanbench-jit-")
+atexit.register(_JIT_CACHE.cleanup)
 
 
 class Elements:

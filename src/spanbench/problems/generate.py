@@ -1,14 +1,15 @@
 """Draw a dataset: solve for each basis function once, then combine with random coefficients."""
 
-from importlib import import_module
+from dataclasses import replace
 from numbers import Integral
 
 import numpy as np
 
-from spanbench.errors import InputError
-from spanbench.problems.datasets import Basis, Dataset
+from spanbench.core.datasets import Basis, Dataset
+from spanbench.core.errors import InputError
+from spanbench.core.streams import stream
+from spanbench.problems.equation import equation
 from spanbench.problems.recipe import MAX_GRID, MAX_VALUES, Recipe
-from spanbench.problems.streams import stream
 
 # Each law's sampler, mean and variance.
 _LAWS = {
@@ -37,16 +38,16 @@ def check_sizes(n_grid: int, count: int) -> None:
 
 
 def generate(recipe: Recipe, space: str, *, role: str, seed: int, count: int) -> Dataset:
-    equation = import_module(f"spanbench.problems.equations.{recipe.equation}")
-    basis: Basis = equation.solve(recipe, space)
+    basis = equation(recipe.equation).solve_basis(recipe, space)
     rng = stream(recipe.experiment, space, seed, role)
     coefficients, moment = _draw(recipe, space, basis, rng, count)
     coefficients /= _norms(recipe, basis, coefficients, moment)
-    data = Dataset.combine(basis, coefficients, {"space": space, "solver": basis.solver})
+    meta = {"space": space, "solver": basis.solver, "count": count, "physics": recipe.physics}
+    data = Dataset.combine(basis, coefficients, meta)
     if not recipe.noise_level:
         return data
     f, u = (_with_noise(array, recipe.noise_level, rng) for array in (data.f, data.u))
-    return Dataset(data.x, f, u, meta=data.meta)
+    return replace(data, f=f, u=u, basis=None, coefficients=None)
 
 
 def _draw(

@@ -1,17 +1,17 @@
 """The solution operator of a user's -(a u')' + b u' + c u = f on [0, 1].
 
-A Dirichlet end fixes u, and a Neumann end fixes du/dx. The mesh refines the data's grid, and is
-halved until the nodal values settle. That fails for layers thinner than about 1e-4.
+The mesh refines the data's grid, and is halved until the nodal values settle. That fails for
+layers thinner than about 1e-4.
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from spanbench.errors import InputError
+from spanbench.core.errors import InputError
 from spanbench.problems.elements import Elements
 from spanbench.problems.expressions import expression
+from spanbench.problems.two_point import TwoPointProblem
 
 DEGREE = 6
 MAX_CELLS = 4096
@@ -34,11 +34,11 @@ class Operator:
         return np.column_stack([self.matrix @ forcings, self.offset])
 
 
-def solve_equation(equation: dict[str, Any], n_grid: int) -> tuple[Operator, float]:
+def solve_equation(equation: TwoPointProblem, n_grid: int) -> tuple[Operator, float]:
     """The operator, and its relative error: the change at the last halving of the mesh."""
     nodes = np.linspace(0, 1, n_grid + 1)
     cells = n_grid * -(-32 // n_grid)
-    coefficients = [expression(equation[name]) for name in "abc"]
+    coefficients = [expression(text) for text in (equation.a, equation.b, equation.c)]
     elements = Elements(cells, DEGREE, *coefficients)
     scale = sum(np.abs(coefficient(nodes)).max() for coefficient in coefficients)
     _refuse_singular(elements, equation, scale)
@@ -56,12 +56,11 @@ def solve_equation(equation: dict[str, Any], n_grid: int) -> tuple[Operator, flo
     return operator, error
 
 
-def _free(equation: dict[str, Any]) -> slice:
-    fixed_left, fixed_right = ("dirichlet" in equation[end] for end in ("left", "right"))
-    return slice(1 if fixed_left else None, -1 if fixed_right else None)
+def _free(equation: TwoPointProblem) -> slice:
+    return slice(1 if equation.left.dirichlet else None, -1 if equation.right.dirichlet else None)
 
 
-def _refuse_singular(elements: Elements, equation: dict[str, Any], scale: float) -> None:
+def _refuse_singular(elements: Elements, equation: TwoPointProblem, scale: float) -> None:
     """Inverse iteration finds the eigenvalue nearest to zero."""
     vector = np.exp(elements.points)
     try:
@@ -79,13 +78,12 @@ def _refuse_singular(elements: Elements, equation: dict[str, Any], scale: float)
         )
 
 
-def _operator(elements: Elements, equation: dict[str, Any], nodes: np.ndarray) -> Operator:
+def _operator(elements: Elements, equation: TwoPointProblem, nodes: np.ndarray) -> Operator:
     free, at_nodes = _free(equation), elements.index(nodes)
     fixed, flux = np.zeros((2, len(elements.points)))
-    for end, index, outward in (("left", 0, -1), ("right", -1, 1)):
-        ((kind, text),) = equation[end].items()
-        value, a = (expression(item)(nodes[[index]])[0] for item in (text, equation["a"]))
-        if kind == "dirichlet":
+    for end, index, outward in ((equation.left, 0, -1), (equation.right, -1, 1)):
+        value, a = (expression(item)(nodes[[index]])[0] for item in (end.value, equation.a))
+        if end.dirichlet:
             fixed[index] = value
         else:
             flux[index] = outward * a * value

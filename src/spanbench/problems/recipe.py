@@ -1,6 +1,7 @@
 """Everything that decides a generated dataset, apart from its space, seed and size."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -27,6 +28,16 @@ class Recipe:
     @property
     def nodes(self) -> np.ndarray:
         return np.linspace(0, 1, self.n_grid + 1)
+
+    @property
+    def physics(self) -> dict[str, Any]:
+        """What must agree for results on two sets to be comparable."""
+        keys = ("equation", "n_grid", "k", "coefficients", "normalization", "noise_level")
+        return {key: getattr(self, key) for key in keys}
+
+    def for_role(self, role: str) -> "Recipe":
+        """Test sets are clean."""
+        return replace(self, noise_level=0.0) if role == "test" else self
 
     def space(self, name: str) -> Space:
         return space(name, self.nodes, self.families)

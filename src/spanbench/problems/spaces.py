@@ -9,11 +9,14 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
+from types import ModuleType
 
 import numpy as np
 
-from spanbench.errors import InputError
-from spanbench.problems import families, plugins
+from spanbench.core import plugins
+from spanbench.core.errors import InputError, describe
+from spanbench.core.streams import seed_globals
+from spanbench.problems import families
 
 WHOLE_ORDER = r"[1-9]|[12]\d|3[0-2]"
 PAPER_SPACES = ("fem", *(f"{name}{p}" for name in ("poly", "cos", "sin") for p in range(1, 9)))
@@ -43,27 +46,39 @@ def built_in_families() -> list[str]:
 
 
 def space(name: str, nodes: np.ndarray, own_families: Mapping[str, str]) -> Space:
+    check_name(name, own_families)
+    family, order = split(name)
+    if family in own_families:
+        return _users_space(own_families[family], int(order))
+    return _family(family).space(order, nodes)
+
+
+def check_name(name: str, own_families: Mapping[str, str]) -> None:
     family, order = split(name)
     if family in own_families and re.fullmatch(WHOLE_ORDER, order):
-        return _users_space(own_families[family], int(order))
-    if family in built_in_families():
-        module = import_module(f"{families.__name__}.{family}")
-        if re.fullmatch(module.ORDER, order):
-            return module.space(order, nodes)
-    allowed = [import_module(f"{families.__name__}.{key}").NAMES for key in built_in_families()]
+        return
+    if family in built_in_families() and re.fullmatch(_family(family).ORDER, order):
+        return
+    allowed = [_family(key).NAMES for key in built_in_families()]
     allowed += [f"{key}1..{key}32" for key in own_families]
     raise InputError(f"unknown space {name!r}; allowed: {', '.join(allowed)}")
 
 
+def _family(name: str) -> ModuleType:
+    return import_module(f"{families.__name__}.{name}")
+
+
 def _users_space(source: str, order: int) -> Space:
+    seed_globals("family", source.rpartition(":")[2])  # so that every job gets the same basis
     basis = plugins.load(source)
 
     def values(x: np.ndarray) -> np.ndarray:
         expected = f"{source}(x, {order}) must return an array of shape (functions, {len(x)})"
+        seed_globals("family", order)
         try:
-            result = np.asarray(basis(x.copy(), order), dtype=float)
+            result = np.asarray(basis(x.copy(), order), dtype=float).copy()
         except Exception as error:
-            raise InputError(f"{expected}, but raised {type(error).__name__}: {error}") from error
+            raise InputError(f"{expected}, but raised {describe(error)}") from error
         if result.ndim != 2 or result.shape[1] != len(x):
             raise InputError(f"{expected}, but its shape is {result.shape}")
         if not np.isfinite(result).all() or not result.any():

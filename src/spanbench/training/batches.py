@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spanbench.problems.streams import stream
+from spanbench.core.streams import stream
 
 
 def batch_rows(key: str, count: int, size: int, start: int, stop: int) -> np.ndarray:

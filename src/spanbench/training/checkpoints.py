@@ -1,33 +1,28 @@
 """Saved progress of a long run, used only by the same settings, code and data."""
 
-import hashlib
-import json
 import time
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from spanbench.errors import InputError
-from spanbench.problems.datasets import Dataset
-from spanbench.storage import read_arrays, write_arrays
+from spanbench.core import sources
+from spanbench.core.errors import InputError
+from spanbench.core.storage import read_arrays, write_arrays
 
 
 class Checkpoint:
-    def __init__(self, path: Path, seconds: float, identity: Any, sets: list[Dataset]) -> None:
-        """`identity` is the job's settings and the digest of its code."""
-        digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode())
-        for data in sets:
-            digest.update(np.ascontiguousarray(data.f).data)
-            digest.update(np.ascontiguousarray(data.u).data)
-        self.path, self.seconds, self.fingerprint = path, seconds, digest.hexdigest()
+    def __init__(self, path: Path, seconds: float, identity: str) -> None:
+        """`identity` stands for the job's settings, the package's code and the data."""
+        self.path, self.seconds, self.identity = path, seconds, identity
         self._saved_at = time.monotonic()
 
     def is_due(self) -> bool:
         return time.monotonic() - self._saved_at >= self.seconds
 
     def save(self, arrays: dict[str, np.ndarray]) -> None:
-        write_arrays(self.path, arrays, {"fingerprint": self.fingerprint})
+        write_arrays(
+            self.path, arrays, {"fingerprint": self.identity, "files": sources.users_files()}
+        )
         self._saved_at = time.monotonic()
 
     def load(self) -> dict[str, np.ndarray] | None:
@@ -38,7 +33,10 @@ class Checkpoint:
         except InputError:
             print(f"ignoring {self.path}: it does not read back")
             return None
-        if meta["fingerprint"] != self.fingerprint:
+        edited = [
+            name for name, then in meta.get("files", {}).items() if sources.digest(name) != then
+        ]
+        if meta["fingerprint"] != self.identity or edited:
             print(f"ignoring {self.path}: it is from other settings, code or data")
             return None
         return arrays

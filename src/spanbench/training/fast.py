@@ -11,9 +11,10 @@ import torch
 from torch import Tensor, nn
 from torch.optim.adamw import adamw
 
-from spanbench.models.network import Network, as_real, differentiate, stacked, tensors_of
+from spanbench.core.datasets import Dataset
+from spanbench.models.base import Weights
+from spanbench.models.network import Network, as_array, as_real, differentiate, stacked, tensors_of
 from spanbench.models.schedule import BETAS, EPSILON
-from spanbench.problems.datasets import Dataset
 
 
 class FastStepper:
@@ -34,7 +35,7 @@ class FastStepper:
         self.f, self.u = (model.tensor(np.stack(arrays)) for arrays in rows)
         runs, count, _ = self.f.shape
         self.first_rows = count * np.arange(runs)[:, None]
-        size = model.settings["batch_size"] or 0
+        size = model.settings.batch_size or 0
         self.order = torch.zeros((chunk, runs * size), dtype=torch.long, device=device)
         self.rates = torch.zeros(chunk, device=device)
         self.cursor = torch.zeros(1, dtype=torch.long, device=device)
@@ -43,7 +44,7 @@ class FastStepper:
         self.gradients: Callable[..., tuple[Tensor, list[Tensor]]] = model.fast_gradients
         self.step: Callable[[], None] = self._step
         if device.type == "cuda":
-            if model.settings["compile"]:
+            if getattr(model.settings, "compile", False):
                 self.gradients = partial(
                     differentiate, torch.compile(model.fast_loss, dynamic=False)
                 )
@@ -60,19 +61,22 @@ class FastStepper:
             self.step()
         return self.losses / steps
 
-    def state(self) -> dict[str, Tensor]:
-        tensors = self.weights + self.means + self.squares + self.counts
-        return {str(index): tensor.detach() for index, tensor in enumerate(tensors)}
+    def state(self) -> Weights:
+        return {name: as_array(tensor) for name, tensor in self._tensors().items()}
 
-    def restore(self, state: dict[str, Tensor]) -> None:
-        for name, tensor in self.state().items():
-            tensor.copy_(state[name])
+    def restore(self, state: Weights) -> None:
+        for name, tensor in self._tensors().items():
+            tensor.copy_(torch.from_numpy(state[name]))
 
     def trained_modules(self) -> list[nn.Module]:
         for run, module in enumerate(self.modules):
             for name, tensor in tensors_of(module).items():
                 as_real(tensor).copy_(self.stack[name].detach()[run])
         return self.modules
+
+    def _tensors(self) -> dict[str, Tensor]:
+        tensors = self.weights + self.means + self.squares + self.counts
+        return {str(index): tensor.detach() for index, tensor in enumerate(tensors)}
 
     def _step(self) -> None:
         f, u = self.f, self.u
@@ -98,7 +102,7 @@ class FastStepper:
                 beta1=BETAS[0],
                 beta2=BETAS[1],
                 lr=self.rates.index_select(0, self.cursor)[0],
-                weight_decay=self.model.settings["weight_decay"],
+                weight_decay=self.model.settings.weight_decay,
                 eps=EPSILON,
                 maximize=False,
             )
@@ -107,7 +111,7 @@ class FastStepper:
 
     def _capture(self) -> Callable[[], None]:
         """Record one step as a CUDA graph. The warm-up that capture needs is undone."""
-        initial = {name: tensor.clone() for name, tensor in self.state().items()}
+        initial = self.state()
         side = torch.cuda.Stream()
         side.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(side):

@@ -5,19 +5,15 @@ from datetime import timedelta
 from typing import Protocol
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 
-from spanbench.errors import InputError
-from spanbench.models.base import Fit
-from spanbench.models.network import Network, tensors_of
-from spanbench.models.schedule import learning_rates
-from spanbench.problems.datasets import Dataset
-from spanbench.problems.streams import library_seed
+from spanbench.core.datasets import Dataset
+from spanbench.models.base import Fit, Weights
+from spanbench.models.network import Network
 from spanbench.training.batches import batch_rows
 from spanbench.training.checkpoints import Checkpoint
+from spanbench.training.devices import prepare_device
 from spanbench.training.fast import FastStepper
-from spanbench.training.runs import run_key
 from spanbench.training.stock import StockStepper
 
 _LOG_SECONDS = 10
@@ -27,16 +23,16 @@ class Stepper(Protocol):
     def advance(self, start: int, rates: np.ndarray, rows: np.ndarray | None) -> Tensor:
         """Take one step a rate, on `rows` (steps, runs, batch). Returns each run's mean loss."""
 
-    def state(self) -> dict[str, Tensor]: ...
+    def state(self) -> Weights: ...
 
-    def restore(self, state: dict[str, Tensor]) -> None: ...
+    def restore(self, state: Weights) -> None: ...
 
     def trained_modules(self) -> list[nn.Module]: ...
 
 
 def train(model: Network, sets: list[Dataset], checkpoint: Checkpoint | None = None) -> list[Fit]:
     """One independent run for each set."""
-    rates = learning_rates(model.settings)
+    rates = model.settings.learning_rates()
     stepper = make_stepper(model, sets)
     curve = _resume(stepper, checkpoint)
     start = first = int(curve[-1][0]) if curve else 0
@@ -53,28 +49,21 @@ def train(model: Network, sets: list[Dataset], checkpoint: Checkpoint | None = N
             print(f"step {start}: the loss is not finite, stopping")
             break
         if checkpoint and checkpoint.is_due() and start < len(rates):
-            state = {name: value.cpu().numpy() for name, value in stepper.state().items()}
-            checkpoint.save({"curve": np.array(curve), **state})
+            checkpoint.save({"curve": np.array(curve), **stepper.state()})
         if (now := time.monotonic()) - logged >= _LOG_SECONDS or start == len(rates):
             left = timedelta(seconds=round((now - began) / (start - first) * (len(rates) - start)))
             print(f"step {start}/{len(rates)}  loss {np.median(finite):.3e}  {left} left")
             logged = now
     return [
-        Fit(
-            {name: value.cpu().numpy() for name, value in tensors_of(module).items()},
-            np.array(curve)[:, [0, run + 1]],
-        )
+        Fit(model.final_weights(module), np.array(curve)[:, [0, run + 1]])
         for run, module in enumerate(stepper.trained_modules())
     ]
 
 
 def make_stepper(model: Network, sets: list[Dataset]) -> Stepper:
-    model.to(_prepare_device(model.settings["device"]))
-    keys = [run_key(model.settings, data.meta["space"]) for data in sets]
-    modules = []
-    for key in keys:
-        torch.manual_seed(library_seed(key, "weights"))
-        modules.append(model.build())
+    model.to(prepare_device(model.spec.device))
+    keys = [model.spec.key(data.space) for data in sets]
+    modules = [model.initial_module(key) for key in keys]
     if model.is_fast:
         return FastStepper(model, modules, sets, chunk_size(model))
     return StockStepper(model, modules, sets, keys)
@@ -82,26 +71,15 @@ def make_stepper(model: Network, sets: list[Dataset]) -> Stepper:
 
 def chunk_size(model: Network) -> int:
     """Steps between two looks at the loss; also the spacing of the stored curve."""
-    return int(np.clip(model.settings["steps"] // 50, 1, 500))
+    return int(np.clip(model.settings.steps // 50, 1, 500))
 
 
 def chunk_rows(model: Network, sets: list[Dataset], start: int) -> np.ndarray | None:
-    size, stop = model.settings["batch_size"], start + chunk_size(model)
+    size, stop = model.settings.batch_size, start + chunk_size(model)
     if size is None:
         return None
-    runs = [
-        batch_rows(run_key(model.settings, data.meta["space"]), len(data.f), size, start, stop)
-        for data in sets
-    ]
-    return np.stack(runs, axis=1)[: model.settings["steps"] - start]
-
-
-def _prepare_device(name: str) -> torch.device:
-    if name == "cuda" and not torch.cuda.is_available():
-        raise InputError("device: cuda, but torch finds no GPU here; allowed on this machine: cpu")
-    # These experiments live on small errors, and TF32 keeps ten bits.
-    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
-    return torch.device(name)
+    runs = [batch_rows(model.spec.key(data.space), len(data.f), size, start, stop) for data in sets]
+    return np.stack(runs, axis=1)[: model.settings.steps - start]
 
 
 def _resume(stepper: Stepper, checkpoint: Checkpoint | None) -> list[list[float]]:
@@ -109,6 +87,6 @@ def _resume(stepper: Stepper, checkpoint: Checkpoint | None) -> list[list[float]
     if saved is None:
         return []
     curve = saved.pop("curve").tolist()
-    stepper.restore({name: torch.from_numpy(value) for name, value in saved.items()})
+    stepper.restore(saved)
     print(f"resuming from step {curve[-1][0]:.0f}")
     return curve

@@ -1,14 +1,15 @@
 """A finished run: its weights, loss curve and training error, in memory and on disk."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from spanbench.models.base import Fit, Model, Weights
-from spanbench.problems.datasets import Dataset
-from spanbench.storage import read_arrays, write_arrays
+from spanbench.core.datasets import Dataset
+from spanbench.core.errors import InputError
+from spanbench.core.storage import read_arrays, write_arrays
+from spanbench.models.base import Fit, Model, RunSpec, Weights
 
 # A training error this many times that of predicting zero, or not finite, is a divergence.
 DIVERGED = 1e6
@@ -16,12 +17,28 @@ DIVERGED = 1e6
 
 @dataclass(frozen=True)
 class Run:
-    settings: dict[str, Any]
+    spec: RunSpec
     space: str
     status: str  # "ok" or "diverged"
     train_mse: float
     weights: Weights
     curve: np.ndarray
+    data: dict[str, Any] = field(default_factory=dict)  # the `meta` of its train set
+
+    @property
+    def key(self) -> str:
+        return self.spec.key(self.space)
+
+    @property
+    def holds_predictions(self) -> bool:
+        """A run of a user's `fit` has those in place of weights."""
+        return self.spec.module == "own_fit"
+
+    @property
+    def steps(self) -> int | None:
+        """A user's `fit` has no steps that we know of, unless its entry states them."""
+        steps = self.spec.settings.steps
+        return None if self.holds_predictions and steps == 1 else steps
 
 
 def training_error(prediction: np.ndarray, target: np.ndarray) -> tuple[str, float]:
@@ -33,20 +50,20 @@ def training_error(prediction: np.ndarray, target: np.ndarray) -> tuple[str, flo
 
 def finish(model: Model, fit: Fit, data: Dataset) -> Run:
     inputs, targets = model.pairs(data)
-    status, mse = training_error(model.predictor(fit.weights)(inputs), targets)
-    if not np.isfinite(fit.curve[-1, 1]):  # saturated units can still give finite outputs
-        status, mse = "diverged", np.nan
-    return Run(model.settings, data.meta["space"], status, mse, fit.weights, fit.curve)
-
-
-def run_key(settings: dict[str, Any], space: str) -> str:
-    """Names a run's random streams. Other readings of a convention share `stream` on purpose."""
-    return f"{settings['stream']}/{settings['name']}/{space}/{settings['seed']}"
+    status, mse = "diverged", np.nan
+    if np.isfinite(fit.curve[-1, 1]):  # after a divergence, saturated units can still look finite
+        predict = model.predictor(fit.weights, model.spec.key(data.space))
+        status, mse = training_error(predict(inputs), targets)
+    return Run(model.spec, data.space, status, mse, fit.weights, fit.curve, data.meta)
 
 
 def write_run(path: Path, run: Run) -> None:
-    arrays = {f"weights/{name}": value for name, value in run.weights.items()}
-    meta = {"settings": run.settings, "space": run.space, "status": run.status}
+    """A user's module may have `state/` beside its weights."""
+    arrays = {
+        name if name.startswith("state/") else f"weights/{name}": value
+        for name, value in run.weights.items()
+    }
+    meta = {"settings": run.spec.flat(), "space": run.space, "status": run.status, "data": run.data}
     write_arrays(path, {**arrays, "curve": run.curve, "train_mse": run.train_mse}, meta)
     print(f"{run.space}: {run.status}, training MSE {run.train_mse:.3e}")
 
@@ -55,4 +72,28 @@ def read_run(path: Path) -> Run:
     arrays, meta = read_arrays(path)
     curve, mse = arrays.pop("curve"), float(arrays.pop("train_mse"))
     weights = {name.removeprefix("weights/"): value for name, value in arrays.items()}
-    return Run(meta["settings"], meta["space"], meta["status"], mse, weights, curve)
+    spec = RunSpec(**meta["settings"])
+    return Run(spec, meta["space"], meta["status"], mse, weights, curve, meta.get("data", {}))
+
+
+def read_runs(paths: list[Path]) -> list[Run]:
+    """Runs that will share a table or a figure, and so must share their schedule."""
+    runs = [read_run(path) for path in paths]
+    agreed({path: run.spec.schedule() for path, run in zip(paths, runs, strict=True)})
+    return runs
+
+
+def agreed(records: dict[Path, dict[str, Any]]) -> dict[str, Any]:
+    """The entries that every file has. Two that disagree on one are refused."""
+    first: dict[str, tuple[Path, Any]] = {}
+    for path, record in records.items():
+        for key, value in record.items():
+            other, theirs = first.setdefault(key, (path, value))
+            if theirs != value:
+                raise InputError(
+                    f"{other} has {key} = {theirs}, and {path} has {value}. To make them alike, "
+                    "run again without --rerun-triggers"
+                )
+    return {
+        key: value for key, (_, value) in first.items() if all(key in r for r in records.values())
+    }

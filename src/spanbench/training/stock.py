@@ -4,9 +4,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from spanbench.models.network import Network, tensors_of
-from spanbench.problems.datasets import Dataset
-from spanbench.problems.streams import library_seed
+from spanbench.core.datasets import Dataset
+from spanbench.core.streams import seed_globals
+from spanbench.models.base import Weights
+from spanbench.models.network import Network, as_array
 
 
 class StockStepper:
@@ -14,10 +15,10 @@ class StockStepper:
         self, model: Network, modules: list[nn.Module], sets: list[Dataset], keys: list[str]
     ) -> None:
         self.model, self.keys = model, keys
-        self.modules = [module.to(model.device).train() for module in modules]
+        self.modules = [model.place(module).train() for module in modules]
         self.data = [[model.tensor(array) for array in model.pairs(data)] for data in sets]
         self.optimizers = [
-            torch.optim.AdamW(module.parameters(), weight_decay=model.settings["weight_decay"])
+            torch.optim.AdamW(module.parameters(), weight_decay=model.settings.weight_decay)
             for module in self.modules
         ]
 
@@ -26,7 +27,7 @@ class StockStepper:
         order = None if rows is None else torch.tensor(rows, device=self.model.device)
         for run, (module, optimizer) in enumerate(zip(self.modules, self.optimizers, strict=True)):
             # For dropout and the like: with this, a resumed run needs no saved random state.
-            torch.manual_seed(library_seed(self.keys[run], "noise", start))
+            seed_globals(self.keys[run], "noise", start)
             f, u = self.data[run]
             for step, rate in enumerate(rates.tolist()):
                 batch = slice(None) if order is None else order[step, run]
@@ -38,23 +39,26 @@ class StockStepper:
                 losses[run] += loss.detach()
         return losses / len(rates)
 
-    def state(self) -> dict[str, Tensor]:
-        state: dict[str, Tensor] = {}
+    def state(self) -> Weights:
+        state: Weights = {}
         for run, (module, optimizer) in enumerate(zip(self.modules, self.optimizers, strict=True)):
-            state |= {f"{run}/module/{name}": value for name, value in tensors_of(module).items()}
+            state |= {f"{run}/module/{name}": v for name, v in self.model.state_of(module).items()}
             for index, moments in optimizer.state_dict()["state"].items():
-                state |= {f"{run}/{index}/{name}": value for name, value in moments.items()}
+                state |= {f"{run}/{index}/{name}": as_array(v) for name, v in moments.items()}
         return state
 
-    def restore(self, state: dict[str, Tensor]) -> None:
+    def restore(self, state: Weights) -> None:
         for run, (module, optimizer) in enumerate(zip(self.modules, self.optimizers, strict=True)):
-            parts: dict[str, dict[str, Tensor]] = {}
+            parts: dict[str, Weights] = {}
             for key, value in state.items():
                 owner, part, name = key.split("/", 2)
                 if int(owner) == run:
                     parts.setdefault(part, {})[name] = value
-            module.load_state_dict(parts.pop("module"))
-            moments = {int(index): values for index, values in parts.items()}
+            self.model.restore(module, parts.pop("module"), self.keys[run])
+            moments = {
+                int(index): {name: torch.from_numpy(value) for name, value in values.items()}
+                for index, values in parts.items()
+            }
             optimizer.load_state_dict({**optimizer.state_dict(), "state": moments})
 
     def trained_modules(self) -> list[nn.Module]:

@@ -1,1 +1,1 @@
-"""What the rules need to know: the validated config, and each job's settings."""
+"""Between the Snakefile and the science: the config, the plan, fingerprints and processes."""

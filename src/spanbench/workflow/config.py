@@ -2,20 +2,18 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
 from pydantic import ValidationError
 
-from spanbench.errors import InputError
-from spanbench.problems import plugins
+from spanbench.core import plugins
+from spanbench.core.errors import InputError
+from spanbench.core.settings import unknown
 from spanbench.problems.expressions import expression
 from spanbench.problems.recipe import MAX_VALUES
-from spanbench.problems.spaces import built_in_families, ordered, space
-from spanbench.workflow.catalogue import MODELS, kind_of
-from spanbench.workflow.schema import Config, Equation, unknown
+from spanbench.problems.spaces import built_in_families, check_name, ordered
+from spanbench.workflow.schema import Config, OwnEquation
 
 
 def load_config(raw: Mapping[str, Any]) -> Config:
@@ -29,8 +27,6 @@ def load_config(raw: Mapping[str, Any]) -> Config:
             raise InputError(f"results/{scale} holds published results; choose another name")
     with naming():
         config = Config(**merged(scales["paper"], scales[scale], top))
-    names = [*MODELS, *sorted(set(config.models) - set(MODELS))]
-    config.models = {name: _checked_model(config, name) for name in names}
     config.spaces, config.extra_spaces = _checked_spaces(config), []
     for name, equation in config.equations.items():
         _check_equation(name, equation)
@@ -38,24 +34,6 @@ def load_config(raw: Mapping[str, Any]) -> Config:
         with naming(key):
             check_size(getattr(config, key), config.n_grid + 1)
     return config
-
-
-def refuse_repeated_blocks(path: Path) -> None:
-    """YAML keeps the last of a repeated key, which would drop a whole earlier block in silence."""
-    waiting = [yaml.compose(path.read_bytes(), yaml.SafeLoader)]
-    while waiting:
-        if isinstance(node := waiting.pop(), yaml.MappingNode):
-            blocks: dict[str, int] = {}
-            for key, value in node.value:
-                line = key.start_mark.line + 1
-                if key.value in blocks:
-                    raise InputError(
-                        f"config: {key.value}: {path.name} has it on lines {blocks[key.value]} "
-                        f"and {line}; join the two"
-                    )
-                if isinstance(value, yaml.MappingNode):
-                    blocks[key.value] = line
-                    waiting.append(value)
 
 
 def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
@@ -88,25 +66,16 @@ def check_size(count: int, nodes: int) -> None:
         raise InputError(f"{count:,} samples of {nodes:,} nodes is past the limit, {MAX_VALUES:,}")
 
 
-def _checked_model(config: Config, name: str) -> dict[str, Any]:
-    entry = config.models.get(name, {})
-    with naming("models", name):
-        kind = kind_of(name, entry)
-        if kind is None or name == "all":
-            raise InputError(
-                f"{unknown('model', name, list(MODELS))}, or your own with `build:` or `fit:`"
-            )
-        if name not in MODELS:
-            shared = set(kind.settings.model_fields) - ({"steps"} if "fit" in entry else set())
-            entry = config.own_models.model_dump(include=shared) | entry
-        checked = kind.settings(**entry).model_dump()
-        if source := checked.get("build", checked.get("fit")):
-            plugins.locate(source)
-    return checked | ({} if "rate" in checked or "fit" in checked else {"steps": 1})
+def choose(chosen: list[str], allowed: list[str], what: str, *key: str) -> list[str]:
+    """`chosen` in the order of `allowed`; "all" stands for them all."""
+    with naming(*key):
+        for name in chosen:
+            if name not in (*allowed, "all"):
+                raise InputError(unknown(what, name, [*allowed, "all"]))
+    return [name for name in allowed if name in chosen or "all" in chosen]
 
 
 def _checked_spaces(config: Config) -> list[str]:
-    nodes = np.linspace(0, 1, config.n_grid + 1)
     for family, source in config.families.items():
         with naming("families", family):
             if family in built_in_families():
@@ -115,11 +84,11 @@ def _checked_spaces(config: Config) -> list[str]:
     for key in ("spaces", "extra_spaces"):
         for name in getattr(config, key):
             with naming(key):
-                space(name, nodes, config.families).values(nodes)
+                check_name(name, config.families)
     return ordered([*config.spaces, *config.extra_spaces])
 
 
-def _check_equation(name: str, equation: Equation) -> None:
+def _check_equation(name: str, equation: OwnEquation) -> None:
     x = np.linspace(0, 1, 1025)
     for key in "abc":
         with naming("equations", name, key):
@@ -128,5 +97,4 @@ def _check_equation(name: str, equation: Equation) -> None:
                 raise InputError("the problem is singular where a = 0; a must keep one sign")
     for key, at in (("left", x[:1]), ("right", x[-1:])):
         with naming("equations", name, key):
-            for text in getattr(equation, key).model_dump(exclude_none=True).values():
-                expression(text)(at)
+            expression(getattr(equation, key).value)(at)

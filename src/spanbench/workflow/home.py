@@ -12,3 +12,8 @@ def published_scores() -> list[Path]:
     return [
         path for folder in (REFERENCE, BASELINE) for path in sorted(folder.glob("scores/*.csv"))
     ]
+
+
+def folder_config() -> Path:
+    """Where the working folder keeps its settings. The other name is for a shared folder."""
+    return Path("spanbench.yaml" if Path("spanbench.yaml").exists() else "config.yaml")

@@ -1,53 +1,46 @@
-"""Run one job: `python -m spanbench.workflow.job SCRIPT SETTINGS --output FILE... --NAME FILE...`.
+"""One job: a script, its settings, its code and its files. It travels as a command line."""
 
-SETTINGS is JSON. The script's `main` gets a `Job`. On failure, the last line says why.
-"""
-
-import gc
 import json
-import runpy
-import sys
-import traceback
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from spanbench.errors import InputError
+from pydantic import BaseModel
 
 
-@dataclass(frozen=True)
-class Job:
-    settings: dict[str, Any]
-    files: dict[str, list[Path]]
+class Job(BaseModel):
+    # These decide the result, and so make up its fingerprint.
+    script: str  # in scripts/, without the ending
+    settings: dict[str, Any]  # keyword arguments of the script's `main`
+    code: dict[
+        str, str | None
+    ]  # digests of the files that it runs or reads, from the workflow's root
+    inputs: dict[str, list[Path]] = {}
+    # These say how to run it.
+    outputs: list[Path] = []
+    is_stored: bool = False  # a dataset or run, which `--rerun-triggers mtime` keeps
+    libraries: list[str] = []  # for the worker to import beforehand
+    sees_gpu: bool = False
+    is_cold: bool = False  # it needs a new interpreter
+    seconds: float = 0.1  # a guess, which weighs it in the progress bar
 
-    def file(self, name: str) -> Path:
-        (path,) = self.files[name]
-        return path
+    @property
+    def input_files(self) -> list[Path]:
+        return [path for group in self.inputs.values() for path in group]
 
+    def to_arguments(self) -> list[str]:
+        """Files are words of their own, because the system limits the length of one word."""
+        words = [json.dumps(self.model_dump(mode="json", exclude={"inputs", "outputs"}))]
+        for name, group in {**self.inputs, "outputs": self.outputs}.items():
+            words += [f"--{name}", *map(str, group)]
+        return words
 
-def _main(script: str, settings: str, *arguments: str) -> int:
-    files: dict[str, list[Path]] = {}
-    for argument in arguments:
-        if argument.startswith("--"):
-            group = files[argument[2:]] = []
-        else:
-            group.append(Path(argument))
-    try:
-        runpy.run_path(script)["main"](Job(json.loads(settings), files))
-    except (InputError, OSError) as error:
-        print(f"error: {error}")
-    except Exception as error:
-        traceback.print_exc()
-        print(f"error: {type(error).__name__}: {' '.join(str(error).split())}")
-    else:
-        return 0
-    return 1
-
-
-if __name__ == "__main__":
-    # Most jobs are mostly imports, and the collector spends a third of those, and a second at
-    # exit, walking modules that are all alive.
-    gc.set_threshold(200_000)
-    code = _main(*sys.argv[1:])
-    gc.freeze()
-    sys.exit(code)
+    @classmethod
+    def from_arguments(cls, words: Sequence[str]) -> "Job":
+        files: dict[str, list[Path]] = {}
+        for word in words[1:]:
+            if word.startswith("--"):
+                group = files[word[2:]] = []
+            else:
+                group.append(Path(word))
+        return cls(**json.loads(words[0]), outputs=files.pop("outputs"), inputs=files)

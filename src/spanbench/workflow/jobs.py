@@ -1,94 +1,147 @@
-"""The settings of the jobs that come after training."""
+"""What each rule's job needs besides its files: settings, code, and libraries to have ready."""
 
+import re
 from collections.abc import Iterable
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from spanbench.workflow.catalogue import MODELS
-from spanbench.workflow.digest import PACKAGE, module_file
+from pydantic_core import to_jsonable_python
+
+from spanbench.core.plugins import locate
+from spanbench.core.sources import PACKAGE
+from spanbench.models.base import model_class
+from spanbench.paper.contents import figure_module
+from spanbench.paper.experiments import MODELS
+from spanbench.problems.spaces import split
+from spanbench.workflow.code import code_digests, module_file, script_file, user_digests
 from spanbench.workflow.home import REFERENCE, published_scores
-from spanbench.workflow.outputs import Outputs
-from spanbench.workflow.study import Study, job
+from spanbench.workflow.job import Job
+from spanbench.workflow.launch import has_gpu
+from spanbench.workflow.paper_scale import paper_study
+from spanbench.workflow.resources import training_seconds
+from spanbench.workflow.study import Study
 
-_NO_EFFECT = {"checkpoint_seconds", "packs", "pack_conventions", "conventions", "own_models"}
+# Slow to import and safe to fork. The worker has them ready for a user's file that names them.
+_SHAREABLE = ("torch", "sklearn.linear_model", "neuralop", "scipy.linalg", "pandas")
+_DRAWING = ["matplotlib.backends.backend_agg", "matplotlib.backends.backend_pdf"]
 
 
-def theory_job(study: Study, script: str, models: Iterable[str] = (), **settings: Any) -> str:
+def job(
+    script: str,
+    modules: Iterable[str] = (),
+    files: Iterable[Path] = (),
+    users: Iterable[Path] = (),
+    **settings: Any,
+) -> Job:
+    """`modules` and `files` of ours, and the `users` files, are loaded by name and not imported."""
+    modules = [f"spanbench.{name.removeprefix('spanbench.')}" for name in modules]
+    code = code_digests(script_file(script), *map(module_file, modules), *files)
+    return Job(
+        script=script,
+        settings=to_jsonable_python(settings),
+        code=code | user_digests(*users),
+        libraries=modules,
+    )
+
+
+def stored(made: Job, **changes: Any) -> Job:
+    return made.model_copy(update={"is_stored": True, **changes})
+
+
+def dataset(study: Study, experiment: str, space: str, part: str) -> Job:
+    role, seed = ("test", 0) if part == "test" else ("train", int(part.removeprefix("train")))
+    recipe = study.recipe(experiment, space).for_role(role)
+    count = study.config.test_count if role == "test" else study.config.train_count
+    users = [locate(source)[0] for source in recipe.families.values()]
+    modules = [f"problems.equations.{recipe.equation}"]
+    modules += [] if users else [f"problems.families.{split(space)[0]}"]
+    draw = {"recipe": recipe, "space": space, "role": role, "seed": seed, "count": count}
+    return stored(job("dataset", modules, (), users, **draw))
+
+
+def equation(study: Study, experiment: str) -> Job:
+    problem = study.config.equations[experiment].problem
+    return stored(job("equation", problem=problem, n_grid=study.config.n_grid), seconds=2)
+
+
+def measured(study: Study, experiment: str, space: str) -> Job:
+    return stored(job("measured", space=space, keys=study.experiments[experiment].keys))
+
+
+def using(study: Study, model: str, script: str, **settings: Any) -> Job:
+    """For a script that builds `model`. A user's code is tracked by the runs that it trains."""
+    entry = study.entries[model]
+    made = job(script, [f"models.{entry.module}"], **settings)
+    made.libraries += entry.kind.libraries
+    if entry.source:
+        text = entry.source.read_text(errors="replace")
+        made.libraries += [
+            name for name in _SHAREABLE if re.search(rf"\b{name.split('.')[0]}\b", text)
+        ]
+    return made
+
+
+def training(
+    study: Study, script: str, experiment: str, model: str, seed: int, sets: int = 1
+) -> Job:
+    entry, spec = study.entries[model], study.run_spec(experiment, model, seed)
+    made = using(study, model, script, spec=spec.flat())
+    made.code |= user_digests(entry.source) if entry.source else {}
+    made.libraries += ["torch._dynamo"] if spec.route == "stock" else []  # any optimizer imports it
+    made.sees_gpu = spec.device == "cuda" or entry.kind.rule == "fit_own"  # theirs may use one
+    made.is_cold = spec.device == "cuda" or (made.sees_gpu and has_gpu())
+    return stored(made, seconds=0.1 + sets * training_seconds(study, experiment, model))
+
+
+def schedule(
+    study: Study, experiment: str, model: str, script: str = "schedule", among: Iterable[str] = ()
+) -> Job:
+    """For a script that reads the settings off a model's runs, on all spaces or `among` some."""
+    spaces = study.outputs.spaces(among, experiment) or study.trained_on(experiment, model)
+    is_generated = study.experiments[experiment].recipe is not None
+    recipes = {space: study.recipe(experiment, space) for space in spaces if is_generated}
+    return job(script, trains=[*study.runs(experiment, model, spaces).values()], recipes=recipes)
+
+
+def theory(study: Study, script: str, models: Iterable[str] = (), **settings: Any) -> Job:
     """For a job that makes its own Poisson data, on the paper's families."""
-    recipe = study.experiments["poisson"].recipe
-    assert recipe is not None
     modules = [f"problems.families.{name}" for name in ("fem", "poly", "cos", "sin")]
     modules += ["problems.equations.poisson", *(f"models.{model}" for model in models)]
-    data = {"recipe": asdict(recipe), "count": study.config.train_count}
-    return job(script, data | settings, map(module_file, modules))
+    recipe, count = study.experiments["poisson"].recipe, study.config.train_count
+    specs = [study.run_spec("poisson", model, 0).flat() for model in models]
+    made = job(script, modules, recipe=recipe, count=count, specs=specs, **settings)
+    made.libraries += [name for model in models for name in model_class(model).libraries]
+    return stored(made, seconds=2)
 
 
-def figure_job(study: Study, name: str) -> str:
-    settings = {"root": study.root, "scale": study.config.scale}
-    return job("figure", settings, [module_file(f"figures.{name.partition('-')[0]}")])
+def figure(study: Study, name: str) -> Job:
+    about = {"root": study.root, "scale": study.config.scale, "titles": study.titles}
+    made = job("figure", [figure_module(name)], (), (), **about)
+    return made.model_copy(update={"libraries": made.libraries + _DRAWING, "seconds": 2})
 
 
-def claims_job(study: Study) -> str:
-    paper = study.at_paper_scale().config
-    settings = {
-        "root": study.root,
-        "paper_steps": {model: paper.models[model]["steps"] for model in MODELS},
-        "full_data": study.config.train_count >= paper.train_count,
-    }
-    return job("claims", settings)
+def claims(study: Study) -> Job:
+    paper = paper_study()
+    steps = {model: paper.entries[model].settings.steps for model in MODELS}
+    return job("claims", root=study.root, paper_steps=steps, paper_count=paper.config.train_count)
 
 
-def schedules(study: Study, experiments: Iterable[str]) -> dict[str, dict[str, Any]]:
-    return {
-        f"{name}/{model}": study.schedule(name, model)
-        for name in experiments
-        for model in study.experiments[name].models
-    }
+def provenance(study: Study, keep: bool) -> Job:
+    no_effect = {"checkpoint_seconds", "packs", "pack_conventions", "conventions", "own_models"}
+    config = study.config.model_dump(exclude=no_effect)
+    named = [name for name in study.entries if name in (*study.config.models, *study.used_models)]
+    config["models"] = {name: study.entries[name].settings.model_dump() for name in named}
+    config |= {"use_models": study.used_models, "use_experiments": study.used}
+    return job("provenance", config=config, keep=keep)
 
 
-def provenance_job(study: Study) -> str:
-    config = study.config.model_dump(exclude=_NO_EFFECT)
-    config["use_models"], config["use_experiments"] = (
-        study.experiments["poisson"].models,
-        study.used,
-    )
-    return job("provenance", {"config": config})
+def page(study: Study, script: str, figures: Iterable[str] = ()) -> Job:
+    """For a job that fills a template, and shows published results and the captions of figures."""
+    files = [*sorted(PACKAGE.glob("*/templates/*.html")), *published_scores()]
+    files += REFERENCE.glob("conventions.csv")
+    return job(script, map(figure_module, figures), files, titles=study.titles)
 
 
-def page_job(script: str) -> str:
-    """For a job that fills a template and shows published results."""
-    templates = sorted((PACKAGE / "report" / "templates").glob("*.html"))
-    published = [*published_scores(), *REFERENCE.glob("conventions.csv")]
-    return job(script, code=[*templates, *published])
-
-
-def pack_job(study: Study) -> str:
-    readings = list(study.readings) if study.config.pack_conventions else []
-    return job("pack", {"root": study.root, "schedules": schedules(study, study.used + readings)})
-
-
-def compare_job(study: Study) -> str:
-    settings = {"root": study.root, "schedules": schedules(study, study.used)}
-    published = [*REFERENCE.glob("tables/*/*.csv"), *REFERENCE.glob("provenance.json")]
-    return job("compare", settings, published)
-
-
-def publish_job(study: Study) -> str:
-    """Describes the whole paper-scale study: what a pack may bring, and what to make of it."""
-    paper = study.at_paper_scale()
-    outputs = Outputs(paper)
-
-    def names(files: list[str]) -> list[str]:
-        return [Path(file).relative_to(paper.root).as_posix() for file in files]
-
-    settings = {
-        "schedules": schedules(paper, paper.experiments),
-        "extent": paper.config.model_dump(include={"spaces", "order_2d", "sweep_limit"}),
-        "files": sorted({*names(outputs.packed()), *names(outputs.convention_evidence())}),
-        "figures": {name: names(files) for name, files in outputs.figures.items()},
-        "evidence": names(outputs.evidence()),
-        "convention_evidence": names(outputs.convention_evidence()),
-        "scores": {model: names(outputs.of_model(model)) for model in outputs.operators},
-    }
-    return job("publish", settings)
+def compare(study: Study) -> Job:
+    published = [*sorted(REFERENCE.glob("tables/*/*.csv")), *REFERENCE.glob("provenance.json")]
+    return job("compare", files=published, root=study.root)

@@ -1,26 +1,27 @@
-"""The command line and environment of a job, and the summary when some have failed."""
+"""How jobs are started: their command, their environment, and the worker that forks them."""
 
 import os
-import re
+import secrets
 import shlex
+import socket
+import subprocess
 import sys
 from pathlib import Path
 
-from spanbench.workflow.digest import PACKAGE
+from spanbench.core.sources import PACKAGE
 
+CLIENT = [sys.executable, "-IS", str(Path(__file__).with_name("client.py"))]
 
-def command(script: str, *inputs: str, logged: bool = True) -> str:
-    """A rule's shell command. PYTHON and SCRIPTS stay unexpanded, so moving them reruns nothing."""
-    files = "".join(f" --{name} {{input.{name}:q}}" for name in inputs)
-    return (
-        f"{{PYTHON:q}} -uP -m spanbench.workflow.job {{SCRIPTS:q}}/{script}.py {{params.job:q}}"
-        f"{files} --output {{output:q}}"
-    ) + (" > {log:q} 2>&1" if logged else "")
-
-
-def one_of(names: list[str]) -> str:
-    """A wildcard constraint, which matches nothing when there are no names."""
-    return "|".join(map(re.escape, names)) or "(?!)"
+TUNING = {
+    # glibc would hand each step's activations back to the kernel, and fault them in again.
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**28),
+    # MKL's rounding would otherwise depend on where an array happens to lie in memory.
+    "MKL_CBWR": "AUTO",
+    # On a GPU, torch would compile some products with Triton, which needs a C compiler.
+    "TORCH_DISABLE_NATIVE_JIT": "1",
+}
+_THREADS = ("OMP", "GOTO", "OPENBLAS", "MKL", "NUMEXPR")  # Snakemake sets these for a job
 
 
 def prepare_environment(checkpoint_seconds: float) -> None:
@@ -29,28 +30,36 @@ def prepare_environment(checkpoint_seconds: float) -> None:
         paths = [str(PACKAGE.parent), os.environ.get("PYTHONPATH")]
         os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
     os.environ["SPANBENCH_CHECKPOINT_SECONDS"] = str(checkpoint_seconds)
+    os.environ.pop("SPANBENCH_WORKER", None)  # a cluster's job may inherit the login node's
     launcher = os.environ.get("SPANBENCH_LAUNCHER", "")
     os.environ.setdefault("SPANBENCH_COMMAND", f"{launcher}snakemake {shlex.join(sys.argv[1:])}")
     for name, value in TUNING.items():
         os.environ.setdefault(name, value)
 
 
-TUNING = {
-    # glibc would hand each step's activations back to the kernel, and fault them in again.
-    "MALLOC_MMAP_THRESHOLD_": str(2**25),
-    "MALLOC_TRIM_THRESHOLD_": str(2**28),
-    # MKL's rounding would otherwise depend on where an array happens to lie in memory.
-    "MKL_CBWR": "AUTO",
-}
+def start_worker() -> "subprocess.Popen[bytes] | None":
+    """It ends when the result's `stdin` is closed, or this process ends. Linux only."""
+    if sys.platform != "linux":
+        return None
+    environment = os.environ | {f"{name}_NUM_THREADS": "1" for name in _THREADS}
+    environment["CUDA_VISIBLE_DEVICES"] = ""  # CUDA does not survive a fork
+    address = f"spanbench-{secrets.token_hex(16)}"
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(f"\0{address}")  # it has no file, so a kill leaves nothing behind
+        listener.listen(1024)
+        worker = subprocess.Popen(
+            [sys.executable, "-uP", "-m", "spanbench.workflow", "--serve", str(listener.fileno())],
+            env=environment,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            pass_fds=[listener.fileno()],
+            start_new_session=True,
+        )
+    os.environ["SPANBENCH_WORKER"] = address
+    return worker
 
 
-def failure_summary(snakemake_logs: list[str] | str) -> str:
-    """For each failed job, the last line of its log and where the log is."""
-    files = [snakemake_logs] if isinstance(snakemake_logs, str) else snakemake_logs
-    text = "".join(Path(file).read_text(errors="replace") for file in files)
-    lines = []
-    for log in dict.fromkeys(re.findall(r"log: (\S+?\.log)\b.*check log file", text)):
-        last = Path(log).read_text(errors="replace").splitlines()[-1:] if Path(log).exists() else []
-        cause = last[0] if last and last[0].startswith("error: ") else "killed, or out of space"
-        lines.append(f"  {cause}\n    log: {log}")
-    return "\n".join([f"{len(lines)} failed job(s):", *lines]) if lines else ""
+def has_gpu() -> bool:
+    """Without starting any driver."""
+    return any(Path("/dev", name).exists() for name in ("nvidiactl", "kfd", "dxg"))

@@ -1,75 +1,67 @@
-"""Checks that need a heavy library. They run before the first job, in a process of their own."""
+"""Before the first job: a brief trial of all that the user brings and the waiting jobs will use."""
 
 import importlib.util
-import json
 import subprocess
 import sys
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import replace
 
-from spanbench.errors import InputError
-from spanbench.workflow.config import naming
+from spanbench.core.errors import InputError
+from spanbench.workflow import jobs
+from spanbench.workflow.job import Job
+from spanbench.workflow.launch import CLIENT
 from spanbench.workflow.study import Study
 
 
-def preflight(study: Study, *, local: bool) -> None:
-    """A login node need not have the GPU that its jobs ask for, so only `local` runs check."""
-    config = study.config
-    used = {model for name in study.used for model in study.experiments[name].models}
-    equations = [name for name in study.used if name in config.equations]
+def preflight(study: Study, waiting: list[Job], *, local: bool) -> None:
+    """A login node need not have the GPU that its jobs ask for, so only `local` runs check it."""
     if importlib.util.find_spec("dolfinx") is None:
-        if equations:
+        if any(job.script == "equation" for job in waiting):
             raise InputError("config: equations: they need fenics-dolfinx, from conda-forge")
-        if config.fem_solver == "dolfinx":
+        if any(job.settings.get("recipe", {}).get("fem_solver") == "dolfinx" for job in waiting):
             raise InputError("config: fem_solver: FEniCSx is not installed; allowed here: exact")
-    checks = {
-        "gpu": local and config.device == "cuda",
-        "models": [own_model(study, model) for model in sorted(used) if study.is_own(model)],
-        "equations": {name: study.equation(name) for name in equations},
-    }
-    if any(checks.values()):
-        arguments = [sys.executable, "-P", "-m", __name__, json.dumps(checks)]
-        done = subprocess.run(arguments, stderr=subprocess.PIPE, text=True, check=False)
+    for key, trial in dict(_trials(study, waiting, local)).items():
+        command = [*CLIENT, *trial.to_arguments()]
+        done = subprocess.run(
+            command, capture_output=True, text=True, errors="replace", check=False
+        )
+        last = done.stdout.strip().rpartition("\n")[2].removeprefix("error: ")
+        name = key.partition(" on ")[0]
         if done.returncode:
-            raise InputError(done.stderr.strip().rpartition("\n")[2])
+            raise InputError(f"config: {name}: {last or 'its trial ended without a word'}")
+        if trial.script == "try_equation":
+            print(f"{name}: {last}", file=sys.stderr)
 
 
-def own_model(study: Study, model: str) -> dict[str, Any]:
-    """A user's model, on the shapes of the first experiment that it joins."""
-    experiment = next(name for name in study.used if model in study.experiments[name].models)
-    settings = study.model_settings(experiment, model, 0)
-    if experiment in study.config.datasets:
-        space = study.experiments[experiment].spaces[0]
-        keys = study.measured_keys(experiment)
-        return {"settings": settings, "file": study.measured_file(experiment, space), "keys": keys}
-    equation, space = ("poisson2d", "sin2x2") if experiment == "poisson2d" else ("poisson", "fem")
-    recipe = {"equation": equation, "n_grid": study.config.n_grid}
-    return {"settings": settings, "recipe": recipe, "space": space}
+def _trials(study: Study, waiting: list[Job], local: bool) -> Iterator[tuple[str, Job]]:
+    """Each with the config key that it tries. Data comes before the models that are tried on it."""
+    if local and any(job.settings.get("spec", {}).get("device") == "cuda" for job in waiting):
+        yield "device", jobs.job("try_gpu").model_copy(update={"sees_gpu": True, "is_cold": True})
+    for job in sorted(waiting, key=lambda job: "spec" in job.settings):
+        name = job.outputs[0].parts[3] if job.is_stored else ""  # of its experiment
+        if job.script == "equation":
+            yield f"equations.{name}", jobs.job("try_equation", **job.settings)
+        elif job.script == "measured":
+            files, keys = study.experiments[name].files, study.experiments[name].keys
+            yield f"datasets.{name}", jobs.job("try_files", paths=[*files.values()], keys=keys)
+        elif job.script == "dataset" and job.settings["recipe"]["families"]:
+            space = job.settings["space"]
+            yield f"spaces on {space}", jobs.job("try_space", **job.settings)
+        elif (model := job.settings.get("spec", {}).get("name")) in study.own:
+            yield f"models.{model} on {name}", _model_trial(study, name, model, job, local)
 
 
-def _check(gpu: bool, models: list[dict[str, Any]], equations: dict[str, Any]) -> None:
-    if gpu:
-        import torch
-
-        if not torch.cuda.is_available():
-            raise InputError(
-                "config: device: cuda, but torch finds no GPU (a CUDA build comes with "
-                "`./run --env cuda`); allowed here: cpu"
-            )
-    for model in models:
-        from spanbench.analysis.trial import try_model
-
-        with naming("models", model["settings"]["name"]):
-            try_model(**model)
-    for name, problem in equations.items():
-        from spanbench.problems.operator import solve_equation
-
-        with naming("equations", name):
-            _, error = solve_equation(**problem)
-        print(f"equations.{name}: solved with a relative error of {error:.0e}")
-
-
-if __name__ == "__main__":
-    try:
-        _check(**json.loads(sys.argv[1]))
-    except InputError as error:
-        sys.exit(str(error))
+def _model_trial(study: Study, experiment: str, model: str, job: Job, local: bool) -> Job:
+    planned, spec = study.experiments[experiment], study.run_spec(experiment, model, 0).flat()
+    if not local and "device" in spec:
+        spec["device"] = "cpu"
+    if planned.recipe is None:
+        space = planned.spaces[0]
+        data = {"path": planned.files[space], "keys": planned.keys, "recipe": None}
+    else:  # only the shapes matter, and Poisson's solutions need no solver
+        flat = study.dimension(experiment) == 1
+        recipe = replace(planned.recipe, equation="poisson" if flat else "poisson2d")
+        space, data = "fem" if flat else "sin2x2", {"path": None, "keys": {}, "recipe": recipe}
+    trial = jobs.job("try_model", (), (), (), spec=spec, space=space, **data)
+    where = {"sees_gpu": job.sees_gpu, "is_cold": job.is_cold} if local else {}
+    return trial.model_copy(update={"libraries": job.libraries, **where})

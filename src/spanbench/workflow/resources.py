@@ -21,7 +21,7 @@ def memory(study: Study, *, stack: bool = False) -> Callable[..., int]:
         sets = len(study.experiments[experiment].spaces)
         samples = config.train_count * (sets if stack else 1) + config.test_count * sets
         data = 64 * samples * _nodes(study, experiment) / 1e6  # four copies of f and u
-        cuda = 3000 if config.device == "cuda" and _is_network(study, wildcards) else 0
+        cuda = 3000 if _is_on_gpu(study, wildcards.model) else 0
         return math.ceil(_BASE_MB + data + cuda + (3000 if stack else 0)) * 2 ** (attempt - 1)
 
     return megabytes
@@ -29,21 +29,26 @@ def memory(study: Study, *, stack: bool = False) -> Callable[..., int]:
 
 def minutes(study: Study, *, stack: bool = False) -> Callable[..., int]:
     def request(wildcards: Any, attempt: int) -> int:
-        experiment, config = wildcards.experiment, study.config
-        step_ms = study.kind(wildcards.model).step_ms[config.route == "stock"]
-        work = step_ms * config.models[wildcards.model]["steps"] / 60_000
-        work *= max(1, _nodes(study, experiment) / 23)
-        work *= len(study.experiments[experiment].spaces) if stack else 1
-        if config.device == "cuda" and _is_network(study, wildcards):
-            work /= _GPU_GAIN ** (2 if stack else 1)
+        work = training_seconds(study, wildcards.experiment, wildcards.model) / 60
+        if stack:
+            work *= len(study.experiments[wildcards.experiment].spaces)
+            work /= _GPU_GAIN if _is_on_gpu(study, wildcards.model) else 1
         return math.ceil(_BASE_MINUTES + _MARGIN * work) * 2 ** (attempt - 1)
 
     return request
 
 
+def training_seconds(study: Study, experiment: str, model: str) -> float:
+    """A guess for one run."""
+    entry = study.entries[model]
+    step_ms = entry.kind.step_ms[study.config.route == "stock"]
+    seconds = step_ms * entry.settings.steps / 1000 * max(1, _nodes(study, experiment) / 23)
+    return seconds / _GPU_GAIN if _is_on_gpu(study, model) else seconds
+
+
 def _nodes(study: Study, experiment: str) -> int:
-    return (study.config.n_grid + 1) ** (2 if experiment == "poisson2d" else 1)
+    return (study.config.n_grid + 1) ** study.dimension(experiment)
 
 
-def _is_network(study: Study, wildcards: Any) -> bool:
-    return study.kind(wildcards.model).job == "network"
+def _is_on_gpu(study: Study, model: str) -> bool:
+    return study.config.device == "cuda" and "device" in study.entries[model].kind.uses

@@ -1,168 +1,102 @@
-"""The study as files and jobs: where each result lives, and the settings that decide it."""
+"""A config, resolved: which models run on which experiments, and where their files lie."""
 
-import json
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, replace
-from pathlib import Path
+from dataclasses import replace
+from functools import cache, cached_property
 from typing import Any
 
-import yaml
-
-from spanbench.problems.plugins import locate
+from spanbench.benchmark.outputs import Outputs
+from spanbench.core.errors import InputError
+from spanbench.models.base import RunSpec
+from spanbench.paper.contents import FIGURES, figure_inputs
+from spanbench.paper.experiments import MODELS, POLYNOMIALS
+from spanbench.problems.equation import equation
+from spanbench.problems.recipe import Recipe
 from spanbench.problems.spaces import split
-from spanbench.workflow.catalogue import MODELS, Kind, kind_of
-from spanbench.workflow.config import load_config
-from spanbench.workflow.digest import code_digest, module_file
-from spanbench.workflow.experiments import (
-    experiments_in_use,
-    measured_files,
-    plan_experiments,
-    plan_readings,
-)
-from spanbench.workflow.home import WORKFLOW
-
-_PHYSICS = ("equation", "n_grid", "k", "coefficients", "normalization", "noise_level")
-_MEANS = ("name", "module", "stream", "seed", "route", "device", "compile")
-
-
-def job(script: str, settings: Mapping[str, Any] | None = None, code: Iterable[Path] = ()) -> str:
-    """A rule's one parameter: sorted JSON, so that Snakemake reruns exactly when it changes.
-
-    `code` lists files that the script loads by name, which its imports do not show.
-    """
-    digest = code_digest(WORKFLOW / "scripts" / f"{script}.py", *code)
-    return json.dumps({**(settings or {}), "code": digest}, sort_keys=True)
+from spanbench.workflow.config import check_size, choose, load_config, naming
+from spanbench.workflow.entries import model_entries
+from spanbench.workflow.experiments import default_experiments, further_experiments, readings
 
 
 class Study:
     def __init__(self, raw: Mapping[str, Any]) -> None:
-        self.config = load_config(raw)
-        self.root = f"results/{self.config.scale}"
-        planned = plan_experiments(self.config)
-        self.used = experiments_in_use(self.config, planned)
-        self.readings = plan_readings(self.config, planned["poisson"])
-        self.experiments = planned | self.readings
+        config = self.config = load_config(raw)
+        self.root = f"results/{config.scale}"
+        self.entries = model_entries(config)
+        self.own = [name for name, entry in self.entries.items() if entry.source]
+        self.used_models = _in_use(config.use_models, self.entries, [*MODELS, *self.own], "model")
 
-    # ---- Models
+        default = default_experiments(config)
+        self.further = further_experiments(config, default)
+        self.readings = readings(config, default["poisson"])
+        self.experiments = default | self.further | self.readings
+        self._asked = _in_use(config.use_experiments, default | self.further, default, "experiment")
 
-    def kind(self, model: str) -> Kind:
-        kind = kind_of(model, self.config.models[model])
-        assert kind is not None
-        return kind
+        self.models = cache(self._models)
+        self.outputs = Outputs(self.root, self.experiments, self._learners)
+        generated = [name for name, experiment in self.experiments.items() if experiment.recipe]
+        for name in [name for name in generated if self.models(name) and name in self._asked]:
+            self._check_size(name)
 
-    def is_own(self, model: str) -> bool:
-        return model not in MODELS
+    @cached_property
+    def used(self) -> list[str]:
+        """The experiments behind the target `all`."""
+        if used := [name for name in self._asked if self.models(name)]:
+            return used
+        raise InputError("config: use_models: none of these is a model of `use_experiments`")
 
-    def models_of_kind(self, kind: str) -> list[str]:
-        return [model for model in self.config.models if self.kind(model).job == kind]
+    @property
+    def titles(self) -> dict[str, str]:
+        titles = {name: entry.kind.title for name, entry in self.entries.items()}
+        titles |= {name: experiment.title for name, experiment in self.experiments.items()}
+        return {name: title for name, title in titles.items() if title}
 
-    def seeds(self, model: str) -> range:
-        entry = self.config.models[model]
-        return range(entry["first_seed"], entry["first_seed"] + entry["seeds"])
+    @property
+    def subjects(self) -> list[str]:
+        """The experiments that have a figure of their own."""
+        return [*sorted(self.config.equations), *sorted(self.config.datasets), *self.further]
 
-    def stacked_experiments(self, spaces: list[str]) -> list[str]:
-        """Those on these spaces. Measured sets differ in size, and do not stack."""
-        names = [n for n, e in self.experiments.items() if e.recipe and e.spaces == spaces]
-        return names if self.config.stacked else []
+    @cached_property
+    def figures(self) -> list[str]:
+        """Those of the target `all` that have something to show."""
+        names = FIGURES + [f"experiment-{name}" for name in self.subjects if name in self.used]
+        names += [f"scorecard-{model}" for model in self.own]
+        return [name for name in names if figure_inputs(self.outputs, name)]
 
-    def model_settings(self, experiment: str, model: str, seed: int) -> dict[str, Any]:
-        """Only what the model's job uses, so that no other change retrains it."""
-        planned, kind = self.experiments[experiment], self.kind(model)
-        settings = {k: v for k, v in self.config.models[model].items() if not k.endswith("seed")}
-        del settings["seeds"]
-        settings |= planned.model_changes | {
-            "name": model,
-            "module": model if model in MODELS else "custom",
-            "stream": planned.recipe.experiment if planned.recipe else experiment,
-            "seed": seed,
-        }
-        if kind.job in ("light", "network") or model == "linear":
-            settings["route"] = self.config.route if model in MODELS else "stock"
-        if kind.job == "light":
-            settings |= {"device": "cpu", "batch_size": None}
-        if kind.job == "network":
-            settings["device"] = self.config.device
-        if model == "pi_deeponet":
-            settings["k"] = self.config.diffusivity
-        return settings
-
-    def schedule(self, experiment: str, model: str) -> dict[str, Any]:
-        """All that must agree for two tables to be comparable. How they were computed need not."""
-        settings, recipe = (
-            self.model_settings(experiment, model, 0),
-            self.experiments[experiment].recipe,
-        )
-        data = (
-            {key: value for key, value in vars(recipe).items() if key in _PHYSICS} if recipe else {}
-        )
-        return (
-            {key: settings[key] for key in settings if key not in _MEANS}
-            | data
-            | {
-                "train_count": self.config.train_count,
-                "test_count": self.config.test_count,
-            }
+    def run_spec(self, experiment: str, model: str, seed: int) -> RunSpec:
+        """Only what the model uses, so that no other change retrains it."""
+        planned, entry, config = self.experiments[experiment], self.entries[model], self.config
+        offered: dict[str, Any] = {"route": config.route, "device": config.device}
+        offered["k"] = config.diffusivity
+        return RunSpec(
+            name=model,
+            module=entry.module,
+            stream=planned.recipe.experiment if planned.recipe else experiment,
+            seed=seed,
+            settings=entry.settings.model_copy(update=planned.model_changes),
+            **{key: offered[key] for key in entry.kind.uses},
         )
 
-    def at_paper_scale(self) -> "Study":
-        """The scale `paper` with every model and reading, whatever else this study changes."""
-        shipped = yaml.safe_load((WORKFLOW / "config.yaml").read_bytes())
-        own = {*shipped["scales"]["paper"], "families", "equations", "datasets", "experiments"}
-        everything = {
-            "scale": "paper",
-            "use_models": "all",
-            "use_experiments": "all",
-            "extra_spaces": [],
-            "experiments": {name: {"models": "linear"} for name in self.config.experiments},
-            "conventions": {"models": "all", "readings": "all"},
-        }
-        return Study({key: shipped[key] for key in shipped if key not in own} | everything)
-
-    def model_code(self, model: str) -> list[Path]:
-        entry = self.config.models[model]
-        if model in MODELS:
-            return [module_file(f"models.{model}")]
-        return [module_file("models.custom"), locate(entry.get("build") or entry["fit"])[0]]
-
-    def training_job(self, script: str, experiment: str, model: str, seed: str) -> str:
-        settings = self.model_settings(experiment, model, int(seed))
-        return job(script, {"model": settings}, self.model_code(model))
-
-    # ---- Data
-
-    def recipe(self, experiment: str, space: str, role: str) -> dict[str, Any]:
-        """Only what this one set uses, so that no other change regenerates it."""
+    def recipe(self, experiment: str, space: str) -> Recipe:
+        """Only what this one space uses, so that no other change regenerates its sets."""
         recipe, family = self.experiments[experiment].recipe, split(space)[0]
         assert recipe is not None
-        if space == "fem" and recipe.equation != "custom":
+        if recipe.equation == "custom":
+            recipe = replace(recipe, operator=self.operator(experiment))
+        elif space == "fem":
             recipe = replace(recipe, fem_solver=self.config.fem_solver)
         if family in self.config.families:
             recipe = replace(recipe, families={family: self.config.families[family]})
-        if recipe.equation == "custom":
-            recipe = replace(recipe, operator=self.operator(experiment))
-        if recipe.normalization != "set":
-            recipe = replace(recipe, set_size=1)
-        return asdict(replace(recipe, noise_level=0.0) if role == "test" else recipe)
+        return recipe if recipe.normalization == "set" else replace(recipe, set_size=1)
 
-    def dataset_job(self, experiment: str, space: str, part: str) -> str:
-        role, seed = ("test", 0) if part == "test" else ("train", int(part.removeprefix("train")))
-        recipe = self.recipe(experiment, space, role)
-        count = self.config.test_count if role == "test" else self.config.train_count
-        own = [locate(source)[0] for source in recipe["families"].values()]
-        code = own or [module_file(f"problems.families.{split(space)[0]}")]
-        code.append(module_file(f"problems.equations.{recipe['equation']}"))
-        draw = {"space": space, "role": role, "seed": seed, "count": count}
-        return job("dataset", {"recipe": recipe, "draw": draw}, code)
+    def trained_on(self, experiment: str, model: str) -> list[str]:
+        if self.entries[model].kind.learns == "parameter":
+            return self.outputs.spaces(POLYNOMIALS, experiment)
+        return self.experiments[experiment].spaces
 
-    def equation(self, experiment: str) -> dict[str, Any]:
-        entry = self.config.equations[experiment].model_dump(exclude={"models"}, exclude_none=True)
-        return {"equation": entry, "n_grid": self.config.n_grid}
-
-    def measured_file(self, experiment: str, space: str) -> str:
-        return str(measured_files(self.config.datasets[experiment])[space])
-
-    def measured_keys(self, experiment: str) -> dict[str, Any]:
-        return self.config.datasets[experiment].reader_options()
+    def dimension(self, experiment: str) -> int:
+        recipe = self.experiments[experiment].recipe
+        return equation(recipe.equation).dimension if recipe else 1
 
     # ---- Files
 
@@ -180,15 +114,68 @@ class Study:
         return [f"{folder}/{space}/test.npz" for space in spaces or planned.spaces]
 
     def runs(
-        self,
-        experiment: str,
-        model: str,
-        spaces: Iterable[str] | None = None,
-        seeds: Iterable[int | str] | None = None,
-    ) -> list[str]:
-        chosen = list(seeds or self.seeds(model))
-        return [
-            f"{self.root}/runs/{experiment}/{model}/{space}/seed{seed}.npz"
-            for space in (self.experiments[experiment].spaces if spaces is None else spaces)
-            for seed in chosen
+        self, experiment: str, model: str, spaces: Iterable[str] = (), seeds: Iterable[int] = ()
+    ) -> dict[str, str]:
+        """Each run, and its train set. By default, of all the model's spaces and seeds."""
+        folder = f"{self.root}/runs/{experiment}/{model}"
+        return {
+            f"{folder}/{space}/seed{seed}.npz": self.train_set(experiment, space, seed)
+            for space in spaces or self.trained_on(experiment, model)
+            for seed in seeds or self.entries[model].seeds
+        }
+
+    # ---- Which models take part
+
+    def _models(self, experiment: str) -> list[str]:
+        planned = self.experiments[experiment]
+        offers, key = self._offers(experiment), self._config_key(experiment)
+        able = [
+            name
+            for name, entry in self.entries.items()
+            if entry.kind.needs in offers
+            and (entry.kind.learns != "parameter" or planned.fits_parameters)
         ]
+        for name in planned.models:
+            if name in self.entries and name not in able:
+                with naming(*key, "models"):
+                    raise InputError(
+                        f"{name} cannot take this data; allowed: {', '.join(able)}, all"
+                    )
+        allowed = self.used_models + (planned.models if "all" in self.config.use_models else [])
+        return [m for m in choose(planned.models, able, "model", *key, "models") if m in allowed]
+
+    def _learners(self, experiment: str) -> dict[str, str]:
+        is_on = experiment in (*self._asked, *self.readings, *self.further)
+        return {m: self.entries[m].kind.learns for m in (self.models(experiment) if is_on else [])}
+
+    def _offers(self, experiment: str) -> Iterable[str]:
+        """For measured data this reads the first file's grids, and so waits until it is asked."""
+        planned = self.experiments[experiment]
+        if planned.recipe:
+            return equation(planned.recipe.equation).offers
+        from spanbench.audit.measured import offers
+
+        with naming("datasets", experiment):
+            return offers(next(iter(planned.files.values())), planned.keys)
+
+    def _config_key(self, experiment: str) -> tuple[str, ...]:
+        for section in ("equations", "datasets"):
+            if experiment in getattr(self.config, section):
+                return section, experiment
+        return ("conventions",) if experiment in self.readings else ("experiments", experiment)
+
+    def _check_size(self, experiment: str) -> None:
+        config = self.config
+        if self.dimension(experiment) == 2:
+            with naming("use_experiments", experiment):
+                if config.n_grid > 64:
+                    raise InputError("n_grid may be 64 at most in 2D; leave this experiment out")
+                check_size(max(config.train_count, config.test_count), (config.n_grid + 1) ** 2)
+
+
+def _in_use(
+    chosen: list[str], known: Iterable[str], default: Iterable[str], what: str
+) -> list[str]:
+    """Those that `use_models` or `use_experiments` names. There, "all" stands for `default`."""
+    named = choose(chosen, list(known), what, f"use_{what}s")
+    return [name for name in named if name in chosen or name in default]

@@ -1,1 +1,1 @@
-"""One file an equation. Each gives `solve(recipe, space) -> Basis`."""
+"""One file an equation. Each declares its `EQUATION`."""

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from spanbench.problems.datasets import Basis
+from spanbench.core.datasets import Basis
+from spanbench.problems.equation import Equation
 from spanbench.problems.equations.poisson import with_zero_ends
 from spanbench.problems.quadrature import integrate
 from spanbench.problems.recipe import Recipe
@@ -29,3 +30,6 @@ def solve(recipe: Recipe, name: str) -> Basis:
     else:
         u, solver = integrate(green, space.values, x), "exact"
     return Basis(x, space.values(x), u / recipe.k, np.zeros_like(x), solver)
+
+
+EQUATION = Equation(solve)

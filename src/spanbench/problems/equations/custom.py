@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from spanbench.problems.datasets import Basis
+from spanbench.core.datasets import Basis
+from spanbench.core.storage import read_arrays
+from spanbench.problems.equation import Equation
 from spanbench.problems.recipe import Recipe
-from spanbench.storage import read_arrays
 
 
 def solve(recipe: Recipe, name: str) -> Basis:
@@ -12,3 +13,6 @@ def solve(recipe: Recipe, name: str) -> Basis:
     x, space = recipe.nodes, recipe.space(name)
     u = space.values(operator["points"]) @ operator["matrix"].T
     return Basis(x, space.values(x), u, operator["offset"], "dolfinx")
+
+
+EQUATION = Equation(solve)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from spanbench.problems.datasets import Basis
+from spanbench.core.datasets import Basis
+from spanbench.problems.equation import Equation
 from spanbench.problems.quadrature import integrate
 from spanbench.problems.recipe import Recipe
 
@@ -30,3 +31,6 @@ def solve(recipe: Recipe, name: str) -> Basis:
     else:
         u, solver = integrate(green, space.values, x), "exact"
     return Basis(x, space.values(x), u / recipe.k, np.zeros_like(x), solver)
+
+
+EQUATION = Equation(solve, offers=("arrays", "coordinates", "even grid", "poisson"))

@@ -8,7 +8,8 @@ import itertools
 
 import numpy as np
 
-from spanbench.problems.datasets import Basis
+from spanbench.core.datasets import Basis
+from spanbench.problems.equation import Equation
 from spanbench.problems.recipe import Recipe
 
 
@@ -20,3 +21,6 @@ def solve(recipe: Recipe, name: str) -> Basis:
     f = np.sin(modes[:, None, :] * x).prod(axis=2) * inside
     u = f / (recipe.k * np.sum(modes**2, axis=1, keepdims=True))
     return Basis(x, f, u, np.zeros(len(x)), "closed form")
+
+
+EQUATION = Equation(solve, offers=("arrays", "coordinates"), dimension=2)

@@ -1,1 +1,0 @@
-"""Cross-evaluation, Green's functions, coverage, theory and claims."""

@@ -1,0 +1,59 @@
+"""Read a held-out error: does it call for an offset, for more samples, or for another model?"""
+
+import numpy as np
+
+from spanbench.audit.fit import Map
+from spanbench.span.coverage import Coverage
+
+NOT_LINEAR = "not linear, or noisy"
+TOO_FEW = "too few samples"
+
+# A relative error below this raises no warning: it is what solvers and short decimals leave.
+TOLERANCE = 1e-4
+# A forcing with more than this fraction of its energy outside the span is never called inside.
+MAX_OUTSIDE = 0.01
+# How much more the operator may amplify an unseen direction than any direction it has seen.
+UNSEEN_GAIN = 3.0
+# A cause is named if it accounts for this fraction of the held-out error's norm.
+MIN_SHARE = 0.25
+
+
+def needs_offset(linear: Map, affine: Map, f: np.ndarray, u: np.ndarray, precision: float) -> bool:
+    """Whether the affine map beats the linear one on held-out pairs, by more than chance."""
+    before, after = (np.sum((fitted(f) - u) ** 2, axis=1) for fitted in (linear, affine))
+    offset = np.sum(affine.offset**2)
+    # Where f has a constant part, the offset can be large although a linear map is exact.
+    if min(offset, before.mean()) <= max(1e-6, 10 * precision) ** 2 * np.mean(np.sum(u**2, axis=1)):
+        return False
+    gain = before - after
+    plain = after.mean() < before.mean() / 4 and offset > 9 * after.mean()
+    significant = len(gain) >= 10 and gain.mean() > 4 * gain.std(ddof=1) / np.sqrt(len(gain))
+    return bool(plain or significant)
+
+
+def error_shares(
+    fitted: Map, cover: Coverage, count: int, f: np.ndarray, u: np.ndarray
+) -> tuple[float, float]:
+    """Split the squared held-out error into fractions from inside and outside the training span.
+
+    A linear operator errs on a forcing by at most its norm times the part outside the span. A
+    forcing that is nearly inside, and errs by more, counts as inside. `cover` is of the `count`
+    training samples.
+    """
+    energy = np.sum(f**2, axis=1)
+    # Noise lies outside the span too, and tilts a span that is estimated from few samples.
+    tilt = count / max(count - cover.rank, 1)
+    noise = 2 * (tilt * cover.noise) ** 2 * (f.shape[1] - cover.rank)
+    outside = np.maximum(cover.outside(f) * energy - noise, 0)
+    errors = np.sum((fitted(f) - u) ** 2, axis=1)
+    gain = np.linalg.svdvals(fitted.matrix @ fitted.basis.T).max(initial=0)
+    excusable = (UNSEEN_GAIN * gain) ** 2 * outside
+    inside = (outside <= MAX_OUTSIDE * energy) & (errors > excusable)
+    total = errors.sum() or 1.0
+    return float(errors[inside].sum() / total), float(errors[~inside].sum() / total)
+
+
+def warnings_for(error: float, shares: tuple[float, float], precision: float) -> list[str]:
+    least = max(TOLERANCE, 10 * precision, MIN_SHARE * error)
+    causes = zip((NOT_LINEAR, TOO_FEW), shares, strict=True)
+    return [cause for cause, share in causes if error * np.sqrt(share) > least]

@@ -1,0 +1,30 @@
+"""The largest inputs that are read. Each is checked before any value is loaded."""
+
+from pathlib import Path
+
+from spanbench.core.errors import InputError
+
+MAX_POINTS = 5_000
+MAX_VALUES = 125_000_000
+MAX_CSV_BYTES = 250_000_000
+
+
+def check_size(name: str, count: int, points: int) -> None:
+    if points > MAX_POINTS:
+        raise InputError(
+            f"{name!r} has {points:,} points per sample, past the limit of {MAX_POINTS:,}: "
+            "coarsen the grid, or check which axis holds the samples"
+        )
+    if count * points > MAX_VALUES:
+        raise InputError(
+            f"{name!r} has {count * points:,} values, past the limit of {MAX_VALUES:,}: "
+            f"keep at most {MAX_VALUES // points:,} samples"
+        )
+
+
+def check_csv_size(path: Path) -> None:
+    if (size := path.stat().st_size) > MAX_CSV_BYTES:
+        raise InputError(
+            f"{size / 1e6:,.0f} MB is past the limit of {MAX_CSV_BYTES / 1e6:,.0f} MB for CSV: "
+            "save the arrays as .npz or HDF5"
+        )

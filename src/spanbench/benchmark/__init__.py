@@ -1,0 +1,1 @@
+"""Put trained models to the test: tables of errors, Green's functions and scores."""

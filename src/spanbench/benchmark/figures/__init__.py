@@ -1,0 +1,1 @@
+"""The figures of a user's own experiments and models, one file each."""

@@ -1,0 +1,44 @@
+"""One model's picture: its heatmap, its spread over seeds and its Green's function."""
+
+import numpy as np
+
+from spanbench.benchmark.artifacts import Artifact, Drawn
+from spanbench.benchmark.blocks import FLOOR, best_rows
+from spanbench.benchmark.green import distance
+from spanbench.benchmark.heatmaps import heatmap
+from spanbench.benchmark.results import Results
+from spanbench.benchmark.scores import MEDIANS, medians_by_seed
+from spanbench.display.matrices import show_matrix
+from spanbench.display.style import COLOURS, new_figure
+
+
+def draw(results: Results, model: str) -> Drawn:
+    figure = new_figure(8.8, 4.1)
+    axes = figure.subplot_mosaic("abb;acd", width_ratios=[2.3, 1, 1])
+    table = results.table(model)
+    best = best_rows(table)
+    heatmap(axes["a"], best, results.title(model))
+
+    by_seed = medians_by_seed(table, results.spans())
+    for _, medians in by_seed.iterrows():
+        axes["b"].plot(np.log10(medians.clip(lower=FLOOR)), MEDIANS, "o", c=COLOURS[0], alpha=0.6)
+    axes["b"].set(title="One dot a seed", xlabel="log$_{10}$ median relative MSE", ylim=(2.5, -0.5))
+    axes["b"].grid(axis="y", linewidth=0.4)
+
+    probes = results.green(model)
+    show_matrix(axes["c"], probes.exact, "Green's matrix")
+    if "fem" in probes.rows:
+        learned = probes.rows["fem"]["around"]
+        show_matrix(axes["d"], learned, f"from fem, error {distance(learned, probes.exact):.1g}")
+    else:
+        axes["d"].set_axis_off()
+    return figure, best.assign(experiment="poisson")
+
+
+FIGURE = Artifact(
+    title="Scorecard",
+    caption="A model from your config: its heatmap, its medians for each seed, and the Green's "
+    "function that it learned on piecewise-linear forcings.",
+    reads=lambda outputs, model: outputs.of_model(model),
+    draw=draw,
+)

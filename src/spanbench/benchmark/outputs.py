@@ -1,0 +1,62 @@
+"""The names of the results that a study can make. Figures and claims pick their inputs here.
+
+A model or experiment that the config leaves out is left out of every list.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+
+from spanbench.benchmark.experiment import Experiment
+
+
+@dataclass(frozen=True)
+class Outputs:
+    root: str
+    experiments: Mapping[str, Experiment]
+    # For an experiment, the models that run on it, and what each `learns` (models/base.py).
+    learners: Callable[[str], Mapping[str, str]]
+
+    def models(
+        self,
+        experiment: str = "poisson",
+        among: Iterable[str] | None = None,
+        learns: tuple[str, ...] | list[str] = ("operator", "stencil", "parameter"),
+    ) -> list[str]:
+        """Those that run on `experiment`, in the order of `among`."""
+        running = self.learners(experiment)
+        names = running if among is None else among
+        return [model for model in names if running.get(model) in learns]
+
+    def operators(self, experiment: str = "poisson") -> list[str]:
+        return self.models(experiment, learns=["operator"])
+
+    def spaces(self, among: Iterable[str], experiment: str = "poisson") -> list[str]:
+        return [space for space in self.experiments[experiment].spaces if space in among]
+
+    def tables(self, experiment: str = "poisson", among: Iterable[str] | None = None) -> list[str]:
+        models = self.models(experiment, among, ["operator", "stencil"])
+        return [f"{self.root}/tables/{experiment}/{model}.csv" for model in models]
+
+    def schedules(self, experiment: str, among: Iterable[str] | None = None) -> list[str]:
+        models = self.models(experiment, among)
+        return [f"{self.root}/schedules/{experiment}/{model}.json" for model in models]
+
+    def greens(self, among: Iterable[str], rows: str, experiment: str = "poisson") -> list[str]:
+        """`rows` names a selection of train sets: `all`, or one that a figure declares."""
+        models = self.models(experiment, among, ["operator"])
+        return [f"{self.root}/green/{experiment}/{model}/{rows}.npz" for model in models]
+
+    def parameters(self, *among: str) -> list[str]:
+        return [f"{self.root}/parameters/{model}.csv" for model in self.models(among=among)]
+
+    def beside(self, files: Iterable[object], *names: str) -> list[str]:
+        """The files `names`, if there is anything in `files` for them to go with."""
+        return [f"{self.root}/{name}" for name in names] if list(files) else []
+
+    def of_model(self, model: str) -> list[str]:
+        """What a model's score is made from."""
+        tables = self.tables(among=[model])
+        return tables + self.greens([model], "all") + self.beside(tables, "spans/1d.csv")
+
+    def figure(self, name: str) -> list[str]:
+        return [f"{self.root}/figures/{name}.{ending}" for ending in ("pdf", "png", "csv")]

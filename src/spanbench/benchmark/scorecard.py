@@ -1,0 +1,57 @@
+"""Scores side by side, as a terminal table, CSV, LaTeX and HTML."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from spanbench.benchmark.results import Budget
+from spanbench.core.storage import write_text
+from spanbench.core.tables import read_table, write_table
+from spanbench.display.page import data_uri, render
+
+_TEMPLATE = Path(__file__).with_name("templates") / "scorecard.html"
+NUMBERS = {
+    "own": "own set",
+    "subspaces": "subspaces",
+    "outside": "outside span",
+    "green": "Green's function",
+}
+LEGEND = (
+    "Lower is better. The first three are median relative MSEs; the last is the relative error of "
+    "the Green's function learned on fem, probed around the data."
+)
+
+
+def gather(local: list[Path], published: list[Path]) -> pd.DataFrame:
+    """This run's rows, then the published ones that add a budget to them."""
+    rows = [read_table(path).assign(source="this run") for path in local]
+    rows += [read_table(path).assign(source=path.parents[1].name) for path in published]
+    return pd.concat(rows).drop_duplicates(["model", "steps", "seeds", "samples", "spaces"])
+
+
+def readable(scores: pd.DataFrame) -> pd.DataFrame:
+    table = scores[list(NUMBERS)].map(lambda value: "-" if pd.isna(value) else f"{value:.1e}")
+    budgets = [
+        f"{Budget(row.model, int(row.steps), row.seeds, row.diverged)}, "
+        f"{row.samples:,} samples, {row.spaces} spaces"
+        for row in scores.fillna({"steps": 0}).itertuples()
+    ]
+    table.insert(0, "model", scores.model)
+    return table.rename(columns=NUMBERS).assign(training=budgets, source=scores.source)
+
+
+def write_scorecard(stem: Path, scores: pd.DataFrame, picture: Path) -> None:
+    table = readable(scores)
+    write_table(stem.with_suffix(".csv"), scores)
+    write_text(stem.with_suffix(".txt"), f"{_aligned(table)}\n{LEGEND}\n")
+    latex = table.drop(columns="source").to_latex(index=False, escape=True, column_format="lrrrrl")
+    write_text(stem.with_suffix(".tex"), f"% Needs the booktabs package. {LEGEND}\n{latex}")
+    image = data_uri(picture.read_bytes())
+    page = render(_TEMPLATE, model=stem.name, scores=table, legend=LEGEND, image=image)
+    write_text(stem.with_suffix(".html"), page)
+
+
+def _aligned(table: pd.DataFrame) -> str:
+    columns = [[name, "-" * len(name), *values] for name, values in table.items()]
+    padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
+    return "\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True)) + "\n"

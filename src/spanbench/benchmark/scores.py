@@ -1,0 +1,36 @@
+"""A model's four numbers. Lower is better in each."""
+
+import numpy as np
+import pandas as pd
+
+from spanbench.benchmark.blocks import best_rows
+from spanbench.benchmark.green import distance
+from spanbench.benchmark.results import Results, budget_of
+
+MEDIANS = ("own", "subspaces", "outside")
+
+
+def medians(rows: pd.DataFrame, spans: pd.DataFrame) -> pd.Series:
+    """Median relative MSE on the own set, on other sets inside its span, and on all the rest."""
+    joined = rows.merge(spans)
+    relation = np.select([joined.train == joined.test, joined.contains], MEDIANS[:2], MEDIANS[2])
+    return joined.relative_mse.groupby(relation).median().reindex(MEDIANS)
+
+
+def medians_by_seed(table: pd.DataFrame, spans: pd.DataFrame) -> pd.DataFrame:
+    by_seed = {seed: medians(rows, spans) for seed, rows in table.groupby("seed")}
+    return pd.DataFrame(by_seed).T
+
+
+def score(results: Results, model: str, samples: int) -> pd.DataFrame:
+    """One row, from the best seeds, with the range that the medians take over single seeds."""
+    table, probes, spans = results.table(model), results.green(model), results.spans()
+    budget, by_seed = budget_of(table), medians_by_seed(table, spans)
+    row = {"model": model, **medians(best_rows(table), spans)}
+    fem = probes.rows.get("fem")
+    row["green"] = distance(fem["around"], probes.exact) if fem else np.nan
+    row |= {"steps": budget.steps or None, "seeds": budget.seeds, "diverged": budget.diverged}
+    row |= {"samples": samples, "spaces": table.test.nunique()}
+    for name in MEDIANS:
+        row |= {f"{name}_low": by_seed[name].min(), f"{name}_high": by_seed[name].max()}
+    return pd.DataFrame([row])

@@ -1,0 +1,1 @@
+"""What everything else stands on: datasets, files, random streams, errors and users' code."""

@@ -1,0 +1,28 @@
+"""Two things done to any set of samples: hold some out, and reduce them for least squares."""
+
+import numpy as np
+
+HELD_OUT = 5  # one sample in this many
+_BLOCK_VALUES = 2**22
+
+
+def hold_out(count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers of the samples to train on, and of a random fifth to test on."""
+    test, train = np.split(rng.permutation(count), [max(1, count // HELD_OUT)])
+    return train, test
+
+
+def triangle(*columns: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
+    """R in the QR factorization of S, the arrays `columns` side by side, or of some `rows` of S.
+
+    |S v| = |R v| for every v, so R stands in for the samples in any least-squares problem. It is
+    built from blocks of rows, and S is never formed.
+    """
+    width = sum(part.shape[1] for part in columns)
+    rows = np.arange(len(columns[0])) if rows is None else rows
+    size = max(4096, _BLOCK_VALUES // width)
+    r = np.empty((0, width))
+    for start in range(0, len(rows), size):
+        block = np.hstack([part[rows[start : start + size]] for part in columns])
+        r = np.linalg.qr(np.vstack([r, block]), mode="r")
+    return r

@@ -1,0 +1,30 @@
+"""A model that its owner trains: `fit(f, u)` returns `predict(f)`, with NumPy in and out.
+
+Their object cannot be stored without pickle, so a run holds its answers in place of weights.
+"""
+
+from spanbench.core import plugins
+from spanbench.core.datasets import Dataset
+from spanbench.core.predictors import Predict, fit_users_model
+from spanbench.core.streams import seed_globals
+from spanbench.models.base import Model, Weights
+
+
+class OwnFit(Model):
+    class Settings(Model.Settings):
+        fit: str
+
+    settings: Settings
+    rule = "fit_own"
+
+    def fit(self, data: Dataset, key: str) -> Predict:
+        seed_globals("import")
+        theirs = plugins.load(self.settings.fit)
+        seed_globals(key, "weights")  # after the import, which may fix a seed of its own
+        return fit_users_model(theirs, data, self.spec.seed)
+
+    def predictor(self, weights: Weights, key: str = "") -> Predict:
+        raise NotImplementedError("a run of a user's `fit` holds predictions, and no weights")
+
+
+MODEL = OwnFit

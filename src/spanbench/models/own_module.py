@@ -1,0 +1,166 @@
+"""A user's torch module, from their `build(n_in, n_out)`, taken as it comes.
+
+What is scored must be what was trained, though a module may keep state outside its `state_dict`.
+So a stored run is loaded by building the module under the same seeds, showing it the first batch
+again, and restoring its attributes. It must then repeat the trained module's answers to a few
+stored inputs, or loading fails.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+
+import numpy as np
+
+from spanbench.core import plugins
+from spanbench.core.datasets import Dataset
+from spanbench.core.errors import InputError
+from spanbench.core.predictors import Predict
+from spanbench.core.streams import seed_globals
+from spanbench.models import module_state
+from spanbench.models.base import RunSpec, Weights
+from spanbench.models.lazy import torch
+from spanbench.models.network import Network, in_batches
+from spanbench.models.real_fft import hermitian_irfftn
+from spanbench.models.schedule import BatchSchedule
+
+# Where the axis of channels goes: nowhere, before the points, or after them.
+_CHANNEL_AXES = (None, 1, 2)
+
+
+class OwnModule(Network):
+    class Settings(BatchSchedule):
+        build: str
+
+    settings: Settings
+    uses = ("device",)
+    libraries = ("torch", "torch._dynamo")
+    step_ms = (50, 50)
+
+    def __init__(self, spec: RunSpec, data: Dataset) -> None:
+        super().__init__(spec, data)
+        self._sample = np.resize(data.f[:7], (7, self.n_in))
+        self._form: tuple[torch.dtype, int | None] | None = None  # the input's type and layout
+        self._first_batches: dict[torch.nn.Module, np.ndarray] = {}
+
+    def build(self) -> torch.nn.Module:
+        return self.initial_module("")
+
+    def initial_module(self, key: str) -> torch.nn.Module:
+        if self._form is None:
+            self._find_form()
+        return self._build(key)
+
+    def forward(self, module: torch.nn.Module, f: torch.Tensor) -> torch.Tensor:
+        assert self._form is not None
+        dtype, axis = self._form
+        with hermitian_irfftn(self.device):
+            output = module((f if axis is None else f.unsqueeze(axis)).to(dtype, copy=True))
+        expected = (len(f), self.n_out)
+        if not torch.is_tensor(output) or _without_ones(output.shape) != _without_ones(expected):
+            found = tuple(output.shape) if torch.is_tensor(output) else type(output).__name__
+            raise InputError(
+                f"the module from {self.settings.build} must map shape {tuple(f.shape)} to "
+                f"{expected}, but gave {found}"
+            )
+        return output.reshape(expected).to(f.dtype)
+
+    def loss(self, module: torch.nn.Module, f: torch.Tensor, u: torch.Tensor) -> torch.Tensor:
+        if module not in self._first_batches:
+            self._first_batches[module] = f.cpu().numpy().copy()
+        return super().loss(module, f, u)
+
+    def place(self, module: torch.nn.Module) -> torch.nn.Module:
+        return module_state.move(module, self.device)
+
+    def state_of(self, module: torch.nn.Module) -> Weights:
+        return module_state.capture(module) | {"state/first_batch": self._first_batches[module]}
+
+    def restore(self, module: torch.nn.Module, weights: Weights, key: str) -> None:
+        if "state/first_batch" in weights:
+            first = self._first_batches[module] = weights["state/first_batch"]
+            seed_globals(key, "noise", 0)
+            self.forward(module.train(), self.tensor(first))
+        module_state.restore(module, weights, self.device)
+
+    def final_weights(self, module: torch.nn.Module) -> Weights:
+        self.to(torch.device("cpu"))  # where all scoring is done
+        weights = self.state_of(self.place(module))
+        answers = self._predictor(module)(self._sample)
+        return weights | {"state/check_f": self._sample, "state/check_u": answers}
+
+    def predictor(self, weights: Weights, key: str = "") -> Predict:
+        module = self.place(self.initial_module(key))
+        self.restore(module, weights, key)
+        predict = self._predictor(module)
+        if "state/check_f" in weights:
+            self._check(predict(weights["state/check_f"]), weights["state/check_u"])
+        return predict
+
+    def _build(self, key: str) -> torch.nn.Module:
+        torch.manual_seed(0)  # the first use imports torch, which `seed_globals` then finds
+        seed_globals("import")
+        build = plugins.load(self.settings.build)
+        seed_globals(key, "weights")  # after the import, which may fix a seed of its own
+        module = plugins.call(build, self.n_in, self.n_out, x=self.x.copy(), seed=self.spec.seed)
+        if not isinstance(module, torch.nn.Module):
+            raise InputError(
+                f"{self.settings.build} must return a torch.nn.Module, not "
+                f"{type(module).__name__}; for a function fit(f, u), use `--fit` (or `fit:` in "
+                "the config)"
+            )
+        return module
+
+    def _find_form(self) -> None:
+        """Try each type and layout of input, on modules that are then thrown away."""
+        parameters = self._build("").parameters()
+        types = Counter(p.dtype.to_real() for p in parameters if p.requires_grad)
+        if not types:
+            raise InputError("the module has no parameters to train; to score it as is, use `fit`")
+        failures = []
+        for dtype in dict.fromkeys([types.most_common(1)[0][0], torch.float32]):
+            for axis in _CHANNEL_AXES:
+                self._form = dtype, axis
+                self.precision = "float64" if dtype == torch.float64 else "float32"
+                try:
+                    self.forward(self.place(self._build("")), self.tensor(self._sample))
+                except Exception as error:
+                    failures.append(error)
+                else:
+                    return
+        raise failures[0]
+
+    def _predictor(self, module: torch.nn.Module) -> Predict:
+        """Gradients stay on, for a module that takes derivatives inside `forward`."""
+        module.eval()
+
+        def answer(f: torch.Tensor) -> torch.Tensor:
+            doubled = f.repeat(2, 1) if len(f) == 1 else f  # `squeeze` would drop a batch of one
+            return self.forward(module, doubled).detach()[: len(f)].clone()
+
+        def predict(f: np.ndarray) -> np.ndarray:
+            seed_globals("predict")  # for a module that stays random in eval mode
+            return in_batches(answer, self.tensor(f))
+
+        return predict
+
+    def _check(self, found: np.ndarray, expected: np.ndarray) -> None:
+        assert self._form is not None
+        if not np.isfinite(expected).all():
+            return  # it diverged, and will be recorded so
+        # Room for another processor's rounding, in single precision at best.
+        rounding = max(torch.finfo(self._form[0]).eps, torch.finfo(torch.float32).eps)
+        change = np.abs(found - expected).max()
+        if not change <= np.sqrt(rounding) / 3 * np.abs(expected).max():
+            raise InputError(
+                f"the module from {self.settings.build} answers differently, by {change:.1e}, once "
+                "stored and reloaded. Either its code has changed, or it keeps state in a closure "
+                "or a global: make that an attribute of the module"
+            )
+
+
+def _without_ones(shape: tuple[int, ...]) -> list[int]:
+    return [size for size in shape if size != 1]
+
+
+MODEL = OwnModule

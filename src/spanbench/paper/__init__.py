@@ -1,0 +1,1 @@
+"""The replication: the paper's experiments, theory, figures, claims and published results."""

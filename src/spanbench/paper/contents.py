@@ -1,0 +1,83 @@
+"""What the report holds: which figures there are, and which results the claims read."""
+
+import pkgutil
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from spanbench.benchmark.outputs import Outputs
+from spanbench.paper import figures
+from spanbench.paper.experiments import MODELS, POLYNOMIALS
+
+if TYPE_CHECKING:
+    from spanbench.benchmark.artifacts import Artifact
+
+_FILES = [module.name for module in pkgutil.iter_modules(figures.__path__)]
+FIGURES = sorted(_FILES, key=lambda name: not name.startswith("fig"))  # the numbered ones first
+
+
+def figure_module(name: str) -> str:
+    """`experiment-lab` and `scorecard-mine` are the benchmark's; all others are the paper's."""
+    stem, dash, _ = name.partition("-")
+    return f"spanbench.{'benchmark' if dash else 'paper'}.figures.{stem}"
+
+
+def figure(name: str) -> "Artifact":
+    from spanbench.benchmark.artifacts import declared_in  # Matplotlib is slow to import
+
+    return declared_in(figure_module(name))
+
+
+def figure_inputs(outputs: Outputs, name: str) -> list[str]:
+    return figure(name).inputs(outputs, name)
+
+
+def probed_rows(outputs: Outputs, selection: str, experiment: str) -> list[str]:
+    """The train sets in `green/.../<selection>.npz`, so that a figure plans only what it shows."""
+    shared = {"all": outputs.experiments[experiment].spaces, "fem": ["fem"], "poly": POLYNOMIALS}
+    rows = shared[selection] if selection in shared else figure(selection).rows
+    return outputs.spaces(rows, experiment)
+
+
+def spans(outputs: Outputs) -> list[str]:
+    flat = [
+        t for name in ("poisson", "noise", "biharmonic", "float32") for t in outputs.tables(name)
+    ]
+    planar = outputs.tables("poisson2d")
+    return outputs.beside(flat, "spans/1d.csv") + outputs.beside(planar, "spans/2d.csv")
+
+
+def evidence(outputs: Outputs) -> list[str]:
+    """What the claims read."""
+    files = outputs.tables(among=MODELS) + spans(outputs)
+    for experiment in ("noise", "biharmonic", "float32", "poisson2d"):
+        files += outputs.tables(experiment)
+    files += outputs.greens(["linear", "mlp", "deeponet", "fno"], "all")
+    files += outputs.parameters("fd", "fd4", "pinn") if outputs.spaces(POLYNOMIALS) else []
+    files += outputs.beside(outputs.models(among=["fd", "fd4"]), "theory/stencils.csv")
+    for name in ("fig12", "fig13", "descent"):
+        files += figure_inputs(outputs, name)
+    return sorted(set(files))
+
+
+def convention_evidence(outputs: Outputs, readings: Iterable[str]) -> list[str]:
+    """The results under each other reading, and the same models' under ours."""
+    files = []
+    for reading in readings:
+        models = outputs.models(among=outputs.models(reading))
+        for experiment in ("poisson", reading):
+            files += outputs.tables(experiment, models) + outputs.greens(models, "all", experiment)
+    return sorted(set(files + outputs.beside(files, "spans/1d.csv")))
+
+
+def schedules_of(files: Iterable[str]) -> list[str]:
+    """The records of how the tables among `files` were trained."""
+    tables = [file for file in files if file.split("/")[2] == "tables"]
+    return [file.replace("/tables/", "/schedules/").removesuffix("csv") + "json" for file in tables]
+
+
+def packed(outputs: Outputs, figures: Iterable[str], readings: Iterable[str]) -> list[str]:
+    """All that the published figures, scores and claims are made from."""
+    files = evidence(outputs) + convention_evidence(outputs, readings)
+    files += [file for name in figures for file in figure_inputs(outputs, name)]
+    files += [file for model in outputs.operators() for file in outputs.of_model(model)]
+    return sorted(set(files))

@@ -1,0 +1,77 @@
+"""The paper's models and experiments, and other readings of what it leaves open."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from spanbench.benchmark.experiment import Experiment
+from spanbench.problems.recipe import Recipe
+
+MODELS = ("fd", "fd4", "linear", "deep_linear", "mlp", "deeponet", "fno", "pi_deeponet", "pinn")
+POLYNOMIALS = tuple(f"poly{degree}" for degree in range(1, 9))
+CURED = ("poly3", "sin3", "cos3")  # the poor train sets of the figure `cure`
+
+
+@dataclass(frozen=True)
+class Reading:
+    data: dict[str, Any] = field(default_factory=dict)  # changes to the recipe
+    model: str = ""  # or one model,
+    settings: dict[str, Any] = field(default_factory=dict)  # and changes to its settings
+
+
+READINGS = {
+    "symmetric": Reading({"coefficients": "symmetric"}),
+    "positive": Reading({"coefficients": "positive"}),
+    "normal": Reading({"coefficients": "normal"}),
+    "space_norm": Reading({"normalization": "space"}),
+    "sample_norm": Reading({"normalization": "sample"}),
+    "set_norm": Reading({"normalization": "set"}),
+    # Appendix B's, against Section 4.3's none.
+    "weight_decay": Reading(model="linear", settings={"weight_decay": 0.01}),
+}
+
+
+def paper_experiments(
+    base: Recipe, spaces: list[str], order_2d: int, noise_level: float, models: dict[str, list[str]]
+) -> dict[str, Experiment]:
+    """`models` are those that the config names for `noise`, `biharmonic` and `poisson2d`."""
+    orders = range(1, order_2d + 1)
+    poisson = Experiment(spaces, ["all"], base, fits_parameters=True)
+    return {
+        "poisson": poisson,
+        "noise": Experiment(
+            spaces,
+            models["noise"],
+            replace(base, experiment="noise", noise_level=noise_level),
+            title="noisy training data",
+            test_from="poisson",
+        ),
+        "biharmonic": Experiment(
+            spaces,
+            models["biharmonic"],
+            replace(base, experiment="biharmonic", equation="biharmonic"),
+        ),
+        "poisson2d": Experiment(
+            [f"sin{p}x{q}" for p in orders for q in orders],
+            models["poisson2d"],
+            replace(base, experiment="poisson2d", equation="poisson2d"),
+            title="2D Poisson",
+        ),
+        "float32": _same_data(poisson, "linear", {"precision": "float32"}),
+    }
+
+
+def under_reading(poisson: Experiment, name: str, models: list[str]) -> Experiment | None:
+    """`poisson` again under another reading; None if that changes nothing for these models."""
+    reading = READINGS[name]
+    if reading.model:
+        is_wanted = reading.model in models or "all" in models
+        return _same_data(poisson, reading.model, reading.settings) if is_wanted else None
+    assert poisson.recipe is not None
+    recipe = replace(poisson.recipe, **reading.data)
+    return None if recipe == poisson.recipe else Experiment(poisson.spaces, models, recipe)
+
+
+def _same_data(poisson: Experiment, model: str, changes: dict[str, Any]) -> Experiment:
+    return replace(
+        poisson, models=[model], train_from="poisson", test_from="poisson", model_changes=changes
+    )

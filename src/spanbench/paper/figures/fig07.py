@@ -1,0 +1,11 @@
+"""Fig. 7: training on noisy data, testing on clean."""
+
+from spanbench.benchmark.artifacts import Artifact
+from spanbench.benchmark.heatmaps import HOW_TO_READ, draw_heatmaps
+
+FIGURE = Artifact(
+    title="Figure 7",
+    caption=f"Noise on the training f and u; the test sets are clean. {HOW_TO_READ}",
+    reads=lambda outputs: outputs.tables("noise"),
+    draw=draw_heatmaps,
+)

@@ -1,0 +1,34 @@
+"""Fig. 9: the linear model's W as the training space grows."""
+
+from spanbench.benchmark.artifacts import Artifact, Drawn
+from spanbench.benchmark.green import distance, interior_inverse
+from spanbench.benchmark.results import Results
+from spanbench.display.matrices import entries, show_matrix, show_response
+from spanbench.display.style import new_figure
+
+
+def draw(results: Results) -> Drawn:
+    probes = results.green("linear")
+    spaces = sorted(probes.rows, key=lambda space: space == "fem")
+    figure, shown = new_figure(max(1.85 * len(spaces), 3), 4.9), {}
+    columns = figure.subplots(3, len(spaces), squeeze=False).T
+    for (top, middle, bottom), space in zip(columns, spaces, strict=True):
+        matrix = shown[space] = probes.rows[space]["impulse"]
+        inverse = shown[f"inverse of {space}"] = interior_inverse(matrix)
+        show_response(top, probes.exact, {"learned": matrix})
+        top.set_title(space, pad=10)
+        show_matrix(middle, matrix, f"W, error {distance(matrix, probes.exact):.2g}")
+        show_matrix(bottom, inverse, "inverse")
+    columns[0, 0].set_ylabel("response to an impulse at h")
+    columns[-1, 0].legend()
+    return figure, entries({"A": probes.exact, **shown})
+
+
+FIGURE = Artifact(
+    title="Figure 9",
+    caption="The linear model as its training space grows: the response to an impulse at the "
+    "first interior node, the whole matrix, and the inverse of its interior block.",
+    reads=lambda outputs: outputs.greens(["linear"], "fig09"),
+    draw=draw,
+    rows=("fem", "poly1", "poly2", "poly3", "poly5", "poly8"),
+)

@@ -1,0 +1,1 @@
+"""The published results: packing a run, taking packs in, and comparing with them."""

@@ -1,0 +1,19 @@
+"""The whole study at the paper's scale: what a pack may bring, and what is made of it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from spanbench.benchmark.outputs import Outputs
+
+
+@dataclass(frozen=True)
+class Scope:
+    outputs: Outputs
+    readings: list[str]  # as experiments
+    schedules: dict[str, dict[str, Any]]  # by experiment/model
+    extent: dict[str, Any]  # the config's spaces, order_2d and sweep_limit
+    titles: dict[str, str]
+
+    def names(self, files: list[str]) -> list[str]:
+        """As they stand in a pack and in the reference."""
+        return [file.removeprefix(f"{self.outputs.root}/") for file in files]

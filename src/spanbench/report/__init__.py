@@ -1,1 +1,0 @@
-"""Pages and tables for people to read."""

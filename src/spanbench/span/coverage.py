@@ -1,0 +1,171 @@
+"""The span of a set of forcings: its dimension, what lies outside it, and what to add next."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from spanbench.core.errors import InputError
+from spanbench.core.samples import triangle
+from spanbench.span.spectrum import (
+    Floor,
+    noise_floor,
+    precision_of,
+    rounding_level,
+    white_edge,
+)
+
+# Queries with less energy than this outside the span are inside it, to rounding.
+NEGLIGIBLE_ENERGY = 1e-20
+SPARE_VECTORS = 32
+ITERATIONS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Coverage:
+    """The subspace that some forcings span, in the Euclidean inner product of nodal values."""
+
+    basis: np.ndarray = field(repr=False)  # (rank, n): orthonormal rows, strongest first
+    spectrum: np.ndarray = field(repr=False)  # every singular value of the forcings
+    threshold: float  # singular values above it count towards the rank
+    noise: float  # standard deviation of the noise on one value; 0 if there is none
+    x: np.ndarray = field(repr=False)  # (n, dimensions)
+
+    @property
+    def rank(self) -> int:
+        return len(self.basis)
+
+    def outside(self, queries: Any) -> np.ndarray:
+        """The fraction of each row's energy outside the span, from 0 to 1. A zero row gives 0."""
+        energy = np.sum(_remove(self._unit_rows(queries), self.basis) ** 2, axis=1)
+        return np.minimum(energy, 1.0)
+
+    def suggest(self, count: int, queries: Any = None) -> np.ndarray:
+        """The `count` forcings that add most: orthonormal rows, orthogonal to the span.
+
+        They are the principal directions of what the span misses, first of `queries`, then of
+        random smooth functions. There are fewer than `count` if fewer complete the space.
+        """
+        if not isinstance(count, int | np.integer) or count < 0:
+            raise InputError(f"count must be a whole number, 0 or more, not {count!r}")
+        wanted = self.basis[:0]
+        if queries is not None:
+            missed = _remove(self._unit_rows(queries), self.basis)
+            _, values, directions = np.linalg.svd(triangle(missed), full_matrices=False)
+            wanted = directions[values**2 > NEGLIGIBLE_ENERGY * len(missed)]
+        count = min(count, len(self.x) - self.rank)
+        rows = _orthonormal(wanted[:count], self.basis)
+        if len(rows) < count:
+            smooth = _smoothest(count - len(rows), np.vstack([self.basis, rows]), self.x)
+            rows = np.vstack([rows, smooth])
+        return rows * _leading_signs(rows)
+
+    def _unit_rows(self, queries: Any) -> np.ndarray:
+        rows = _samples(np.atleast_2d(_numbers(queries, "queries")), "queries").astype(float)
+        if rows.shape[1] != len(self.x):
+            raise InputError(
+                f"queries have {rows.shape[1]} points and the forcings have {len(self.x)}: "
+                "give one query per row, on the forcings' grid"
+            )
+        for order in (np.inf, 2):  # the largest value first, so that no square overflows
+            norms = np.linalg.norm(rows, order, axis=1, keepdims=True)
+            rows /= np.where(norms > 0, norms, 1.0)
+        return rows
+
+
+def coverage(f: Any, *, x: Any = None, noise: float | None = None) -> Coverage:
+    """Find the span of the rows of `f`, shape (count, n).
+
+    `x`, shape (n,) or (n, 2), says what "smooth" means to `suggest`; the default is an even 1D
+    grid. `noise` is the standard deviation of the noise on each value, 0 for exact data; by
+    default it is estimated from a flat floor at the end of the spectrum, if there is one.
+    """
+    f = _samples(_numbers(f, "f"), "f")
+    return from_triangle(triangle(f), len(f), precision_of(f), x=x, noise=noise)
+
+
+def from_triangle(
+    r: np.ndarray, count: int, precision: float, *, x: Any = None, noise: float | None = None
+) -> Coverage:
+    """`coverage` of `count` forcings F, from any matrix with r.T @ r = F.T @ F."""
+    n = r.shape[1]
+    if noise is not None and not 0 <= noise < np.inf:
+        raise InputError(f"noise must be a standard deviation, 0 or more, not {noise!r}")
+    points = _points(x, n)
+    _, values, directions = np.linalg.svd(r, full_matrices=False)
+    rounding = rounding_level(values, (count, n), precision)
+    if noise is None:
+        forced = int(np.sum(np.hypot.reduce(np.abs(r), axis=0) > rounding))
+        floor = noise_floor(values[values > rounding], count, forced) or Floor(0.0, 0.0)
+    else:
+        floor = Floor(noise, noise * white_edge(count, n))
+    threshold = max(rounding, floor.edge)
+    return Coverage(directions[values > threshold], values, threshold, floor.sigma, points)
+
+
+def distances(x: np.ndarray) -> np.ndarray:
+    """Distances between the rows of `x`, as fractions of the largest."""
+    from scipy.spatial.distance import cdist
+
+    lengths = cdist(x, x)
+    return lengths / (lengths.max() or 1.0)
+
+
+def _remove(rows: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    return rows - (rows @ basis.T) @ basis
+
+
+def _orthonormal(rows: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    """Gram-Schmidt of `rows` after `basis`, accurate however little of them is left."""
+    for _ in range(2):
+        rows = np.linalg.qr(_remove(rows, basis).T).Q.T
+    return rows
+
+
+def _smoothest(count: int, basis: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """The principal axes, orthogonal to `basis`, of a process with covariance exp(-|x - y|).
+
+    Subspace iteration finds the first few without the cubic cost of finding them all.
+    """
+    covariance = np.exp(-distances(x))
+    block = min(count + SPARE_VECTORS, len(x) - len(basis))
+    rows = _orthonormal(np.random.default_rng(0).normal(size=(block, len(x))), basis)
+    for _ in range(ITERATIONS):
+        rows = _orthonormal(rows @ covariance, basis)
+    _, axes = np.linalg.eigh(rows @ covariance @ rows.T)
+    return axes.T[::-1][:count] @ rows
+
+
+def _leading_signs(rows: np.ndarray) -> np.ndarray:
+    """The sign of each row's first sizeable value, which LAPACK leaves arbitrary."""
+    sizeable = np.abs(rows) > 0.1 * np.abs(rows).max(axis=1, keepdims=True)
+    return np.sign(np.take_along_axis(rows, sizeable.argmax(axis=1, keepdims=True), axis=1))
+
+
+def _numbers(values: Any, name: str) -> np.ndarray:
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise InputError(f"the rows of {name} differ in length") from error
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{name} must hold real numbers, not {array.dtype}")
+    if not np.isfinite(array).all():
+        index = np.argwhere(~np.isfinite(array))[0].tolist()
+        raise InputError(f"{name}{index} is {array[tuple(index)]}")
+    return array
+
+
+def _samples(array: np.ndarray, name: str) -> np.ndarray:
+    if array.ndim != 2 or array.size == 0:
+        raise InputError(
+            f"{name} must have shape (samples, points), not {array.shape}; "
+            "flatten each 2D field to a row"
+        )
+    return array
+
+
+def _points(x: Any, n: int) -> np.ndarray:
+    points = np.linspace(0, 1, n) if x is None else _numbers(x, "x")
+    if points.ndim not in (1, 2) or len(points) != n:
+        raise InputError(f"x must have shape ({n},) or ({n}, 2), not {points.shape}")
+    return points.reshape(n, -1).astype(float)

@@ -1,0 +1,42 @@
+"""A few seconds' trial of a user's model, so that a slip shows before any job is queued."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from spanbench.core.datasets import Dataset
+from spanbench.core.errors import InputError, describe
+from spanbench.core.predictors import Predict
+from spanbench.models.base import RunSpec, create
+from spanbench.training.runs import finish, read_run, write_run
+
+SAMPLES = 200
+_STEPS = 3
+
+
+def try_model(spec: RunSpec, data: Dataset) -> None:
+    """Do in brief all that the model's jobs will: train, store, reload and predict."""
+    is_fit = spec.module == "own_fit"
+    try:
+        predict = create(spec, data).fit(data, "trial") if is_fit else _train_briefly(spec, data)
+        for count in (1, 7):
+            predict(np.resize(data.f, (count, data.f.shape[1])))
+    except InputError:
+        raise
+    except Exception as error:
+        task = "fit(f, u) must return predict(f)" if is_fit else "build must return a torch module"
+        shapes = f"from shape (batch, {data.f.shape[1]}) to (batch, {data.u.shape[1]})"
+        raise InputError(f"{task} {shapes}, but a trial raised {describe(error)}") from error
+
+
+def _train_briefly(spec: RunSpec, data: Dataset) -> Predict:
+    from spanbench.training.loop import train
+
+    settings = spec.settings.model_copy(update={"steps": _STEPS})
+    model = create(spec.model_copy(update={"settings": settings}), data)
+    (fit,) = train(model, [data])
+    with TemporaryDirectory() as folder:
+        write_run(Path(folder, "run.npz"), finish(model, fit, data))
+        run = read_run(Path(folder, "run.npz"))
+    return create(run.spec, data).predictor(run.weights, run.key)

@@ -1,0 +1,29 @@
+"""`python -m spanbench.workflow JOB...` runs one job, and with `--serve FD` it is the worker."""
+
+import gc
+import os
+import sys
+
+from spanbench.core import sources
+
+
+def main(arguments: list[str]) -> int:
+    # A new process is mostly imports, and the collector spends a third of those, and a second at
+    # exit, walking modules that are all alive.
+    gc.set_threshold(200_000)
+    sources.watch()  # before any other module of ours is imported
+    del sys.argv[1:]
+    from spanbench.workflow import runner, worker
+    from spanbench.workflow.job import Job
+
+    if arguments[0] == "--serve":
+        return worker.serve(int(arguments[1]))
+    job = Job.from_arguments(arguments)
+    if not job.sees_gpu:  # or torch's optimizers would take memory on it
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+    code = runner.run(job)
+    gc.freeze()
+    return code
+
+
+sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,52 @@
+"""The config's `models`, each with its class and its typed settings."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from spanbench.core import plugins
+from spanbench.core.errors import InputError
+from spanbench.core.settings import unknown
+from spanbench.models.base import Model, ModelSettings, model_class
+from spanbench.models.catalogue import OWN, built_in_models
+from spanbench.paper.experiments import MODELS
+from spanbench.workflow.config import naming
+from spanbench.workflow.schema import Config
+
+
+@dataclass(frozen=True)
+class Entry:
+    module: str  # its file in spanbench.models
+    kind: type[Model]
+    settings: ModelSettings
+    source: Path | None = None  # the user's file, for a model of their own
+
+    @property
+    def seeds(self) -> range:
+        return range(self.settings.first_seed, self.settings.first_seed + self.settings.seeds)
+
+
+def model_entries(config: Config) -> dict[str, Entry]:
+    """The paper's models in its order, and then all others by name."""
+    entries = {}
+    for name in [*MODELS, *sorted({*config.models, *built_in_models()} - set(MODELS))]:
+        with naming("models", name):
+            entries[name] = _entry(config, name)
+    return entries
+
+
+def _entry(config: Config, name: str) -> Entry:
+    given = config.models.get(name, {})
+    key = next((key for key in OWN if key in given and name not in MODELS), None)
+    if name == "all" or not (key or name in built_in_models()):
+        choices = unknown("model", name, built_in_models())
+        raise InputError(f"{choices}, or your own with `build:` or `fit:`")
+    module = OWN[key] if key else name
+    kind = model_class(module)
+    if name not in MODELS:  # all others share one schedule, as far as they are trained by steps
+        keys = set(kind.Settings.model_fields)
+        given = (
+            config.own_models.model_dump(include=keys if "rate" in keys else keys - {"steps"})
+            | given
+        )
+    settings = kind.Settings(**given)
+    return Entry(module, kind, settings, plugins.locate(given[key])[0] if key else None)

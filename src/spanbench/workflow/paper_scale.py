@@ -1,0 +1,35 @@
+"""The study as the paper has it, whatever this run changes: the yardstick for claims and packs."""
+
+from functools import cache
+
+from spanbench.paper.reference.scope import Scope
+from spanbench.workflow.config_files import shipped_config
+from spanbench.workflow.study import Study
+
+
+@cache
+def paper_study() -> Study:
+    """The scale `paper`, with every model and reading."""
+    shipped = shipped_config()
+    changed = {*shipped["scales"]["paper"], "families", "equations", "datasets", "extra_spaces"}
+    everything = {
+        "scale": "paper",
+        "use_models": "all",
+        "use_experiments": "all",
+        "experiments": {name: {"models": "linear"} for name in shipped["experiments"]},
+        "conventions": {"models": "all", "readings": "all"},
+    }
+    return Study({key: shipped[key] for key in shipped if key not in changed} | everything)
+
+
+def paper_scope() -> Scope:
+    study, schedules = paper_study(), {}
+    counts = study.config.model_dump(include={"train_count", "test_count"})
+    for name in [*study.used, *study.readings]:
+        recipe = study.experiments[name].recipe
+        assert recipe is not None
+        for model in study.models(name):
+            schedule = study.run_spec(name, model, 0).schedule()
+            schedules[f"{name}/{model}"] = schedule | recipe.physics | counts
+    extent = study.config.model_dump(include={"spaces", "order_2d", "sweep_limit"})
+    return Scope(study.outputs, list(study.readings), schedules, extent, study.titles)
