@@ -101,6 +101,13 @@ def test_the_score_is_that_of_the_trained_module(kind, tmp_path):
     assert loss / 2 < error < 2 * loss
 
 
+def test_a_users_module_takes_the_steps_of_torchs_eager_adamw(tmp_path):
+    spec = own(write(tmp_path / "own.py"), steps=20, rate=1e-2, weight_decay=0.5)
+    eager = spec.model_copy(update={"route": "stock"})
+    (ours,), (theirs,) = (train(create(each, DATA), [DATA]) for each in (spec, eager))
+    assert_allclose(ours.weights["layer.weight"], theirs.weights["layer.weight"], atol=1e-5)
+
+
 def test_neuraloperators_fno_as_it_comes(tmp_path):
     (tmp_path / "own.py").write_text(
         "from neuralop.models import FNO\n"

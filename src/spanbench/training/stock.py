@@ -1,13 +1,15 @@
-"""The stock route: the library's module and torch's eager AdamW, one run after another."""
+"""The stock route: the library's module and torch's AdamW, one run after another."""
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim.adamw import adamw
 
 from spanbench.core.datasets import Dataset
 from spanbench.core.streams import seed_globals
 from spanbench.models.base import Weights
 from spanbench.models.network import Network, as_array
+from spanbench.models.schedule import BETAS
 
 
 class StockStepper:
@@ -17,10 +19,7 @@ class StockStepper:
         self.model, self.keys = model, keys
         self.modules = [model.place(module).train() for module in modules]
         self.data = [[model.tensor(array) for array in model.pairs(data)] for data in sets]
-        self.optimizers = [
-            torch.optim.AdamW(module.parameters(), weight_decay=model.settings.weight_decay)
-            for module in self.modules
-        ]
+        self.optimizers = [self._optimizer(module) for module in self.modules]
 
     def advance(self, start: int, rates: np.ndarray, rows: np.ndarray | None) -> Tensor:
         losses = torch.zeros(len(self.modules), device=self.model.device)
@@ -28,14 +27,15 @@ class StockStepper:
         for run, (module, optimizer) in enumerate(zip(self.modules, self.optimizers, strict=True)):
             # For dropout and the like: with this, a resumed run needs no saved random state.
             seed_globals(self.keys[run], "noise", start)
-            f, u = self.data[run]
+            (f, u), parameters = self.data[run], optimizer.param_groups[0]["params"]
             for step, rate in enumerate(rates.tolist()):
-                batch = slice(None) if order is None else order[step, run]
+                batch = (f, u) if order is None else _rows(order[step, run], f, u)
                 optimizer.param_groups[0]["lr"] = rate
-                optimizer.zero_grad()
-                loss = self.model.loss(module, f[batch], u[batch])
+                for parameter in parameters:
+                    parameter.grad = None
+                loss = self.model.loss(module, *batch)
                 loss.backward()
-                optimizer.step()
+                _step(optimizer)
                 losses[run] += loss.detach()
         return losses / len(rates)
 
@@ -63,3 +63,40 @@ class StockStepper:
 
     def trained_modules(self) -> list[nn.Module]:
         return self.modules
+
+    def _optimizer(self, module: nn.Module) -> torch.optim.AdamW:
+        """Fused, except as the baseline `route: stock`, or for weights that it cannot take."""
+        weights = list(module.parameters())
+        is_plain = all(w.is_floating_point() and w.is_contiguous() for w in weights)
+        fused = self.model.spec.route == "fast" and is_plain
+        return torch.optim.AdamW(
+            weights, weight_decay=self.model.settings.weight_decay, fused=fused
+        )
+
+
+def _step(optimizer: torch.optim.AdamW) -> None:
+    """For a small module, the hooks and checks of `step` take longer than the update itself."""
+    (group,) = optimizer.param_groups
+    live = [weight for weight in group["params"] if weight.grad is not None]
+    states = [optimizer.state[weight] for weight in live]
+    if not (group["fused"] and states and all(states)):  # the first step makes the state
+        optimizer.step()
+        return
+    means, squares, counts = ([s[key] for s in states] for key in ("exp_avg", "exp_avg_sq", "step"))
+    with torch.no_grad():
+        adamw(
+            live,
+            [weight.grad for weight in live],
+            means,
+            squares,
+            [],
+            counts,
+            fused=True,
+            beta1=BETAS[0],
+            beta2=BETAS[1],
+            **{key: group[key] for key in ("lr", "weight_decay", "eps", "amsgrad", "maximize")},
+        )
+
+
+def _rows(chosen: Tensor, *arrays: Tensor) -> tuple[Tensor, ...]:
+    return tuple(array.index_select(0, chosen) for array in arrays)
