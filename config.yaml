@@ -36,18 +36,19 @@ experiments:
 # ---- Where the paper is silent (docs/replication.md)
 n_grid: 22 # intervals, so 23 nodes with both ends
 diffusivity: 1.0 # the k in -k u'' = f
-coefficients: symmetric # uniform on (-1, 1); or positive, on (0, 1); or normal
+coefficients: symmetric # uniform on (-1, 1); or positive, on (0, 1); or normal; or roots
 normalization: space # unit norm of u: expected over the space; or for each sample; or of the set
 noise_level: 1e-3 # of each array's RMS, in the noise experiment
 
 # The target `conventions` retrains these models under these other readings.
 conventions:
-  models: [linear, deep_linear, mlp, deeponet]
-  readings: [positive, normal, sample_norm, set_norm, weight_decay]
+  models: [fd, fd4, linear, deep_linear, mlp, deeponet, pinn]
+  readings: [positive, roots, normal, sample_norm, set_norm, weight_decay]
 
 # ---- The reference results (docs/reference.md)
 pack_conventions: false # whether the target `pack` includes the readings above
 packs: [] # files that the target `publish` takes into results/reference/
+publish_reduced: [] # what it may take on a shorter schedule, such as [poisson/fno]
 
 # ---- Scales. Each starts from `paper`, which is the paper's Appendix B.
 scales:

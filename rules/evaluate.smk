@@ -1,6 +1,7 @@
 # Cross-evaluation on held-out sets, and the other tables that are read off the runs.
 
 from spanbench.paper.experiments import CURED, POLYNOMIALS
+from spanbench.workflow.paper_scale import labels
 
 
 def probed(w):
@@ -70,17 +71,38 @@ rule green:
         LOGGED
 
 
-rule parameters:
+rule losses:
     input:
-        runs=lambda w: [*study.runs("poisson", w.model, outputs.spaces(POLYNOMIALS))],
-        tests=study.test_sets("poisson", outputs.spaces(POLYNOMIALS)),
+        runs=lambda w: [*study.runs(w.experiment, w.model)],
     output:
-        OUT + "/parameters/{model}.csv",
+        OUT + "/losses/{experiment}/{model}.csv",
     log:
-        OUT + "/logs/parameters/{model}.log",
+        OUT + "/logs/losses/{experiment}/{model}.log",
     localrule: True
     params:
-        job=call(lambda w: jobs.schedule(study, "poisson", w.model, "parameters", POLYNOMIALS)),
+        job=script("losses"),
+    shell:
+        LOGGED
+
+
+def experiment_of(w):
+    """Poisson's parameters lie in the folder itself, and those of another reading one below."""
+    return w.folder.removeprefix("parameters").lstrip("/") or "poisson"
+
+
+rule parameters:
+    input:
+        runs=lambda w: [*study.runs(experiment_of(w), w.model, outputs.spaces(POLYNOMIALS))],
+        tests=lambda w: study.test_sets(experiment_of(w), outputs.spaces(POLYNOMIALS)),
+    output:
+        OUT + "/{folder}/{model}.csv",
+    log:
+        OUT + "/logs/{folder}/{model}.log",
+    wildcard_constraints:
+        folder=one_of(["parameters", *(f"parameters/{name}" for name in study.readings)]),
+    localrule: True
+    params:
+        job=call(lambda w: jobs.schedule(study, experiment_of(w), w.model, "parameters", POLYNOMIALS)),
     shell:
         LOGGED
 
@@ -109,7 +131,7 @@ rule score:
         OUT + "/logs/scores/{model}.log",
     localrule: True
     params:
-        job=script("score", root=OUT),
+        job=script("score", root=OUT, labels=labels(study)),
     shell:
         LOGGED
 

@@ -56,6 +56,6 @@ rule publish:
         packs=study.config.packs,
     localrule: True
     params:
-        job=script("publish"),
+        job=script("publish", reduced=study.config.publish_reduced),
     shell:
         SHOWN

@@ -9,6 +9,10 @@ def scorecards(w):
     return expand(rules.scorecard_files.output, model=outputs.models(among=study.own))
 
 
+def convention_evidence(w):
+    return contents.convention_evidence(outputs, study.readings)
+
+
 def fem_sets(w):
     names = [name for name in study.used if outputs.spaces(["fem"], name)]
     return sorted({file for name in names for file in study.test_sets(name, ["fem"])})
@@ -25,21 +29,22 @@ rule claims:
         OUT + "/logs/claims.log",
     localrule: True
     params:
-        job=call(lambda w: jobs.claims(study)),
+        job=call(lambda w: jobs.claims(study, "claims")),
     shell:
         LOGGED
 
 
 rule conventions_table:
     input:
-        results=lambda w: contents.convention_evidence(outputs, study.readings),
+        results=convention_evidence,
+        schedules=lambda w: contents.schedules_of(convention_evidence(w)),
     output:
         OUT + "/conventions.csv",
     log:
         OUT + "/logs/conventions.log",
     localrule: True
     params:
-        job=script("conventions", root=OUT, readings=list(study.readings)),
+        job=call(lambda w: jobs.claims(study, "conventions", readings=list(study.readings))),
     shell:
         LOGGED
 
@@ -48,6 +53,7 @@ rule conventions:
     """Retrain under other readings of the paper, and show which verdicts move."""
     input:
         table=rules.conventions_table.output,
+        figures=lambda w: [file for name in ("roots3", "roots4") if contents.figure_inputs(outputs, name) for file in outputs.figure(name)],
     localrule: True
     params:
         job=script("show_conventions"),
@@ -106,6 +112,7 @@ rule report_page:
     input:
         claims=rules.claims.output,
         figures=checked(all_figures),
+        tables=lambda w: outputs.heatmaps(among=outputs.operators()),
         scores=scores,
         provenance=rules.provenance.output,
     output:
@@ -114,7 +121,7 @@ rule report_page:
         OUT + "/logs/report.log",
     localrule: True
     params:
-        job=call(lambda w: jobs.page(study, "report", study.figures)),
+        job=call(lambda w: jobs.page(study, "report", [*study.figures, "roots3", "roots4"])),
     shell:
         LOGGED
 

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from spanbench.benchmark.results import Results
-from spanbench.core.storage import read_json
+from spanbench.benchmark.labels import Labels
+from spanbench.benchmark.schedules import by_model
 from spanbench.core.tables import write_table
+from spanbench.paper.claims.trials import Evidence, Schedules
 from spanbench.paper.claims.verdicts import claims_table
 
 
@@ -13,9 +14,8 @@ def main(
     schedules: list[Path],
     output: Path,
     root: Path,
-    paper_steps: dict[str, int],
-    paper_count: int,
+    labels: Labels,
+    papers: Schedules,
 ) -> None:
-    counts = [read_json(path)["schedule"]["train_count"] or 0 for path in schedules]
-    full_data = min(counts, default=0) >= paper_count
-    write_table(output, claims_table(Results(root, results), paper_steps, full_data))
+    evidence = Evidence(root, results, "poisson", labels, by_model(schedules), papers)
+    write_table(output, claims_table(evidence))

@@ -13,7 +13,7 @@ from spanbench.workflow.home import REFERENCE
 
 
 def main(results: list[Path], schedules: list[Path], output: Path, root: Path) -> None:
-    yours, theirs = Results(root, results), Results(REFERENCE, REFERENCE.glob("tables/*/*.csv"))
+    yours, theirs = Results(root, results), Results(REFERENCE, REFERENCE.glob("*/*/*.csv"))
     published, tables = read_json(REFERENCE / "provenance.json")["schedules"], {}
     for path in schedules:
         experiment, model = path.parent.name, path.stem

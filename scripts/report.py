@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from spanbench.benchmark.labels import Labels
+from spanbench.benchmark.results import Results
 from spanbench.benchmark.scorecard import gather
 from spanbench.core.storage import read_json, write_text
 from spanbench.core.tables import read_table
@@ -15,15 +17,16 @@ def main(
     scores: list[Path],
     provenance: Path,
     output: Path,
-    titles: dict[str, str],
+    tables: list[Path],
+    root: Path,
+    labels: Labels,
 ) -> None:
-    conventions = REFERENCE / "conventions.csv"
     page = render_report(
         claims=read_table(claims),
         pictures=[path for path in figures if path.suffix == ".png"],
         scores=gather(scores, published_scores()) if scores else None,
-        conventions=read_table(conventions) if conventions.exists() else None,
+        tables=Results(root, tables, labels=labels),
         provenance=read_json(provenance),
-        titles=titles,
+        reference=REFERENCE,
     )
     write_text(output, page)

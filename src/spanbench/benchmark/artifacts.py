@@ -30,11 +30,12 @@ class Artifact:
     reads: Callable[..., list[str]]  # from `Outputs` to its input files; none means not drawn
     draw: Callable[..., Drawn]  # from `Results`, which holds those files
     rows: tuple[str, ...] = ()  # the train sets that it shows, if only some; one must be run
+    is_extra: bool = False  # it needs other readings of the paper, and so is not part of `all`
 
     def inputs(self, outputs: Outputs, name: str) -> list[str]:
         if self.rows and not outputs.spaces(self.rows):
             return []
-        return self.reads(outputs, *name.split("-")[1:])
+        return list(dict.fromkeys(self.reads(outputs, *name.split("-")[1:])))
 
 
 def declared_in(module: str) -> Artifact:
@@ -57,8 +58,8 @@ def save_figure(artifact: Artifact, files: list[Path], results: Results, scale: 
 def _stamp(figure: Figure, results: Results, scale: str) -> None:
     """Say on the figure's face how much training is behind it."""
     models: dict[str, list[str]] = {}
-    for budget in dict.fromkeys(results.used):
-        models.setdefault(str(budget), []).append(budget.model)
+    for model, budget in dict.fromkeys((b.model, str(b)) for b in results.used):
+        models.setdefault(budget, []).append(model)
     budgets = [f"{', '.join(names)}: {budget}" for budget, names in models.items()]
     head = "Scale: paper" if scale == "paper" else f"Reduced scale: {scale}"
     text = textwrap.fill(".  ".join([head, *budgets]) + ".", int(17 * figure.get_figwidth()))

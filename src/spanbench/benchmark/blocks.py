@@ -12,10 +12,11 @@ LEARNED = 0.1  # a model that predicts zero has gaps of 0, so gaps need an own e
 def best_rows(table: pd.DataFrame) -> pd.DataFrame:
     """For each train set, the seed with the lowest training error (Section 4.3).
 
+    That is `loss`, for a model that never sees u and has this column.
     A diverged run is kept only where all seeds diverged, and then its errors are NaN.
     """
     runs = table.drop_duplicates(["train", "seed"])
-    error = runs.train_mse.where(runs.status == "ok").fillna(np.inf)
+    error = runs.get("loss", runs.train_mse).where(runs.status == "ok").fillna(np.inf)
     best = runs.loc[error.groupby(runs.train, sort=False).idxmin(), ["train", "seed"]]
     return best.merge(table)[table.columns]
 

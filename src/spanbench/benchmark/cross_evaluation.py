@@ -38,7 +38,7 @@ def probe_best(runs: list[Run], tests: list[Dataset], hats: Dataset) -> Probes:
     model, rows = create(runs[0].spec, tests[0]), {}
     for data in tests:
         sound = [run for run in runs if run.space == data.space and run.status == "ok"]
-        best = min(sound, key=lambda run: run.train_mse, default=None)
+        best = min(sound, key=lambda run: run.loss, default=None)
         if best is None:
             found = probe(lambda f: np.full_like(f, np.nan), data)
         elif best.holds_predictions:
@@ -46,6 +46,8 @@ def probe_best(runs: list[Run], tests: list[Dataset], hats: Dataset) -> Probes:
         else:
             found = probe(model.predictor(best.weights, best.key), data)
         rows[data.space] = {**found, "train_mse": np.array(best.train_mse if best else np.nan)}
+        if not model.sees_solutions:
+            rows[data.space]["loss"] = np.array(best.loss if best else np.nan)
     seeds = sorted({run.spec.seed for run in runs})
     meta = {"model": runs[0].spec.name, "steps": runs[0].steps, "seeds": seeds}
     return Probes(hats.basis.u.T, rows, meta)

@@ -61,6 +61,11 @@ def distance(matrix: np.ndarray, exact: np.ndarray) -> float:
     return float(np.linalg.norm(matrix - exact) / np.linalg.norm(exact))
 
 
+def percent(error: float) -> str:
+    """To two digits, or more for a large one."""
+    return f"{error:,.0%}" if not error < 0.1 else f"{100 * error:.2g}%"
+
+
 def interior_inverse(matrix: np.ndarray) -> np.ndarray:
     """A's first and last rows are zero, so only its interior block has an inverse.
 

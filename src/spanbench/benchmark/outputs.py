@@ -3,10 +3,18 @@
 A model or experiment that the config leaves out is left out of every list.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from spanbench.benchmark.experiment import Experiment
+
+
+def spans_name(experiment: str) -> str:
+    return "spans/2d" if experiment == "poisson2d" else "spans/1d"
+
+
+def parameters_name(model: str, experiment: str) -> str:
+    return f"parameters/{model}" if experiment == "poisson" else f"parameters/{experiment}/{model}"
 
 
 @dataclass(frozen=True)
@@ -15,6 +23,7 @@ class Outputs:
     experiments: Mapping[str, Experiment]
     # For an experiment, the models that run on it, and what each `learns` (models/base.py).
     learners: Callable[[str], Mapping[str, str]]
+    unsupervised: Collection[str] = ()  # the models that never see u
 
     def models(
         self,
@@ -35,7 +44,17 @@ class Outputs:
 
     def tables(self, experiment: str = "poisson", among: Iterable[str] | None = None) -> list[str]:
         models = self.models(experiment, among, ["operator", "stencil"])
-        return [f"{self.root}/tables/{experiment}/{model}.csv" for model in models]
+        files = [("tables", model) for model in models]
+        files += [("losses", model) for model in models if model in self.unsupervised]
+        return [f"{self.root}/{kind}/{experiment}/{model}.csv" for kind, model in files]
+
+    def heatmaps(
+        self, experiment: str = "poisson", among: Iterable[str] | None = None
+    ) -> list[str]:
+        """Tables, and for generated data which space contains which."""
+        tables = self.tables(experiment, among)
+        recipe = self.experiments[experiment].recipe if tables else None
+        return tables + self.beside([recipe] * bool(recipe), f"{spans_name(experiment)}.csv")
 
     def schedules(self, experiment: str, among: Iterable[str] | None = None) -> list[str]:
         models = self.models(experiment, among)
@@ -46,8 +65,9 @@ class Outputs:
         models = self.models(experiment, among, ["operator"])
         return [f"{self.root}/green/{experiment}/{model}/{rows}.npz" for model in models]
 
-    def parameters(self, *among: str) -> list[str]:
-        return [f"{self.root}/parameters/{model}.csv" for model in self.models(among=among)]
+    def parameters(self, *among: str, experiment: str = "poisson") -> list[str]:
+        models = self.models(experiment, among, ["stencil", "parameter"])
+        return [f"{self.root}/{parameters_name(model, experiment)}.csv" for model in models]
 
     def beside(self, files: Iterable[object], *names: str) -> list[str]:
         """The files `names`, if there is anything in `files` for them to go with."""
@@ -55,8 +75,7 @@ class Outputs:
 
     def of_model(self, model: str) -> list[str]:
         """What a model's score is made from."""
-        tables = self.tables(among=[model])
-        return tables + self.greens([model], "all") + self.beside(tables, "spans/1d.csv")
+        return self.heatmaps(among=[model]) + self.greens([model], "all")
 
     def figure(self, name: str) -> list[str]:
         return [f"{self.root}/figures/{name}.{ending}" for ending in ("pdf", "png", "csv")]

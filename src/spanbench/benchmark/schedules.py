@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from spanbench.core.datasets import read_dataset
-from spanbench.core.storage import read_arrays
+from spanbench.core.storage import read_arrays, read_json
 from spanbench.models.base import RunSpec
 from spanbench.problems.generate import generate
 from spanbench.problems.recipe import Recipe
@@ -44,6 +44,11 @@ def read_schedule(
         key: sorted({getattr(spec, key) for spec in specs}) for key in ("seed", "device", "route")
     }
     return {"schedule": schedule, **{f"{key}s": values for key, values in means.items()}}
+
+
+def by_model(files: list[Path]) -> dict[str, dict[str, Any]]:
+    """The schedules in stored files, by experiment/model."""
+    return {f"{path.parent.name}/{path.stem}": read_json(path)["schedule"] for path in files}
 
 
 def _about(path: Path, meta: dict[str, Any], recipe: Recipe) -> dict[str, Any]:

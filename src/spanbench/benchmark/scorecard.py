@@ -32,9 +32,9 @@ def gather(local: list[Path], published: list[Path]) -> pd.DataFrame:
 def readable(scores: pd.DataFrame) -> pd.DataFrame:
     table = scores[list(NUMBERS)].map(lambda value: "-" if pd.isna(value) else f"{value:.1e}")
     budgets = [
-        f"{Budget(row.model, int(row.steps), row.seeds, row.diverged)}, "
+        f"{Budget(row.model, int(row.steps), row.seeds, row.diverged, int(row.full_steps))}, "
         f"{row.samples:,} samples, {row.spaces} spaces"
-        for row in scores.fillna({"steps": 0}).itertuples()
+        for row in scores.fillna({"steps": 0, "full_steps": 0}).itertuples()
     ]
     table.insert(0, "model", scores.model)
     return table.rename(columns=NUMBERS).assign(training=budgets, source=scores.source)

@@ -5,7 +5,7 @@ import pandas as pd
 
 from spanbench.benchmark.blocks import best_rows
 from spanbench.benchmark.green import distance
-from spanbench.benchmark.results import Results, budget_of
+from spanbench.benchmark.results import Results
 
 MEDIANS = ("own", "subspaces", "outside")
 
@@ -24,8 +24,8 @@ def medians_by_seed(table: pd.DataFrame, spans: pd.DataFrame) -> pd.DataFrame:
 
 def score(results: Results, model: str, samples: int) -> pd.DataFrame:
     """One row, from the best seeds, with the range that the medians take over single seeds."""
-    table, probes, spans = results.table(model), results.green(model), results.spans()
-    budget, by_seed = budget_of(table), medians_by_seed(table, spans)
+    probes, table, spans = results.green(model), results.table(model), results.spans()
+    budget, by_seed = results.used[-1], medians_by_seed(table, spans)
     row = {"model": model, **medians(best_rows(table), spans)}
     fem = probes.rows.get("fem")
     row["green"] = distance(fem["around"], probes.exact) if fem else np.nan
@@ -33,4 +33,4 @@ def score(results: Results, model: str, samples: int) -> pd.DataFrame:
     row |= {"samples": samples, "spaces": table.test.nunique()}
     for name in MEDIANS:
         row |= {f"{name}_low": by_seed[name].min(), f"{name}_high": by_seed[name].max()}
-    return pd.DataFrame([row])
+    return pd.DataFrame([row | {"full_steps": budget.full_steps}])

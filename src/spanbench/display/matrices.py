@@ -14,8 +14,8 @@ def show_matrix(axes: Axes, matrix: np.ndarray, title: str = "") -> None:
     image = axes.imshow(matrix, cmap=MATRIX_MAP, vmin=-limit, vmax=limit, extent=(0, 1, 1, 0))
     axes.set(xticks=[0, 1], yticks=[0, 1])
     axes.set_title(title, fontsize=8)
-    axes.set_xlabel("s", labelpad=-7)
-    axes.set_ylabel("x", labelpad=-5, rotation=0)
+    axes.set_xlabel("source s", labelpad=-7, fontsize=7)
+    axes.set_ylabel("response x", labelpad=-5, fontsize=7)
     if not finite.size:
         axes.text(0.5, 0.5, "singular,\nor diverged", ha="center", va="center")
         return

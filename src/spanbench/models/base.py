@@ -82,6 +82,7 @@ class Model(ABC):
     needs: ClassVar[Needs] = "arrays"
     # An operator has a table and a Green's function; a stencil a table and k; a parameter just k.
     learns: ClassVar[Literal["operator", "stencil", "parameter"]] = "operator"
+    sees_solutions: ClassVar[bool] = True  # if not, its best seed is chosen by its own loss
     rule: ClassVar[str] = "fit"  # which rule of rules/train.smk trains it
     uses: ClassVar[tuple[str, ...]] = ()  # which of RunSpec's route, device and k matter to it
     libraries: ClassVar[tuple[str, ...]] = ()  # slow to import, so the worker loads them once

@@ -18,6 +18,7 @@ from spanbench.models.network import Stack, mean_square
 class PhysicsInformedDeepONet(DeepONet):
     title = "Physics-informed DeepONet"
     needs = "poisson"
+    sees_solutions = False
     uses = ("route", "device", "k")
     step_ms = (6, 60)
     activation = "tanh"

@@ -11,6 +11,7 @@ from spanbench.paper.experiments import MODELS, POLYNOMIALS
 if TYPE_CHECKING:
     from spanbench.benchmark.artifacts import Artifact
 
+PROBED = ("linear", "mlp", "deeponet", "fno")  # whose Green's functions the claims speak of
 _FILES = [module.name for module in pkgutil.iter_modules(figures.__path__)]
 FIGURES = sorted(_FILES, key=lambda name: not name.startswith("fig"))  # the numbered ones first
 
@@ -51,7 +52,7 @@ def evidence(outputs: Outputs) -> list[str]:
     files = outputs.tables(among=MODELS) + spans(outputs)
     for experiment in ("noise", "biharmonic", "float32", "poisson2d"):
         files += outputs.tables(experiment)
-    files += outputs.greens(["linear", "mlp", "deeponet", "fno"], "all")
+    files += outputs.greens(PROBED, "all")
     files += outputs.parameters("fd", "fd4", "pinn") if outputs.spaces(POLYNOMIALS) else []
     files += outputs.beside(outputs.models(among=["fd", "fd4"]), "theory/stencils.csv")
     for name in ("fig12", "fig13", "descent"):
@@ -65,14 +66,22 @@ def convention_evidence(outputs: Outputs, readings: Iterable[str]) -> list[str]:
     for reading in readings:
         models = outputs.models(among=outputs.models(reading))
         for experiment in ("poisson", reading):
-            files += outputs.tables(experiment, models) + outputs.greens(models, "all", experiment)
-    return sorted(set(files + outputs.beside(files, "spans/1d.csv")))
+            files += outputs.heatmaps(experiment, models)
+            files += outputs.greens([m for m in PROBED if m in models], "all", experiment)
+            if outputs.spaces(POLYNOMIALS):
+                files += outputs.parameters(*models, experiment=experiment)
+    return sorted(set(files))
 
 
 def schedules_of(files: Iterable[str]) -> list[str]:
-    """The records of how the tables among `files` were trained."""
-    tables = [file for file in files if file.split("/")[2] == "tables"]
-    return [file.replace("/tables/", "/schedules/").removesuffix("csv") + "json" for file in tables]
+    """The records of how the models behind the tables and parameters among `files` were trained."""
+    found = []
+    for file in files:
+        results, scale, kind, *rest = file.removesuffix(".csv").split("/")
+        if kind in ("tables", "parameters"):
+            experiment, model = ["poisson", *rest][-2:]
+            found.append(f"{results}/{scale}/schedules/{experiment}/{model}.json")
+    return sorted(set(found))
 
 
 def packed(outputs: Outputs, figures: Iterable[str], readings: Iterable[str]) -> list[str]:

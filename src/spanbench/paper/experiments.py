@@ -9,6 +9,13 @@ from spanbench.problems.recipe import Recipe
 MODELS = ("fd", "fd4", "linear", "deep_linear", "mlp", "deeponet", "fno", "pi_deeponet", "pinn")
 POLYNOMIALS = tuple(f"poly{degree}" for degree in range(1, 9))
 CURED = ("poly3", "sin3", "cos3")  # the poor train sets of the figure `cure`
+ROOTS = "poisson-roots"
+ROOTS_CAVEAT = (
+    "On the left, coefficients are independent with zero mean, which is the only law that the "
+    "paper states. On the right, a polynomial is a product of factors (x - r) with each r uniform "
+    "on (0, 1), and other coefficients are uniform on (0, 1). That reading was found by looking "
+    "for one that fits: it shows what would explain the paper, not what its authors did."
+)
 
 
 @dataclass(frozen=True)
@@ -21,6 +28,7 @@ class Reading:
 READINGS = {
     "symmetric": Reading({"coefficients": "symmetric"}),
     "positive": Reading({"coefficients": "positive"}),
+    "roots": Reading({"coefficients": "roots"}),
     "normal": Reading({"coefficients": "normal"}),
     "space_norm": Reading({"normalization": "space"}),
     "sample_norm": Reading({"normalization": "sample"}),
@@ -68,7 +76,11 @@ def under_reading(poisson: Experiment, name: str, models: list[str]) -> Experime
         return _same_data(poisson, reading.model, reading.settings) if is_wanted else None
     assert poisson.recipe is not None
     recipe = replace(poisson.recipe, **reading.data)
-    return None if recipe == poisson.recipe else Experiment(poisson.spaces, models, recipe)
+    return (
+        None
+        if recipe == poisson.recipe
+        else replace(poisson, models=models, recipe=recipe, title=f"reading: {name}")
+    )
 
 
 def _same_data(poisson: Experiment, model: str, changes: dict[str, Any]) -> Experiment:

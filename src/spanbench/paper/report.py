@@ -1,73 +1,77 @@
-"""report.html: verdicts, figures, scores, departures from the paper, and provenance."""
+"""report.html: the thesis, the verdicts, figures, scores, departures and provenance."""
 
+from base64 import b64encode
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.colors import Normalize, to_hex
+from matplotlib.colors import to_hex
 
-from spanbench.benchmark.heatmaps import log_errors
+from spanbench.benchmark.blocks import best_rows
+from spanbench.benchmark.heatmaps import as_matrix
 from spanbench.benchmark.results import Results
 from spanbench.benchmark.scorecard import LEGEND, readable
 from spanbench.core.tables import read_table
 from spanbench.display.page import data_uri, render
 from spanbench.display.style import ERROR_MAP
-from spanbench.paper.contents import figure as declared
+from spanbench.paper import contents
 
 
 def render_report(
     claims: pd.DataFrame,
     pictures: list[Path],
+    tables: Results,
     scores: pd.DataFrame | None,
-    conventions: pd.DataFrame | None,
     provenance: dict[str, Any],
-    titles: dict[str, str],
+    reference: Path,
 ) -> str:
-    """Each of `pictures` has its numbers beside it. `conventions` are the reference's."""
-    figures = [_figure(picture, Results(Path(), [], titles=titles)) for picture in pictures]
+    """Each of `pictures` has its numbers beside it. `tables` are those of the heatmap on top."""
+    figures = [_figure(picture) for picture in pictures]
+    published = read_table(reference / "claims.csv").fillna("").set_index("id")
+    conventions = read_table(reference / "conventions.csv").fillna("")
     return render(
         Path(__file__).with_name("templates") / "report.html",
-        claims=[_claim(row) for row in claims.to_dict("records")],
+        maps=[_heatmap(tables, model) for model in tables.models()],
+        colours=[to_hex(colour) for colour in ERROR_MAP(np.linspace(0, 1, 64))],
+        claims=claims.fillna("").to_dict("records"),
+        published=published.to_dict("index"),
         counts=claims.verdict.value_counts().to_dict(),
-        figures=[figure for figure in figures if not figure["is_scorecard"]],
-        scorecards=[figure for figure in figures if figure["is_scorecard"]],
+        figures={figure["name"]: figure for figure in figures},
         scores=None if scores is None else readable(scores),
         legend=LEGEND,
-        conventions=None if conventions is None else conventions.to_dict("records"),
+        moved=conventions[conventions.verdict != conventions.default].to_dict("records"),
+        readings=[_figure(path) for path in sorted(reference.glob("figures/roots*.png"))],
         provenance=provenance,
         config=provenance["config"],
     )
 
 
-def _claim(row: dict[str, Any]) -> dict[str, Any]:
-    measured, *notes = row["measured"].split(" [")
-    return {**row, "measured": measured, "notes": [note.removesuffix("]") for note in notes]}
-
-
-def _figure(picture: Path, results: Results) -> dict[str, Any]:
-    name, numbers = picture.stem, read_table(picture.with_suffix(".csv"))
-    kind, _, subject = name.partition("-")
-    number = int(name[3:]) if name.startswith("fig") else None
-    panels = numbers.groupby(["experiment", "model"], sort=False) if "experiment" in numbers else []
+def _figure(picture: Path) -> dict[str, Any]:
+    name, numbers = picture.stem, picture.with_suffix(".csv")
+    declared, subject = contents.figure(name), name.partition("-")[2]
     return {
         "name": name,
-        "is_scorecard": kind == "scorecard",
-        "title": subject or declared(name).title,
-        "target": f"fig{number}" if number else name,
-        "caption": declared(name).caption,
+        "title": f"{declared.title}: {subject}" if subject else declared.title,
+        "target": name.replace("fig0", "fig"),
+        "caption": declared.caption,
         "image": data_uri(picture.read_bytes()),
-        "heatmaps": [_heatmap(best, results.title(model, name)) for (name, model), best in panels],
+        "numbers": b64encode(numbers.read_bytes()).decode() if numbers.exists() else "",
     }
 
 
-def _heatmap(best: pd.DataFrame, title: str) -> dict[str, Any]:
-    logs = log_errors(best)
-    values = best.pivot(index="train", columns="test", values="relative_mse")
-    scale = Normalize(logs.min(axis=None), logs.max(axis=None))
-    rows = {}
-    for train, row in logs.iterrows():
-        texts = ["diverged" if np.isnan(v) else f"{v:.2e}" for v in values.loc[train, row.index]]
-        colours = map(to_hex, ERROR_MAP(scale(np.ma.masked_invalid(row.to_numpy()))))
-        rows[train] = list(zip(row.index, texts, colours, strict=True))
-    return {"title": title, "rows": rows}
+def _heatmap(results: Results, model: str) -> dict[str, Any]:
+    best = best_rows(results.table(model)).merge(results.spans())
+    errors = as_matrix(best, "relative_mse")
+    medians = best.groupby("contains").relative_mse.median().dropna().map("{:.0e}".format)
+    return {
+        "model": model,
+        "title": results.title(model),
+        "budget": str(results.used[-1]),
+        "spaces": list(errors.index),
+        "errors": errors.map(lambda v: "diverged" if np.isnan(v) else f"{v:.2e}")
+        .to_numpy()
+        .tolist(),
+        "inside": as_matrix(best, "contains").astype(int).to_numpy().tolist(),
+        "medians": [medians.get(is_inside, "unknown") for is_inside in (True, False)],
+    }

@@ -10,6 +10,7 @@ from spanbench.core.errors import InputError
 from spanbench.core.streams import stream
 from spanbench.problems.equation import equation
 from spanbench.problems.recipe import MAX_GRID, MAX_VALUES, Recipe
+from spanbench.problems.spaces import split
 
 # Each law's sampler, mean and variance.
 _LAWS = {
@@ -40,6 +41,10 @@ def check_sizes(n_grid: int, count: int) -> None:
 def generate(recipe: Recipe, space: str, *, role: str, seed: int, count: int) -> Dataset:
     basis = equation(recipe.equation).solve_basis(recipe, space)
     rng = stream(recipe.experiment, space, seed, role)
+    if recipe.coefficients == "roots" and split(space)[0] == "poly" and len(basis.f) > 10:
+        raise InputError(
+            f"{space} cannot be drawn by its roots: past degree 9, rounding takes over"
+        )
     coefficients, moment = _draw(recipe, space, basis, rng, count)
     coefficients /= _norms(recipe, basis, coefficients, moment)
     meta = {"space": space, "solver": basis.solver, "count": count, "physics": recipe.physics}
@@ -56,16 +61,30 @@ def _draw(
     """Coefficients and their exact second moments. In 2D each is a product, one factor an axis."""
     if basis.x.ndim == 2:
         law, sizes = recipe.coefficients, [int(size) for size in space[3:].split("x")]
+    elif recipe.coefficients == "roots" and split(space)[0] == "poly":
+        return _from_roots(len(basis.f) - 1, rng, count)
     else:
         law = "normal" if recipe.space(space).gaussian else recipe.coefficients
         sizes = [len(basis.f)]
-    sample, mean, variance = _LAWS[law]
+    sample, mean, variance = _LAWS["positive" if law == "roots" else law]
     coefficients: np.ndarray = np.ones((count, 1))
     moment: np.ndarray = np.ones((1, 1))
     for size in sizes:
         factor = sample(rng, (count, size))
         coefficients = (coefficients[:, :, None] * factor[:, None, :]).reshape(count, -1)
         moment = np.kron(moment, variance * np.eye(size) + mean**2)
+    return coefficients, moment
+
+
+def _from_roots(degree: int, rng: np.random.Generator, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The same for products of `degree` factors (x - r), with each r uniform on (0, 1)."""
+    times_x = np.eye(degree + 1, k=1)  # acts on a row of monomial coefficients
+    coefficients = np.tile(np.eye(1, degree + 1), (count, 1))
+    moment = np.outer(coefficients[0], coefficients[0])
+    for roots in rng.uniform(0, 1, (count, degree)).T:
+        coefficients = coefficients @ times_x - roots[:, None] * coefficients
+        shifted = moment @ times_x  # the mean of r is 1/2, and that of its square 1/3
+        moment = times_x.T @ shifted - (shifted + shifted.T) / 2 + moment / 3
     return coefficients, moment
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from spanbench.core.datasets import Dataset
 from spanbench.core.errors import InputError
 from spanbench.core.storage import read_arrays, write_arrays
-from spanbench.models.base import Fit, Model, RunSpec, Weights
+from spanbench.models.base import Fit, Model, RunSpec, Weights, model_class
 
 # A training error this many times that of predicting zero, or not finite, is a divergence.
 DIVERGED = 1e6
@@ -33,6 +33,12 @@ class Run:
     def holds_predictions(self) -> bool:
         """A run of a user's `fit` has those in place of weights."""
         return self.spec.module == "own_fit"
+
+    @property
+    def loss(self) -> float:
+        """What the best seed is chosen by: the error that the model was trained on."""
+        is_own = self.status == "ok" and not model_class(self.spec.module).sees_solutions
+        return float(self.curve[-1, 1]) if is_own else self.train_mse
 
     @property
     def steps(self) -> int | None:

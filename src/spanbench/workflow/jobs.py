@@ -11,13 +11,12 @@ from spanbench.core.plugins import locate
 from spanbench.core.sources import PACKAGE
 from spanbench.models.base import model_class
 from spanbench.paper.contents import figure_module
-from spanbench.paper.experiments import MODELS
 from spanbench.problems.spaces import split
 from spanbench.workflow.code import code_digests, module_file, script_file, user_digests
 from spanbench.workflow.home import REFERENCE, published_scores
 from spanbench.workflow.job import Job
 from spanbench.workflow.launch import has_gpu
-from spanbench.workflow.paper_scale import paper_study
+from spanbench.workflow.paper_scale import labels, paper_scope
 from spanbench.workflow.resources import training_seconds
 from spanbench.workflow.study import Study
 
@@ -115,19 +114,26 @@ def theory(study: Study, script: str, models: Iterable[str] = (), **settings: An
 
 
 def figure(study: Study, name: str) -> Job:
-    about = {"root": study.root, "scale": study.config.scale, "titles": study.titles}
+    about = {"root": study.root, "scale": study.config.scale, "labels": labels(study)}
     made = job("figure", [figure_module(name)], (), (), **about)
     return made.model_copy(update={"libraries": made.libraries + _DRAWING, "seconds": 2})
 
 
-def claims(study: Study) -> Job:
-    paper = paper_study()
-    steps = {model: paper.entries[model].settings.steps for model in MODELS}
-    return job("claims", root=study.root, paper_steps=steps, paper_count=paper.config.train_count)
+def claims(study: Study, script: str, **settings: Any) -> Job:
+    papers = {key: value for key, value in paper_scope().schedules.items() if "poisson/" in key}
+    made = job(script, root=study.root, labels=labels(study), papers=papers, **settings)
+    return made.model_copy(update={"seconds": 2})
 
 
 def provenance(study: Study, keep: bool) -> Job:
-    no_effect = {"checkpoint_seconds", "packs", "pack_conventions", "conventions", "own_models"}
+    no_effect = {
+        "checkpoint_seconds",
+        "packs",
+        "publish_reduced",
+        "pack_conventions",
+        "conventions",
+        "own_models",
+    }
     config = study.config.model_dump(exclude=no_effect)
     named = [name for name in study.entries if name in (*study.config.models, *study.used_models)]
     config["models"] = {name: study.entries[name].settings.model_dump() for name in named}
@@ -138,10 +144,10 @@ def provenance(study: Study, keep: bool) -> Job:
 def page(study: Study, script: str, figures: Iterable[str] = ()) -> Job:
     """For a job that fills a template, and shows published results and the captions of figures."""
     files = [*sorted(PACKAGE.glob("*/templates/*.html")), *published_scores()]
-    files += REFERENCE.glob("conventions.csv")
-    return job(script, map(figure_module, figures), files, titles=study.titles)
+    files += [*sorted(REFERENCE.glob("c*.csv")), *sorted(REFERENCE.glob("figures/roots*.png"))]
+    return job(script, map(figure_module, figures), files, labels=labels(study), root=study.root)
 
 
 def compare(study: Study) -> Job:
-    published = [*sorted(REFERENCE.glob("tables/*/*.csv")), *REFERENCE.glob("provenance.json")]
+    published = [*sorted(REFERENCE.glob("*/*/*.csv")), *REFERENCE.glob("provenance.json")]
     return job("compare", files=published, root=study.root)

@@ -2,6 +2,8 @@
 
 from functools import cache
 
+from spanbench.benchmark.labels import Labels
+from spanbench.paper.experiments import MODELS
 from spanbench.paper.reference.scope import Scope
 from spanbench.workflow.config_files import shipped_config
 from spanbench.workflow.study import Study
@@ -22,6 +24,12 @@ def paper_study() -> Study:
     return Study({key: shipped[key] for key in shipped if key not in changed} | everything)
 
 
+def labels(study: Study) -> Labels:
+    steps = {model: paper_study().entries[model].settings.steps for model in MODELS}
+    return Labels(study.titles, steps)
+
+
+@cache
 def paper_scope() -> Scope:
     study, schedules = paper_study(), {}
     counts = study.config.model_dump(include={"train_count", "test_count"})
@@ -32,4 +40,4 @@ def paper_scope() -> Scope:
             schedule = study.run_spec(name, model, 0).schedule()
             schedules[f"{name}/{model}"] = schedule | recipe.physics | counts
     extent = study.config.model_dump(include={"spaces", "order_2d", "sweep_limit"})
-    return Scope(study.outputs, list(study.readings), schedules, extent, study.titles)
+    return Scope(study.outputs, list(study.readings), schedules, extent, labels(study))

@@ -62,7 +62,7 @@ class Config(Section):
     sweep_limit: int = Field(ge=64, le=2**18)
     n_grid: int = Field(ge=4, le=MAX_GRID)
     diffusivity: Positive  # k; Snakemake takes no key of one letter
-    coefficients: Literal["symmetric", "positive", "normal"]
+    coefficients: Literal["symmetric", "positive", "normal", "roots"]
     normalization: Literal["space", "sample", "set"]
     noise_level: float = Field(ge=0)
     models: dict[Name, dict[str, Any]]  # each entry is checked by its model's `Settings`
@@ -74,3 +74,4 @@ class Config(Section):
     conventions: Conventions
     pack_conventions: bool
     packs: Names = Field([])
+    publish_reduced: Names = Field([])

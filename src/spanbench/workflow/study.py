@@ -8,7 +8,7 @@ from typing import Any
 from spanbench.benchmark.outputs import Outputs
 from spanbench.core.errors import InputError
 from spanbench.models.base import RunSpec
-from spanbench.paper.contents import FIGURES, figure_inputs
+from spanbench.paper.contents import FIGURES, figure, figure_inputs
 from spanbench.paper.experiments import MODELS, POLYNOMIALS
 from spanbench.problems.equation import equation
 from spanbench.problems.recipe import Recipe
@@ -33,7 +33,8 @@ class Study:
         self._asked = _in_use(config.use_experiments, default | self.further, default, "experiment")
 
         self.models = cache(self._models)
-        self.outputs = Outputs(self.root, self.experiments, self._learners)
+        blind = [name for name, entry in self.entries.items() if not entry.kind.sees_solutions]
+        self.outputs = Outputs(self.root, self.experiments, self._learners, blind)
         generated = [name for name, experiment in self.experiments.items() if experiment.recipe]
         for name in [name for name in generated if self.models(name) and name in self._asked]:
             self._check_size(name)
@@ -61,7 +62,8 @@ class Study:
         """Those of the target `all` that have something to show."""
         names = FIGURES + [f"experiment-{name}" for name in self.subjects if name in self.used]
         names += [f"scorecard-{model}" for model in self.own]
-        return [name for name in names if figure_inputs(self.outputs, name)]
+        usual = [name for name in names if not figure(name).is_extra]
+        return [name for name in usual if figure_inputs(self.outputs, name)]
 
     def run_spec(self, experiment: str, model: str, seed: int) -> RunSpec:
         """Only what the model uses, so that no other change retrains it."""

@@ -3,9 +3,9 @@
 import numpy as np
 
 from spanbench.benchmark.artifacts import Artifact, Drawn
-from spanbench.benchmark.blocks import FLOOR, best_rows
+from spanbench.benchmark.blocks import FLOOR
 from spanbench.benchmark.green import distance
-from spanbench.benchmark.heatmaps import heatmap
+from spanbench.benchmark.heatmaps import heatmap, share_colours
 from spanbench.benchmark.results import Results
 from spanbench.benchmark.scores import MEDIANS, medians_by_seed
 from spanbench.display.matrices import show_matrix
@@ -13,13 +13,12 @@ from spanbench.display.style import COLOURS, new_figure
 
 
 def draw(results: Results, model: str) -> Drawn:
-    figure = new_figure(8.8, 4.1)
+    figure = new_figure(9.2, 4.7)
     axes = figure.subplot_mosaic("abb;acd", width_ratios=[2.3, 1, 1])
-    table = results.table(model)
-    best = best_rows(table)
-    heatmap(axes["a"], best, results.title(model))
+    shown = heatmap(axes["a"], results, model)
+    share_colours(figure, [axes["a"]])
 
-    by_seed = medians_by_seed(table, results.spans())
+    by_seed = medians_by_seed(results.table(model), results.spans())
     for _, medians in by_seed.iterrows():
         axes["b"].plot(np.log10(medians.clip(lower=FLOOR)), MEDIANS, "o", c=COLOURS[0], alpha=0.6)
     axes["b"].set(title="One dot a seed", xlabel="log$_{10}$ median relative MSE", ylim=(2.5, -0.5))
@@ -32,7 +31,7 @@ def draw(results: Results, model: str) -> Drawn:
         show_matrix(axes["d"], learned, f"from fem, error {distance(learned, probes.exact):.1g}")
     else:
         axes["d"].set_axis_off()
-    return figure, best.assign(experiment="poisson")
+    return figure, shown
 
 
 FIGURE = Artifact(

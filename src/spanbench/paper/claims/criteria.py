@@ -1,30 +1,17 @@
 """What the criteria share. They look at the paper's 25 spaces, whatever else was run."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
-from spanbench.benchmark.blocks import block_gaps
+from spanbench.benchmark.blocks import LEARNED, block_gaps
 from spanbench.benchmark.results import Missing, Results
+from spanbench.paper.claims.trials import Outcome
 from spanbench.problems.spaces import PAPER_SPACES
 
 OPERATOR_MODELS = ("linear", "deep_linear", "mlp", "deeponet", "fno", "pi_deeponet")
 FAMILIES = ("poly", "cos", "sin")
-
-# Whether the claim holds, and the numbers that say so. A test that cannot tell raises Missing.
-Outcome = tuple[bool, str]
-
-
-@dataclass(frozen=True)
-class Claim:
-    id: str
-    section: str
-    claim: str
-    criterion: str
-    test: Callable[[Results], Outcome]
-    depends_on: str = ""  # a convention under whose other readings the verdict moves
 
 
 def paper_table(results: Results, model: str, experiment: str = "poisson") -> pd.DataFrame:
@@ -52,6 +39,13 @@ def gaps_of(
     return gaps.loc[list(blocks)]
 
 
+def about_gaps(holds: bool, number: str, gaps: pd.DataFrame) -> Outcome:
+    """A block that was not learned has gaps of 0 whatever the model, and so decides nothing."""
+    unlearned = ", ".join(gaps.index[gaps.own >= LEARNED])
+    doubts = (f"nothing was learned on {unlearned}",) if unlearned else ()
+    return Outcome(bool(holds), number, describe(gaps), doubts)
+
+
 def describe(gaps: pd.DataFrame) -> str:
     subspace, outside = (listed(gaps[name], "z.1f") for name in ("subspace", "outside"))
     return (
@@ -62,21 +56,6 @@ def describe(gaps: pd.DataFrame) -> str:
 
 def listed(values: Iterable[float], form: str = ".1e") -> str:
     return ", ".join(format(value, form) for value in values)
-
-
-def for_each(models: Iterable[str], test: Callable[[str], Outcome]) -> Outcome:
-    """One model that differs settles it. To hold, it must have been tested on them all."""
-    outcomes, reasons = {}, []
-    for model in models:
-        try:
-            outcomes[model] = test(model)
-        except Missing as missing:
-            reasons.append(str(missing))
-    measured = [f"{model}: {text}" for model, (_, text) in outcomes.items()]
-    holds = all(held for held, _ in outcomes.values())
-    if holds and reasons:
-        raise Missing("; ".join(reasons + measured))
-    return holds, "; ".join(measured + reasons)
 
 
 def slope(x: Iterable[float], y: Iterable[float]) -> float:

@@ -4,39 +4,40 @@ import numpy as np
 import pandas as pd
 
 from spanbench.benchmark.blocks import own_errors
-from spanbench.benchmark.results import Missing, Results
+from spanbench.benchmark.results import Missing
 from spanbench.paper.claims.criteria import (
-    Claim,
-    Outcome,
-    for_each,
     listed,
     paper_table,
     pick,
     slope,
 )
+from spanbench.paper.claims.trials import Claim, Evidence, Outcome, for_each
+from spanbench.paper.experiments import POLYNOMIALS
+from spanbench.paper.theory.trend import ENOUGH_RUNS, degree_trend
 
 ORDERS = {"fd": 2, "fd4": 4}
 FINEST = 65_536
 
 
-def _errors(results: Results, model: str) -> pd.Series:
+def _errors(results: Evidence, model: str) -> pd.Series:
     """|w / k - 1| of each sound run, indexed by degree."""
-    table = results.frame(f"parameters/{model}").dropna(subset="error")
+    table = results.parameters(model).dropna(subset="error")
     return table.error.abs().set_axis(table.space.str.removeprefix("poly").astype(int))
 
 
-def fd_exact(results: Results) -> Outcome:
+def fd_exact(results: Evidence) -> Outcome:
     def test(model: str) -> Outcome:
         errors = _errors(results, model)
         worst = errors[errors.index < ORDERS[model]].max()
         if np.isnan(worst):
             raise Missing(f"{model} has no result below degree {ORDERS[model]}")
-        return worst < 1e-10, f"at most {worst:.0e}"
+        number = f"error {worst:.0e} (needs under 1e-10)"
+        return Outcome(worst < 1e-10, number, f"at most {worst:.0e}", nearness=worst)
 
-    return for_each(ORDERS, test)
+    return for_each(results, ORDERS, test)
 
 
-def fd_rate(results: Results) -> Outcome:
+def fd_rate(results: Evidence) -> Outcome:
     sweep = results.frame("sweeps/stencils")
     # Rounding in u reaches the second difference times n^2. Eight intervals are not yet asymptotic.
     clean = (sweep.n_grid >= 16) & (sweep.error.abs() > np.finfo(float).eps * sweep.n_grid**2)
@@ -45,35 +46,40 @@ def fd_rate(results: Results) -> Outcome:
     if slopes.empty:
         raise Missing("no curve has two points before round-off")
     by_order = slopes.groupby(level=0)
-    holds = all((abs(found - order) <= 0.25).all() for order, found in by_order)
-    return holds, "; ".join(f"q = {q}: slopes {s.min():.2f} to {s.max():.2f}" for q, s in by_order)
+    off = max(abs(found - order).max() for order, found in by_order)
+    measured = "; ".join(f"q = {q}: slopes {s.min():.2f} to {s.max():.2f}" for q, s in by_order)
+    return Outcome(off <= 0.25, f"slopes within {off:.2f} of q (needs 0.25)", measured)
 
 
-def fd_degree(results: Results) -> Outcome:
+def fd_degree(results: Evidence) -> Outcome:
     def test(model: str) -> Outcome:
         means = _errors(results, model).groupby(level=0).mean().loc[ORDERS[model] :]
         if len(means) < 2:
             raise Missing(f"{model} needs two degrees of {ORDERS[model]} or more")
-        return bool((means.diff().dropna() > 0).all()), listed(means)
+        least = (means / means.shift()).min()
+        number = f"each degree multiplies it by {least:.2f} or more (needs over 1)"
+        return Outcome(least > 1, number, listed(means), nearness=-least)
 
-    return for_each(ORDERS, test)
+    return for_each(results, ORDERS, test)
 
 
-def fd_fem(results: Results) -> Outcome:
+def fd_fem(results: Evidence) -> Outcome:
     own = own_errors(paper_table(results, "fd"))
     fem = pick(own, ["fem"]).item()
     others = own.drop("fem").median()
     if np.isnan(others):
         raise Missing("fd has no other row")
-    return fem >= 100 * others, f"{fem:.1e} against a median of {others:.1e}"
+    number = f"{fem / others:,.0f} times the others (needs 100)"
+    return Outcome(fem >= 100 * others, number, f"{fem:.1e} against a median of {others:.1e}")
 
 
-def fd_single_mode(results: Results) -> Outcome:
+def fd_single_mode(results: Evidence) -> Outcome:
     own = pick(own_errors(paper_table(results, "fd")), ["poly1", "sin1", "cos1"])
-    return own.max() < 1e-20, f"own errors at most {own.max():.0e}"
+    measured = f"own errors at most {own.max():.0e}"
+    return Outcome(own.max() < 1e-20, f"{measured} (needs under 1e-20)", measured)
 
 
-def fd_roundoff(results: Results) -> Outcome:
+def fd_roundoff(results: Evidence) -> Outcome:
     sweep = results.frame("sweeps/stencils").sort_values("n_grid")
     if sweep.n_grid.max() < FINEST:
         raise Missing(f"the sweep stops at {sweep.n_grid.max():,} intervals")
@@ -82,42 +88,48 @@ def fd_roundoff(results: Results) -> Outcome:
     errors = sweep.error.abs().clip(lower=np.finfo(float).eps).groupby([sweep.order, sweep.degree])
     rise = errors.last() / errors.min()
     count = f"{sum(rise >= 10)} of {len(rise)} curves with p >= q"
-    return rise.max() >= 10, f"{count} rise tenfold; at most {rise.max():.0e} times"
+    number = f"rises {rise.max():.0e} times (needs 10)"
+    return Outcome(
+        rise.max() >= 10, number, f"{count} rise tenfold; at most {rise.max():.0e} times"
+    )
 
 
-def eq35(results: Results) -> Outcome:
+def eq35(results: Evidence) -> Outcome:
     matches = results.frame("theory/stencils").query("is_eq35")
     cases = [
         f"q = {row.order}, p = {row.degree} with independent coefficients of {row.independent}"
         for row in matches.itertuples()
     ]
-    return bool((matches.degree == 2).any()), f"it equals {' and '.join(cases) or 'no case'}"
+    number = f"it is p = {listed(matches.degree.unique(), 'd') or 'none'} (needs 2)"
+    measured = f"it equals {' and '.join(cases) or 'no case'}"
+    return Outcome(bool((matches.degree == 2).any()), number, measured)
 
 
-def pinn_degree(results: Results) -> Outcome:
-    from scipy.stats import spearmanr
-
+def pinn_degree(results: Evidence) -> Outcome:
     errors = _errors(results, "pinn")
     if errors.index.nunique() < 3:
         raise Missing("the PINN needs results at three degrees")
-    rho, p = spearmanr(errors.index, errors, alternative="greater")
-    return p < 0.05, f"Spearman's rho {rho:.2f}, one-sided p = {p:.2g}, over {len(errors)} runs"
+    trend = degree_trend(errors)
+    weak = f"{trend.runs} runs are too few to detect a trend reliably; that takes {ENOUGH_RUNS}"
+    doubts = (weak,) if trend.runs < ENOUGH_RUNS else ()
+    return Outcome(trend.p < 0.05, f"p = {trend.p:.2g} (needs under 0.05)", str(trend), doubts)
 
 
 CLAIMS = [
-    Claim("fd_exact", "Thm 3.1", "A stencil of order q finds k exactly below degree q.",
-          "|w/k - 1| under 1e-10 for p < q", fd_exact),
-    Claim("fd_rate", "Thm 3.1, App. D", "The parameter error falls as h^q.",
+    Claim("fd_exact", "Thm 3.1", "fig02", "A stencil of order q finds k exactly below degree q.",
+          "|w/k - 1| under 1e-10 for p < q", fd_exact, spaces=(), is_exact=True),
+    Claim("fd_rate", "Thm 3.1, App. D", "fig13", "The parameter error falls as h^q.",
           "every slope within 0.25 of q, before round-off", fd_rate),
-    Claim("fd_degree", "Thm 3.1", "The parameter error rises with the degree p.",
-          "the mean over seeds is monotone for p >= q", fd_degree),
-    Claim("fd_fem", "4.3", "Finite differences do far worse on fem.",
+    Claim("fd_degree", "Thm 3.1", "fig02", "The parameter error rises with the degree p.",
+          "the mean over seeds is monotone for p >= q", fd_degree, spaces=POLYNOMIALS),
+    Claim("fd_fem", "4.3", "fig04", "Finite differences do far worse on fem.",
           "own error 100 times the median of the other rows'", fd_fem),
-    Claim("fd_single_mode", "Fig. 11", "Finite differences fit poly1, sin1 and cos1 to round-off.",
-          "own errors under 1e-20", fd_single_mode),
-    Claim("fd_roundoff", "Fig. 13", "The parameter error rises again on fine grids.",
+    Claim("fd_single_mode", "Fig. 11", "fig11",
+          "Finite differences fit poly1, sin1 and cos1 to round-off.",
+          "own errors under 1e-20", fd_single_mode, spaces=(), is_exact=True),
+    Claim("fd_roundoff", "Fig. 13", "fig13", "The parameter error rises again on fine grids.",
           "some curve ends 10 times above its minimum, at 65,536 intervals", fd_roundoff),
-    Claim("eq35", "A.2", "Eq. 35 is the case p = 2.", "symbolic equality", eq35),
-    Claim("pinn_degree", "4.2", "The PINN's parameter error rises with the degree.",
-          "positive rank correlation at the 5% level", pinn_degree),
+    Claim("eq35", "A.2", "fig02", "Eq. 35 is the case p = 2.", "symbolic equality", eq35),
+    Claim("pinn_degree", "4.2", "fig03", "The PINN's parameter error rises with the degree.",
+          "positive rank correlation at the 5% level", pinn_degree, "the law of the coefficients"),
 ]  # fmt: skip

@@ -1,65 +1,84 @@
 """The table of verdicts, and how it moves under other readings of the paper."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from spanbench.benchmark.results import Missing, Results
+from spanbench.benchmark.results import Missing
 from spanbench.paper.claims import heatmaps, operators, parameters
-from spanbench.paper.claims.criteria import Claim
+from spanbench.paper.claims.trials import Claim, Evidence, Outcome
 
 CLAIMS = [*parameters.CLAIMS, *operators.CLAIMS, *heatmaps.CLAIMS]
-REDUCED = "reduced scale"
+FIRM = ("holds", "differs")
 
 
-def judge(claim: Claim, results: Results) -> tuple[str, str]:
-    """(measured, verdict). Afterwards `results.used` tells what the claim read."""
+def judge(claim: Claim, results: Evidence) -> tuple[Outcome, str]:
+    """The outcome and the verdict. Afterwards `results.used` tells what the claim read."""
     results.used.clear()
+    results.needs = claim.spaces
     try:
-        holds, measured = claim.test(results)
+        outcome = results.weigh(lambda: claim.test(results))
     except Missing as reason:
-        return str(reason), "not tested"
-    return measured, "holds" if holds else "differs"
+        return Outcome(False, "", str(reason)), "not tested"
+    if claim.is_exact and outcome.holds:
+        outcome = replace(outcome, doubts=())
+    return outcome, "inconclusive" if outcome.doubts else "holds" if outcome.holds else "differs"
 
 
-def claims_table(results: Results, paper_steps: dict[str, int], full_data: bool) -> pd.DataFrame:
+def claims_table(results: Evidence) -> pd.DataFrame:
     """Whatever qualifies a verdict follows its measured value, in square brackets."""
     rows = []
     for claim in CLAIMS:
-        measured, verdict = judge(claim, results)
-        used = list(dict.fromkeys(results.used))
-        short = [b for b in used if not full_data or b.steps < paper_steps.get(b.model, 0)]
-        if short and verdict != "not tested":
-            measured += f" [{REDUCED}: {'; '.join(f'{b.model} {b}' for b in short)}]"
-        if diverged := [f"{b.diverged} of {b.model}" for b in used if b.diverged]:
-            measured += f" [diverged runs left out: {', '.join(diverged)}]"
+        outcome, verdict = judge(claim, results)
+        notes = [f"inconclusive: {'; '.join(outcome.doubts)}"] if outcome.doubts else []
+        if diverged := dict.fromkeys(
+            f"{b.diverged} of {b.model}" for b in results.used if b.diverged
+        ):
+            notes.append(f"diverged runs left out: {', '.join(diverged)}")
         if claim.depends_on:
-            measured += f" [depends on a convention: {claim.depends_on}]"
-        rows.append((claim.id, claim.section, claim.claim, claim.criterion, measured, verdict))
-    return pd.DataFrame(
-        rows, columns=["id", "section", "claim", "criterion", "measured", "verdict"]
-    )
+            notes.append(f"depends on a convention: {claim.depends_on}")
+        row = {key: getattr(claim, key) for key in ("id", "section", "claim", "criterion")}
+        row["measured"] = outcome.measured + "".join(f" [{note}]" for note in notes)
+        row |= {"verdict": verdict, "number": outcome.number, "reason": "; ".join(outcome.doubts)}
+        rows.append(row | {"budget": _budgets(results), "figure": claim.figure})
+    return pd.DataFrame(rows)
 
 
-def conventions_table(root: Path, files: list[Path], readings: list[str]) -> pd.DataFrame:
-    """Each claim that a reading's models can settle, beside its verdict from the same models."""
-    files = [f for f in files if f.relative_to(root).parts[0] in ("tables", "green", "spans")]
+def conventions_table(
+    evidence: Callable[[list[Path], str], Evidence], files: list[Path], readings: list[str]
+) -> pd.DataFrame:
+    """Each claim that a reading's models can settle, beside its verdict from the same models.
+
+    `evidence(files, experiment)` gives the results with `experiment` standing in for `poisson`.
+    """
     rows = []
     for experiment in readings:
-        other = Results(root, files, experiment)
-        ours = Results(root, [f for f in files if _shared(f.relative_to(root), other.models())])
+        other = evidence(files, experiment)
+        models = {name.split("/")[2] for name in other.files if f"/{experiment}/" in name}
+        shared = [path for name, path in other.files.items() if _is_about(name, models)]
+        ours = evidence(shared, "poisson")
         for claim in CLAIMS:
-            (measured, verdict), (_, default) = judge(claim, other), judge(claim, ours)
-            if "not tested" not in (verdict, default):
-                budgets = "; ".join(f"{b.model} {b}" for b in dict.fromkeys(other.used))
-                reading = experiment.removeprefix("poisson-")
-                rows.append(
-                    (reading, claim.id, default, verdict, verdict != default, measured, budgets)
-                )
+            (outcome, verdict), (_, default) = judge(claim, other), judge(claim, ours)
+            if verdict == "not tested":
+                continue
+            row: dict[str, object] = {
+                "reading": experiment.removeprefix("poisson-"),
+                "id": claim.id,
+            }
+            row |= {"default": default, "verdict": verdict}
+            row["moves"] = {verdict, default} == set(FIRM)
+            row |= {"measured": outcome.measured, "budget": _budgets(other)}
+            rows.append(row | {"number": outcome.number, "reason": "; ".join(outcome.doubts)})
     columns = ["reading", "id", "default", "verdict", "moves", "measured", "budget"]
-    return pd.DataFrame(rows, columns=columns)
+    return pd.DataFrame(rows, columns=[*columns, "number", "reason"])
 
 
-def _shared(file: Path, models: list[str]) -> bool:
+def _budgets(results: Evidence) -> str:
+    return "; ".join(dict.fromkeys(f"{budget.model} {budget}" for budget in results.used))
+
+
+def _is_about(name: str, models: set[str]) -> bool:
     """Whether a file belongs to no model, or to one of these."""
-    return file.parts[0] == "spans" or Path(file.parts[2]).stem in models
+    return name.startswith("spans/") or not models.isdisjoint(name.split("/")[1:3])

@@ -54,7 +54,7 @@ def _linear(results: Results) -> dict[tuple[str, str], pd.Series]:
 def _stencil(results: Results, model: str, order: int) -> dict[tuple[str, str], pd.Series]:
     theory = results.frame("theory/stencils").query(f"order == {order}")
     errors = theory.pivot(index="degree", columns="independent", values="error").abs()
-    runs = results.frame(f"parameters/{model}")
+    runs = results.parameters(model)
     return {
         ("theory, random coefficients of f", "-"): errors["f"],
         ("theory, random coefficients of u", "--"): errors["u"],

@@ -1,33 +1,36 @@
 """Fig. 3: the PINN inverse problem."""
 
+import pandas as pd
+
 from spanbench.benchmark.artifacts import Artifact, Drawn
 from spanbench.benchmark.results import Results
 from spanbench.display.style import new_figure
 from spanbench.paper.experiments import POLYNOMIALS
+from spanbench.paper.theory.trend import degree_trend
 
 
-def draw(results: Results) -> Drawn:
-    runs = results.frame("parameters/pinn")
-    degrees = runs.space.str.removeprefix("poly").astype(int).rename("degree")
-    errors = runs.error.abs().groupby(degrees).agg(["mean", "min", "max"])
-
-    figure = new_figure(3.8, 2.9)
-    axes = figure.subplots()
-    axes.fill_between(
-        errors.index, errors["min"], errors["max"], alpha=0.25, label="range of seeds"
-    )
-    axes.plot(errors["mean"], "o-", label="mean")
-    axes.set(xlabel="degree p", ylabel="|w / k - 1|", xticks=errors.index, title="PINN")
-    if errors["mean"].gt(0).any():
-        axes.set_yscale("log")
-    axes.legend()
-    return figure, errors.reset_index()
+def draw(results: Results, experiments: tuple[str, ...] = ("poisson",)) -> Drawn:
+    figure, numbers = new_figure(3.7 * len(experiments) + 0.3, 3.3), []
+    panels = figure.subplots(1, len(experiments), sharey=True, squeeze=False)[0]
+    for axes, experiment in zip(panels, experiments, strict=True):
+        runs = results.parameters("pinn", experiment)
+        errors = runs.error.abs().set_axis(runs.space.str.removeprefix("poly").astype(int))
+        spread = errors.groupby(level=0).agg(["mean", "min", "max"]).rename_axis("degree")
+        axes.plot(errors, ".", color="grey", label="one run")
+        axes.plot(spread["mean"], "o-", label="mean over seeds")
+        axes.set(xlabel="degree p of the forcing", xticks=spread.index)
+        axes.set_title(f"{results.title('pinn', experiment)}\n{degree_trend(errors.dropna())}")
+        if errors.gt(0).any():
+            axes.set_yscale("log")
+        numbers.append(spread.reset_index().assign(experiment=experiment))
+    panels[0].set_ylabel("relative error of the parameter, |w / k - 1|")
+    panels[0].legend()
+    return figure, pd.concat(numbers)
 
 
 FIGURE = Artifact(
     title="Figure 3",
-    caption="A PINN fits the parameter to a single solution of each degree. The line is the mean "
-    "over seeds, and the band their range.",
+    caption="A PINN fits the parameter to a single solution of each degree.",
     reads=lambda outputs: outputs.parameters("pinn"),
     draw=draw,
     rows=POLYNOMIALS,

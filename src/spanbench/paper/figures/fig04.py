@@ -6,6 +6,6 @@ from spanbench.benchmark.heatmaps import HOW_TO_READ, draw_heatmaps
 FIGURE = Artifact(
     title="Figure 4",
     caption=f"The plain models. {HOW_TO_READ} The finite-difference model is scored on f.",
-    reads=lambda outputs: outputs.tables(among=["fd", "linear", "deep_linear", "mlp"]),
+    reads=lambda outputs: outputs.heatmaps(among=["fd", "linear", "deep_linear", "mlp"]),
     draw=draw_heatmaps,
 )

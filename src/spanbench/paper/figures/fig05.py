@@ -6,6 +6,6 @@ from spanbench.benchmark.heatmaps import HOW_TO_READ, draw_heatmaps
 FIGURE = Artifact(
     title="Figure 5",
     caption=f"The two operator networks. {HOW_TO_READ}",
-    reads=lambda outputs: outputs.tables(among=["deeponet", "fno"]),
+    reads=lambda outputs: outputs.heatmaps(among=["deeponet", "fno"]),
     draw=draw_heatmaps,
 )

@@ -6,6 +6,6 @@ from spanbench.benchmark.heatmaps import HOW_TO_READ, draw_heatmaps
 FIGURE = Artifact(
     title="Figure 7",
     caption=f"Noise on the training f and u; the test sets are clean. {HOW_TO_READ}",
-    reads=lambda outputs: outputs.tables("noise"),
+    reads=lambda outputs: outputs.heatmaps("noise"),
     draw=draw_heatmaps,
 )

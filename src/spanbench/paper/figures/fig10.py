@@ -3,7 +3,7 @@
 import pandas as pd
 
 from spanbench.benchmark.artifacts import Artifact, Drawn
-from spanbench.benchmark.green import distance
+from spanbench.benchmark.green import distance, percent
 from spanbench.benchmark.results import Results
 from spanbench.display.matrices import entries, show_matrix, show_response
 from spanbench.display.style import new_figure
@@ -17,14 +17,14 @@ def draw(results: Results) -> Drawn:
     for row, (model, probes) in zip(parts, models.items(), strict=True):
         for part, space in zip(row, spaces, strict=True):
             found = probes.rows[space]
-            printed = found["impulse"] + found["offset"][:, None]
-            matrices = {"Eq. 14": printed, "around data": found["around"]}
+            matrices = {"impulses": found["impulse"], "around data": found["around"]}
             errors = {name: distance(matrix, probes.exact) for name, matrix in matrices.items()}
             axes = part.subplot_mosaic([["top", "top"], list(matrices)], height_ratios=[1, 1.6])
             show_response(axes["top"], probes.exact, matrices)
+            axes["top"].set_ylabel("u")
             axes["top"].set_title(f"{results.title(model)} trained on {space}", fontweight="bold")
             for name, matrix in matrices.items():
-                show_matrix(axes[name], matrix, f"{name}: error {errors[name]:,.0%}")
+                show_matrix(axes[name], matrix, f"{name}: error {percent(errors[name])}")
             table = entries(matrices).assign(model=model, space=space)
             numbers.append(table.assign(error=table.matrix.map(errors)))
     parts[0, 0].axes[0].legend(ncols=3, fontsize=6)
@@ -33,10 +33,10 @@ def draw(results: Results) -> Drawn:
 
 FIGURE = Artifact(
     title="Figure 10",
-    caption="Green's functions read off the networks, each with its error against A. Eq. 14 "
-    "feeds in unit impulses, which are unlike any training sample. The other probe takes "
-    "central differences around real forcings. The curves are the second column of each "
-    "matrix.",
+    caption="Green's functions read off the networks, each with its error against A. The paper's "
+    "probe, Eq. 14, feeds in unit impulses, which are unlike any training sample; it is shown less "
+    "the response to f = 0, and the claims are judged on it. The other probe takes central "
+    "differences around real forcings. The curves are the second column of each matrix.",
     reads=lambda outputs: outputs.greens(["mlp", "deeponet", "fno"], "fig10"),
     draw=draw,
     rows=("fem", "poly3", "cos7"),

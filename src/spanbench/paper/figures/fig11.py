@@ -1,7 +1,5 @@
 """Fig. 11: every row of the heatmaps as a line, with its range over seeds."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -12,51 +10,60 @@ from spanbench.benchmark.heatmaps import block_edges
 from spanbench.benchmark.results import Results
 from spanbench.display.style import COLOURS, new_figure
 
+_MARKERS = "osD^v<>P"
+
 
 def draw(results: Results) -> Drawn:
-    models = results.models()
-    columns = min(len(models), 2)
-    rows = -(-len(models) // columns)
-    figure, numbers = new_figure(4.2 * columns + 0.9, max(2.6 * rows + 0.3, 4.2)), []
-    for index, model in enumerate(models, start=1):
+    """A panel for each model and family of train sets, so that each line has its own colour."""
+    models, numbers = results.models(), []
+    names = list(results.table(models[0]).test.unique())
+    families = np.split(np.array(names), block_edges(names))
+    figure = new_figure(max(3.0 * len(families), 4), 1.9 * len(models) + 1.3)
+    grid = figure.subplots(len(models), len(families), sharey="row", squeeze=False)
+    for row, model in zip(grid, models, strict=True):
         table = results.table(model)
         errors = table.relative_mse.clip(FLOOR, 1 / FLOOR)
         spread = errors.groupby([table.train, table.test], sort=False).agg(["mean", "min", "max"])
-        axes = figure.add_subplot(rows, columns, index)
-        _lines(axes, spread, list(table.test.unique()))
-        axes.set_title(results.title(model))
+        for axes, members in zip(row, families, strict=True):
+            _lines(axes, np.log10(spread), list(members), names)
+        row[0].set_ylabel(f"{results.title(model)}\nlog$_{{10}}$ relative MSE")
         numbers.append(spread.reset_index().assign(model=model))
-    handles, labels = figure.axes[0].get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside right center", title="train set")
+    for top, bottom in zip(grid[0], grid[-1], strict=True):
+        top.legend(
+            title="train set",
+            ncols=4,
+            loc="lower center",
+            bbox_to_anchor=(0.5, 1),
+            columnspacing=0.8,
+            handlelength=1.5,
+        )
+        bottom.set_xticks(range(len(names)), names, rotation=90, fontsize=6.5)
+        bottom.set_xlabel("test set")
     return figure, pd.concat(numbers)
 
 
-def _lines(axes: Axes, spread: pd.DataFrame, names: list[str]) -> None:
-    edges = block_edges(names)
-    colours = ["black", *COLOURS] if names[0] == "fem" else COLOURS
-    for block, members in enumerate(np.split(np.array(names), edges)):
-        for rank, name in enumerate(members, start=1):
-            row = spread.loc[name].loc[names]
-            bars = (
-                (row["mean"] - row["min"]).clip(lower=0),
-                (row["max"] - row["mean"]).clip(lower=0),
-            )
-            look: dict[str, Any] = {
-                "color": colours[block % len(colours)],
-                "alpha": 0.25 + 0.75 * rank / len(members),
-            }
-            axes.errorbar(range(len(names)), row["mean"], bars, label=name, linewidth=0.8, **look)
-    for edge in edges:
-        axes.axvline(edge - 0.5, color="grey", linewidth=0.5, linestyle="--")
-    axes.set_xticks(range(len(names)), names, rotation=90, fontsize=6.5)
-    axes.set(xlabel="test set", ylabel="relative MSE")
-    if spread["mean"].notna().any():
-        axes.set_yscale("log")
+def _lines(axes: Axes, spread: pd.DataFrame, trains: list[str], tests: list[str]) -> None:
+    for index, name in enumerate(trains):
+        row, colour = spread.loc[name].loc[tests], COLOURS[index % len(COLOURS)]
+        marker, own = _MARKERS[index % len(_MARKERS)], [tests.index(name)]
+        axes.plot(
+            row["mean"].to_numpy(),
+            color=colour,
+            linewidth=0.9,
+            label=name,
+            marker=marker,
+            markevery=own,
+        )
+        axes.fill_between(range(len(tests)), row["min"], row["max"], color=colour, alpha=0.15, lw=0)
+    for edge in block_edges(tests):
+        axes.axvline(edge - 0.5, color="grey", linewidth=0.5, linestyle=":")
+    axes.set(xticks=[], xlim=(-0.7, len(tests) - 0.3))
 
 
 FIGURE = Artifact(
     title="Figure 11",
-    caption="Each row of a heatmap as a line: the mean over seeds, with bars for their range.",
+    caption="Each row of a heatmap as a line: the mean over seeds, in a band of their range. The "
+    "marker is on the line's own training space.",
     reads=lambda outputs: outputs.tables(
         among=["fd", "linear", "deep_linear", "mlp", "deeponet", "fno"]
     ),

@@ -32,39 +32,69 @@ Seeds = dict[str, list[int]]
 def owner(name: str) -> str | None:
     """The experiment/model behind a file; None for those that follow from the spaces alone."""
     parts = Path(name).with_suffix("").parts
-    if parts[0] in ("tables", "green"):
+    if parts[0] in ("tables", "losses", "green"):
         return f"{parts[1]}/{parts[2]}"
-    return f"poisson/{parts[1]}" if parts[0] == "parameters" else _SEEDLESS.get(name)
+    if parts[0] == "parameters":
+        return "/".join(["poisson", *parts[1:]][-2:])
+    return _SEEDLESS.get(name)
 
 
-def merge_pack(pack: Path, scratch: Path, reference: Path, paper: Scope) -> None:
-    """Only what is at the paper's schedule. Its seeds replace the same seeds, and join others."""
+def merge_pack(
+    pack: Path, scratch: Path, reference: Path, paper: Scope, reduced: list[str]
+) -> None:
+    """Its seeds replace the same seeds and join others, and a longer schedule replaces a shorter.
+
+    Only what is at the paper's schedule is taken, or has fewer steps and is named in `reduced`.
+    """
     allowed = paper.names(packed(paper.outputs, FIGURES, paper.readings))
     manifest, names = unpack(pack, scratch, allowed)
     config, schedules = manifest["provenance"]["config"], manifest["schedules"]
     other = {key for key, value in paper.extent.items() if config[key] != value}
-    full = {key for key, schedule in schedules.items() if schedule == paper.schedules.get(key)}
-    if "order_2d" in other:
-        full = {key for key in full if not key.startswith("poisson2d/")}
-    if not full or "spaces" in other:
+    path = reference / "provenance.json"
+    before = read_json(path) if path.exists() else {"sources": [], "schedules": {}}
+    taken = {
+        key: schedule
+        for key, schedule in schedules.items()
+        if _is_papers(key, schedule, paper, key in reduced)
+        and schedule["steps"] >= before["schedules"].get(key, schedule)["steps"]
+        and not ("order_2d" in other and key.startswith("poisson2d/"))
+    }
+    if not taken or "spaces" in other:
         raise InputError(f"{pack} has no model at the paper's full schedule on the paper's spaces")
-    if short := sorted(set(schedules) - full):
+    if short := sorted(set(schedules) - set(taken)):
         print(f"{pack}: left out, not at the paper's schedule: {', '.join(short)}")
+    for key in taken:
+        if before["schedules"].get(key, taken[key])["steps"] < taken[key]["steps"]:
+            _forget(key, before, [reference / name for name in allowed if owner(name) == key])
 
     partial = {"order_2d": "spans/2d.csv", "sweep_limit": "sweeps/stencils.csv"}
     seeds: Seeds = {}
     for name in sorted(set(names) - {partial[key] for key in other}):
-        key, source, target = owner(name), scratch / name, reference / name
-        if key and key not in full:
+        whose, source, target = owner(name), scratch / name, reference / name
+        if whose and whose not in taken:
             continue
-        if key and name.startswith(("tables/", "parameters/")):
-            seeds[key] = _merge_table(source, target, name.startswith("tables/"))
+        if whose and name.startswith(("tables/", "losses/", "parameters/")):
+            seeds[whose] = _merge_table(source, target, name.startswith("tables/"))
         elif name.startswith("green/") and target.exists():
             write_probes(target, _best_probes(read_probes(target), read_probes(source)))
         else:
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(source, target)
-    _record(reference / "provenance.json", {"seeds": seeds, **manifest["provenance"]}, paper)
+    source_record = {key: value for key, value in manifest["provenance"].items() if key != "runs"}
+    _record(path, before, {"seeds": seeds, **source_record}, before["schedules"] | taken, paper)
+
+
+def _is_papers(key: str, schedule: dict[str, Any], paper: Scope, may_be_shorter: bool) -> bool:
+    full = paper.schedules.get(key, {})
+    is_shorter = may_be_shorter and schedule["steps"] < full.get("steps", 0)
+    return full == schedule | ({"steps": full["steps"]} if is_shorter else {})
+
+
+def _forget(key: str, provenance: dict[str, Any], files: list[Path]) -> None:
+    for file in files:
+        file.unlink(missing_ok=True)
+    for source in provenance["sources"]:
+        source["seeds"].pop(key, None)
 
 
 def _merge_table(source: Path, target: Path, is_cross: bool) -> list[int]:
@@ -81,18 +111,23 @@ def _best_probes(old: Probes, new: Probes) -> Probes:
         return new
 
     def training_error(row: dict[str, np.ndarray]) -> float:
-        return float(np.nan_to_num(row["train_mse"], nan=np.inf))
+        return float(np.nan_to_num(row.get("loss", row["train_mse"]), nan=np.inf))
 
     rows = {space: min(row, old.rows[space], key=training_error) for space, row in new.rows.items()}
     seeds = sorted({*old.meta["seeds"], *new.meta["seeds"]})
     return Probes(new.exact, rows, {**new.meta, "seeds": seeds})
 
 
-def _record(path: Path, source: dict[str, Any], paper: Scope) -> None:
+def _record(
+    path: Path,
+    before: dict[str, Any],
+    source: dict[str, Any],
+    schedules: dict[str, Any],
+    paper: Scope,
+) -> None:
     """`sources` keeps each pack's provenance for as long as some seed of it is in the tables."""
-    before = read_json(path) if path.exists() else {"sources": [], "schedules": {}}
-    for key, schedule in before["schedules"].items():
-        if schedule != paper.schedules.get(key):
+    for key, schedule in schedules.items():
+        if not _is_papers(key, schedule, paper, True):
             raise InputError(f"config.yaml no longer has the reference's settings for {key}")
     for earlier in before["sources"]:
         left = {
@@ -103,5 +138,5 @@ def _record(path: Path, source: dict[str, Any], paper: Scope) -> None:
     seeds: Seeds = {}
     for key, some in sorted(item for each in sources for item in each["seeds"].items()):
         seeds[key] = sorted(seeds.get(key, []) + some)
-    schedules = {key: paper.schedules[key] for key in seeds}
+    schedules = {key: schedules[key] for key in seeds}
     write_json(path, {"seeds": seeds, "schedules": schedules, "sources": sources})

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from spanbench.benchmark.labels import Labels
 from spanbench.benchmark.outputs import Outputs
 
 
@@ -12,7 +13,7 @@ class Scope:
     readings: list[str]  # as experiments
     schedules: dict[str, dict[str, Any]]  # by experiment/model
     extent: dict[str, Any]  # the config's spaces, order_2d and sweep_limit
-    titles: dict[str, str]
+    labels: Labels
 
     def names(self, files: list[str]) -> list[str]:
         """As they stand in a pack and in the reference."""

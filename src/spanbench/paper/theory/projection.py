@@ -62,11 +62,15 @@ def descent_table(sets: list[Dataset], exact: np.ndarray) -> pd.DataFrame:
                 ]
     table = pd.DataFrame(rows, columns=["start", "step", "set", "distance", "predicted_error"])
     about = pd.DataFrame(
-        [(data.space, _condition(data)) for data in sets], columns=["space", "condition"]
+        [(data.space, *_conditions(data)) for data in sets],
+        columns=["space", "condition", "sample_condition"],
     )
     return about.merge(table, left_index=True, right_on="set").drop(columns="set")
 
 
-def _condition(data: Dataset) -> float:
+def _conditions(data: Dataset) -> tuple[float, float]:
+    """Of the basis, and of the samples within its span; infinite if they are too few to fill it."""
     assert data.basis is not None
-    return float(np.linalg.cond(data.basis.f))
+    within = data.f @ orthonormal(data.basis.f).T
+    is_filled = len(within) >= within.shape[1]
+    return float(np.linalg.cond(data.basis.f)), np.linalg.cond(within) if is_filled else np.inf
