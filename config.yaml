@@ -13,7 +13,11 @@ checkpoint_seconds: 60 # how often a network's job saves its progress
 
 # ---- What to compute
 use_models: all # or a list, such as [linear, mlp]
-use_experiments: all # or a list of: poisson, noise, biharmonic, poisson2d, float32, and your own
+use_experiments: all # or a list of: poisson, noise, biharmonic, poisson2d, float32, and your own;
+# or of those that `all` leaves out: reaction, burgers, darcy (docs/equations.md)
+amplitudes: [] # further test sets, such as [0.5, 2]; they need no further training
+test_grids: [] # the same functions on other grids, such as [11, 44]
+everywhere: [] # models that join every experiment whose data they can take
 extra_spaces: [] # more rows and columns, such as [legendre4, chebyshev4, grf0.2]
 # spaces: [fem, poly3, sin2]
 # models:
@@ -24,6 +28,7 @@ extra_spaces: [] # more rows and columns, such as [legendre4, chebyshev4, grf0.2
 #   bump: my_family.py:basis # docs/your-family.md
 # equations:
 #   helmholtz: {c: -4} # docs/your-equation.md
+#   mine: {solve: my_solver.py:solve}
 # datasets:
 #   lab: {files: [run1.npz, run2.npz]} # docs/audit.md
 
@@ -32,6 +37,12 @@ experiments:
   noise: {models: [linear]}
   biharmonic: {models: [linear]}
   poisson2d: {models: [linear]}
+  reaction: {models: [linear, mlp, fno], amplitudes: [0.5, 2, 4], test_grids: [11, 44],
+    max_test_count: 200}
+  burgers: {models: [linear, mlp, fno], amplitudes: [0.5, 2, 4], test_grids: [11, 44],
+    max_test_count: 200}
+  darcy: {models: [linear, mlp, fno], amplitudes: [0.5, 2], test_grids: [11, 44],
+    max_train_count: 1000, max_test_count: 50, settings: {batch_size: 16}}
 
 # ---- Where the paper is silent (docs/replication.md)
 n_grid: 22 # intervals, so 23 nodes with both ends

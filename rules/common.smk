@@ -61,8 +61,13 @@ def one_of(names):
     return "|".join(map(re.escape, names)) or "(?!)"
 
 
+def all_test_sets(experiment):
+    shifts = ["", *study.experiments[experiment].shifts]
+    return [file for shift in shifts for file in study.test_sets(experiment, shift=shift)]
+
+
 def all_tables(w):
-    return [table for name in study.used for table in outputs.tables(name)]
+    return [table for name in study.used for table in outputs.tables(name) + outputs.shifts(name)]
 
 
 def all_schedules(w):
@@ -74,5 +79,5 @@ def all_schedules(w):
 wildcard_constraints:
     experiment=one_of(study.experiments),
     model=one_of(study.entries),
-    space=r"[\w.]+",
+    space=r"[\w.+]+",
     seed=r"\d+",

@@ -1,16 +1,21 @@
 # Datasets: a train set per (experiment, space, seed), and a held-out test set per space.
 
 
+def operators(w):
+    grids = {"", w.part.partition("-n")[2]} if w.experiment in study.two_point else ()
+    return [study.operator(w.experiment, grid) for grid in sorted(grids)]
+
+
 rule dataset:
     input:
-        operator=lambda w: [study.operator(w.experiment)] * (w.experiment in study.config.equations),
+        operator=operators,
     output:
         OUT + "/data/{experiment}/{space}/{part}.npz",
     log:
         OUT + "/logs/data/{experiment}/{space}/{part}.log",
     wildcard_constraints:
         experiment=one_of(set(study.experiments) - set(study.config.datasets)),
-        part=r"test|train\d+",
+        part=r"test(-a[\d.e+-]+|-n\d+)?|train\d+",
     localrule: True
     params:
         job=call(lambda w: jobs.dataset(study, w.experiment, w.space, w.part)),
@@ -20,12 +25,12 @@ rule dataset:
 
 rule equation:
     output:
-        OUT + "/data/{experiment}/operator.npz",
+        OUT + "/data/{experiment}/operator{grid,\\d*}.npz",
     log:
-        OUT + "/logs/data/{experiment}/operator.log",
+        OUT + "/logs/data/{experiment}/operator{grid}.log",
     localrule: True
     params:
-        job=call(lambda w: jobs.equation(study, w.experiment)),
+        job=call(lambda w: jobs.equation(study, w.experiment, w.grid)),
     shell:
         LOGGED
 

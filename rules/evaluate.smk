@@ -53,6 +53,43 @@ rule table:
         LOGGED
 
 
+rule cross_shifted:
+    input:
+        runs=lambda w: [*study.runs(w.experiment, w.model, seeds=[w.seed])],
+        tests=lambda w: study.test_sets(w.experiment, shift=w.shift),
+        like=lambda w: study.test_sets(w.experiment)[0],
+    output:
+        OUT + "/cross/{experiment}/{model}/{shift,[an][^/]+}/seed{seed}.csv",
+    log:
+        OUT + "/logs/cross/{experiment}/{model}/{shift}/seed{seed}.log",
+    localrule: True
+    params:
+        job=call(lambda w: jobs.using(study, w.model, "cross_shifted")),
+    shell:
+        LOGGED
+
+
+rule shifts:
+    input:
+        table=rules.table.output,
+        shifted=lambda w: expand(
+            rules.cross_shifted.output,
+            shift=study.experiments[w.experiment].shifts,
+            seed=study.entries[w.model].seeds,
+            **w,
+        ),
+        tests=lambda w: all_test_sets(w.experiment),
+    output:
+        OUT + "/shifts/{experiment}/{model}.csv",
+    log:
+        OUT + "/logs/shifts/{experiment}/{model}.log",
+    localrule: True
+    params:
+        job=script("shifts"),
+    shell:
+        LOGGED
+
+
 rule green:
     input:
         runs=lambda w: [*study.runs(w.experiment, w.model, probed(w))],
@@ -86,8 +123,8 @@ rule losses:
 
 
 def experiment_of(w):
-    """Poisson's parameters lie in the folder itself, and those of another reading one below."""
-    return w.folder.removeprefix("parameters").lstrip("/") or "poisson"
+    """Poisson's files lie in the folder itself, and those of another experiment one below."""
+    return w.folder.partition("/")[2] or "poisson"
 
 
 rule parameters:
@@ -123,12 +160,14 @@ rule spans:
 
 rule score:
     input:
-        results=lambda w: outputs.of_model(w.model),
-        schedule=OUT + "/schedules/poisson/{model}.json",
+        results=lambda w: outputs.of_model(w.model, experiment_of(w)),
+        schedule=lambda w: outputs.schedules(experiment_of(w), [w.model]),
     output:
-        OUT + "/scores/{model}.csv",
+        OUT + "/{folder}/{model}.csv",
     log:
-        OUT + "/logs/scores/{model}.log",
+        OUT + "/logs/{folder}/{model}.log",
+    wildcard_constraints:
+        folder=one_of(["scores", *(f"scores/{name}" for name in study.experiments)]),
     localrule: True
     params:
         job=script("score", root=OUT, labels=labels(study)),

@@ -1,6 +1,6 @@
 # Figures. Each is a target of its own: fig1 to fig13, descent, forecast, cure and the user's.
 
-FIGURES = contents.FIGURES + [f"experiment-{name}" for name in study.subjects]
+FIGURES = contents.FIGURES + [f"experiment-{name}" for name in study.experiments if name not in study.readings]
 FIGURES += [f"scorecard-{model}" for model in study.own]
 
 
@@ -8,6 +8,10 @@ def figure_inputs(name):
     return contents.figure_inputs(outputs, name) or sys.exit(
         f"error: {name} shows none of `use_models`, `use_experiments` and `spaces`"
     )
+
+
+def card_files(name):
+    return multiext(f"{OUT}/scorecards/{name}", ".txt", ".csv", ".tex", ".html")
 
 
 def all_figures(w):
@@ -37,3 +41,4 @@ for figure in FIGURES:
             re.sub("^fig0", "fig", figure)
         input:
             outputs.figure(figure),
+            lambda w, figure=figure: card_files(figure) if figure.removeprefix("experiment-") in study.subjects else [],

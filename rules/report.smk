@@ -6,7 +6,15 @@ def scores(w):
 
 
 def scorecards(w):
-    return expand(rules.scorecard_files.output, model=outputs.models(among=study.own))
+    """One for each model of the user's on Poisson, and one for each experiment beyond the paper."""
+    cards = outputs.models(among=study.own)
+    cards += [f"experiment-{name}" for name in study.subjects if name in study.used]
+    return [file for card in cards for file in card_files(card)]
+
+
+def card_scores(w):
+    name = w.card.partition("-")[2]
+    return [f"{OUT}/scores/{name}/{m}.csv" for m in outputs.operators(name)] if name else scores(w)
 
 
 def convention_evidence(w):
@@ -14,7 +22,7 @@ def convention_evidence(w):
 
 
 def fem_sets(w):
-    names = [name for name in study.used if outputs.spaces(["fem"], name)]
+    names = [name for name in study.used if outputs.spaces(["fem"], name) and study.experiments[name].recipe]
     return sorted({file for name in names for file in study.test_sets(name, ["fem"])})
 
 
@@ -67,7 +75,7 @@ rule provenance:
         hats=checked(fem_sets),
         operators=checked(
             lambda w: [
-                study.operator(name) for name in study.used if name in study.config.equations
+                study.operator(name) for name in study.used if name in study.two_point
             ]
         ),
     output:
@@ -83,12 +91,12 @@ rule provenance:
 
 rule scorecard_files:
     input:
-        scores=scores,
-        picture=OUT + "/figures/scorecard-{model}.png",
+        scores=checked(card_scores),
+        picture=lambda w: outputs.figure(w.card if "-" in w.card else f"scorecard-{w.card}")[1],
     output:
-        multiext(OUT + "/scorecards/{model}", ".txt", ".csv", ".tex", ".html"),
+        multiext(OUT + "/scorecards/{card}", ".txt", ".csv", ".tex", ".html"),
     log:
-        OUT + "/logs/scorecards/{model}.log",
+        OUT + "/logs/scorecards/{card}.log",
     localrule: True
     params:
         job=call(lambda w: jobs.page(study, "scorecard")),

@@ -73,7 +73,7 @@ use rule fit as train_pinn with:
 rule fit_own:
     input:
         data=train_set,
-        tests=lambda w: study.test_sets(w.experiment),
+        tests=lambda w: all_test_sets(w.experiment),
     output:
         f"{OUT}/runs/{RUN}.npz",
     log:

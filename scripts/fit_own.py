@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from spanbench.benchmark.probes import probe
+from spanbench.benchmark.transfer import answer
 from spanbench.core.datasets import read_dataset
 from spanbench.models.base import RunSpec, create
 from spanbench.training.runs import Run, training_error, write_run
@@ -15,8 +16,10 @@ def main(data: Path, tests: list[Path], output: Path, spec: RunSpec) -> None:
     predict = create(spec, train).fit(train, spec.key(train.space))
     answers = {}
     for test in map(read_dataset, tests):
-        answers[f"prediction/{test.space}"] = predict(test.f)
-        if test.space == train.space and test.basis and test.x.ndim == 1:
+        answers[f"prediction/{test.label}"], is_interpolated = answer(predict, test, train)
+        if is_interpolated:
+            answers[f"interpolated/{test.label}"] = np.array(True)
+        if test.label == train.space and test.basis and test.x.ndim == 1:
             answers |= {f"green/{name}": value for name, value in probe(predict, test).items()}
     status, mse = training_error(predict(train.f), train.u)
     write_run(output, Run(spec, train.space, status, mse, answers, np.empty((0, 2)), train.meta))

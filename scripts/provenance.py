@@ -15,10 +15,12 @@ def main(
     output: Path,
     config: dict[str, Any],
     keep: bool,
+    changed: dict[str, list[str]],
+    beyond: list[str],
 ) -> None:
     runs = {f"{path.parent.name}/{path.stem}": read_json(path) for path in schedules}
     solved = {path.parent.name: read_arrays(path, only=[])[1] for path in operators}
-    config = as_stored(config, runs)
+    config = as_stored(config, runs, changed, beyond)
     for name, meta in solved.items():
         config["equations"][name] |= meta.get(
             "problem", dict.fromkeys(["a", "b", "c", "left", "right"])

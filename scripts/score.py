@@ -10,5 +10,8 @@ from spanbench.core.tables import write_table
 
 
 def main(results: list[Path], schedule: Path, output: Path, root: Path, labels: Labels) -> None:
-    samples = read_json(schedule)["schedule"]["train_count"] or 0
-    write_table(output, score(Results(root, results, labels=labels), output.stem, samples))
+    samples = read_json(schedule)["schedule"].get("train_count") or 0
+    write_table(
+        output,
+        score(Results(root, results, labels=labels), output.stem, samples, schedule.parent.name),
+    )

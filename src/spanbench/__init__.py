@@ -9,17 +9,18 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from spanbench.benchmark.cross_validation import cross_validate
     from spanbench.benchmark.green import extract_green
-    from spanbench.problems.generate import dataset
+    from spanbench.problems.direct import dataset, solve
     from spanbench.span.coverage import coverage
 
 __version__ = "0.1.0"
-__all__ = ["coverage", "cross_validate", "dataset", "extract_green"]
+__all__ = ["coverage", "cross_validate", "dataset", "extract_green", "solve"]
 
 # Loaded on first use: each of the workflow's jobs imports this file.
 _HOMES = {
     "coverage": "span.coverage",
     "cross_validate": "benchmark.cross_validation",
-    "dataset": "problems.generate",
+    "dataset": "problems.direct",
+    "solve": "problems.direct",
     "extract_green": "benchmark.green",
 }
 

@@ -5,11 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from spanbench.audit.readers.pairs import read_grids, read_pairs
 from spanbench.core.datasets import Dataset, same_grid
 from spanbench.core.errors import InputError
+from spanbench.core.grids import is_even
 from spanbench.core.samples import HELD_OUT, hold_out
 from spanbench.core.streams import stream
 
@@ -40,6 +39,5 @@ def offers(path: Path, keys: dict[str, Any]) -> list[str]:
     x_f, x = read_grids(path, **keys)
     if x is None:
         return ["arrays"]
-    even = x.ndim == 1 and same_grid(x, np.linspace(x[0], x[-1], len(x)))
     shared = x_f is not None and same_grid(x, x_f)
-    return ["arrays", "coordinates"] + ["even grid"] * (even and shared)
+    return ["arrays", "coordinates"] + ["even grid"] * (is_even(x) and shared)

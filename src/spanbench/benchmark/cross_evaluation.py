@@ -1,35 +1,44 @@
 """Question stored runs: their errors on every test set, and their Green's functions."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 
 from spanbench.benchmark.probes import NAMES, Probes, probe
-from spanbench.benchmark.table import COLUMNS, run_rows
+from spanbench.benchmark.table import COLUMNS, errors_of
+from spanbench.benchmark.transfer import answer, is_on_grid
 from spanbench.core.datasets import Dataset
 from spanbench.models.base import create
 from spanbench.training.runs import Run
+from spanbench.training.scaling import trained
 
 
-def evaluate(runs: list[Run], tests: list[Dataset]) -> pd.DataFrame:
-    """`runs` share a model and a seed."""
-    model = create(runs[0].spec, tests[0])
-    pairs = {data.space: model.pairs(data) for data in tests}
-    targets = {name: target for name, (_, target) in pairs.items()}
+def evaluate(runs: list[Run], tests: list[Dataset], like: Dataset | None = None) -> pd.DataFrame:
+    """The table's columns, and `interpolated`. `runs` share a model and a seed.
 
-    def predictions(run: Run) -> Callable[[str], np.ndarray]:
-        if run.holds_predictions:
-            return lambda test: run.weights[f"prediction/{test}"]
-        predict = model.predictor(run.weights, run.key)
-        return lambda test: predict(pairs[test][0])
-
-    rows = []
+    `like` is any set on the training grid; by default the first of `tests`.
+    """
+    like = like or tests[0]
+    model, rows = create(runs[0].spec, like), []
+    pairs = [model.pairs(test) for test in tests]
     for run in runs:
         about = {"model": run.spec.name, "train": run.space, "seed": run.spec.seed}
         about |= {"steps": run.steps, "status": run.status, "train_mse": run.train_mse}
-        rows += run_rows(about, targets, predictions(run) if run.status == "ok" else None)
-    return pd.DataFrame(rows, columns=COLUMNS)
+        can_predict = run.status == "ok" and not run.holds_predictions
+        predict = trained(model, run.weights, run.key) if can_predict else None
+        for test, (inputs, target) in zip(tests, pairs, strict=True):
+            u, is_interpolated = None, False
+            if predict and is_on_grid(test, like):
+                u = predict(inputs)
+            elif predict:
+                u, is_interpolated = answer(
+                    predict, test, like, tries_other_grids=model.tries_other_grids
+                )
+            elif run.status == "ok":
+                u = run.weights[f"prediction/{test.label}"]
+                is_interpolated = f"interpolated/{test.label}" in run.weights
+            cell = {"test": test.space, **errors_of(u, target), "interpolated": is_interpolated}
+            rows.append(about | cell)
+    return pd.DataFrame(rows, columns=[*COLUMNS, "interpolated"])
 
 
 def probe_best(runs: list[Run], tests: list[Dataset], hats: Dataset) -> Probes:
@@ -44,7 +53,7 @@ def probe_best(runs: list[Run], tests: list[Dataset], hats: Dataset) -> Probes:
         elif best.holds_predictions:
             found = {name: best.weights[f"green/{name}"] for name in NAMES}
         else:
-            found = probe(model.predictor(best.weights, best.key), data)
+            found = probe(trained(model, best.weights, best.key), data)
         rows[data.space] = {**found, "train_mse": np.array(best.train_mse if best else np.nan)}
         if not model.sees_solutions:
             rows[data.space]["loss"] = np.array(best.loss if best else np.nan)

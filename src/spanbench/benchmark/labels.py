@@ -7,3 +7,4 @@ from dataclasses import dataclass, field
 class Labels:
     titles: dict[str, str] = field(default_factory=dict)  # of models and experiments
     full_steps: dict[str, int] = field(default_factory=dict)  # the paper's schedule
+    beyond_paper: list[str] = field(default_factory=list)  # experiments to which it does not apply

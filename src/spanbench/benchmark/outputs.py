@@ -73,9 +73,23 @@ class Outputs:
         """The files `names`, if there is anything in `files` for them to go with."""
         return [f"{self.root}/{name}" for name in names] if list(files) else []
 
-    def of_model(self, model: str) -> list[str]:
+    def shifts(self, experiment: str, among: Iterable[str] | None = None) -> list[str]:
+        planned = self.experiments[experiment]
+        models = (
+            self.models(experiment, among, ["operator"])
+            if planned.shifts or planned.is_solved
+            else []
+        )
+        return [f"{self.root}/shifts/{experiment}/{model}.csv" for model in models]
+
+    def has_green(self, experiment: str) -> bool:
+        planned = self.experiments[experiment]
+        return bool(planned.recipe) and not planned.is_solved and experiment != "poisson2d"
+
+    def of_model(self, model: str, experiment: str = "poisson") -> list[str]:
         """What a model's score is made from."""
-        return self.heatmaps(among=[model]) + self.greens([model], "all")
+        probed = [model] if self.has_green(experiment) else []
+        return self.heatmaps(experiment, [model]) + self.greens(probed, "all", experiment)
 
     def figure(self, name: str) -> list[str]:
         return [f"{self.root}/figures/{name}.{ending}" for ending in ("pdf", "png", "csv")]

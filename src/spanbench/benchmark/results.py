@@ -117,4 +117,5 @@ class Results:
 
     def _add(self, model: str, experiment: str, steps: int, seeds: int, diverged: int) -> None:
         full, where = self.labels.full_steps.get(model, 0), self._stand_in(experiment)
+        full = 0 if where in self.labels.beyond_paper else full
         self.used.append(Budget(model, int(steps), seeds, int(diverged), full, where))

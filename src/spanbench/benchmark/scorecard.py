@@ -47,7 +47,13 @@ def write_scorecard(stem: Path, scores: pd.DataFrame, picture: Path) -> None:
     latex = table.drop(columns="source").to_latex(index=False, escape=True, column_format="lrrrrl")
     write_text(stem.with_suffix(".tex"), f"% Needs the booktabs package. {LEGEND}\n{latex}")
     image = data_uri(picture.read_bytes())
-    page = render(_TEMPLATE, model=stem.name, scores=table, legend=LEGEND, image=image)
+    page = render(
+        _TEMPLATE,
+        model=stem.name.removeprefix("experiment-"),
+        scores=table,
+        legend=LEGEND,
+        image=image,
+    )
     write_text(stem.with_suffix(".html"), page)
 
 

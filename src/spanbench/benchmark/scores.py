@@ -5,6 +5,7 @@ import pandas as pd
 
 from spanbench.benchmark.blocks import best_rows
 from spanbench.benchmark.green import distance
+from spanbench.benchmark.outputs import spans_name
 from spanbench.benchmark.results import Results
 
 MEDIANS = ("own", "subspaces", "outside")
@@ -22,13 +23,21 @@ def medians_by_seed(table: pd.DataFrame, spans: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(by_seed).T
 
 
-def score(results: Results, model: str, samples: int) -> pd.DataFrame:
+def score(results: Results, model: str, samples: int, experiment: str = "poisson") -> pd.DataFrame:
     """One row, from the best seeds, with the range that the medians take over single seeds."""
-    probes, table, spans = results.green(model), results.table(model), results.spans()
-    budget, by_seed = results.used[-1], medians_by_seed(table, spans)
-    row = {"model": model, **medians(best_rows(table), spans)}
-    fem = probes.rows.get("fem")
-    row["green"] = distance(fem["around"], probes.exact) if fem else np.nan
+    table = results.table(model, experiment)
+    budget, spans = (
+        results.used[-1],
+        table[["train", "test"]].drop_duplicates().assign(contains=False),
+    )
+    if spans_name(experiment) in results.files:  # measured files have no known spans
+        spans = results.spans(experiment)
+    by_seed = medians_by_seed(table, spans)
+    row = {"model": model, **medians(best_rows(table), spans), "green": np.nan}
+    if model in results.models(experiment, "green"):
+        probes = results.green(model, experiment)
+        if "fem" in probes.rows:
+            row["green"] = distance(probes.rows["fem"]["around"], probes.exact)
     row |= {"steps": budget.steps or None, "seeds": budget.seeds, "diverged": budget.diverged}
     row |= {"samples": samples, "spaces": table.test.nunique()}
     for name in MEDIANS:

@@ -1,8 +1,6 @@
 """The cross-evaluation table: one row per (model, train set, test set, seed)."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,21 +11,16 @@ from spanbench.core.tables import read_table
 COLUMNS = ["model", "train", "test", "seed", "steps", "status", "train_mse", "mse", "relative_mse"]
 
 
-def run_rows(
-    about: dict[str, Any],
-    targets: dict[str, np.ndarray],
-    predict: Callable[[str], np.ndarray] | None,
-) -> list[dict[str, Any]]:
-    """One run's rows. `about` fills the other columns; `predict` is None if the run diverged."""
-    rows = []
-    for test, target in targets.items():
-        with np.errstate(all="ignore"):
-            mse = np.mean((predict(test) - target) ** 2) if predict else np.nan
-            # A sound run that gives NaN on another set has failed there as badly as can be.
-            mse = np.inf if predict and np.isnan(mse) else mse
-            errors = {"mse": mse, "relative_mse": mse / np.mean(target**2)}
-        rows.append({**about, "test": test, **errors})
-    return rows
+def errors_of(prediction: np.ndarray | None, target: np.ndarray) -> dict[str, float]:
+    """`prediction` is None for a run that diverged."""
+    with np.errstate(all="ignore"):
+        # A sound run that gives NaN on another set has failed there as badly as can be.
+        mse = (
+            np.nan
+            if prediction is None
+            else np.nan_to_num(np.mean((prediction - target) ** 2), nan=np.inf, posinf=np.inf)
+        )
+        return {"mse": mse, "relative_mse": mse / np.mean(target**2)}
 
 
 def read_cross_table(path: Path) -> pd.DataFrame:

@@ -20,6 +20,9 @@ def evaluate(
     ] = False,
     name: Annotated[str | None, typer.Option(help="For the results. Default: the file's.")] = None,
     steps: Annotated[int | None, typer.Option(min=1, help="Default: the scale's.")] = None,
+    equation: Annotated[
+        str, typer.Option(metavar="NAME", help="Built in, from your config, or FILE.py:FUNCTION.")
+    ] = "poisson",
     seeds: Annotated[
         int | None, typer.Option(min=1, help="How many. Default: the scale's.")
     ] = None,
@@ -35,9 +38,9 @@ def evaluate(
     entry = {key: value for key, value in given.items() if value is not None}
     options, config = split_config(context.args)
     put(config, ["models", name], entry)
-    config["use_experiments"] = ["poisson"]
     beside = config.get("use_models", [])
     config["use_models"] = [name, *(beside.split(",") if isinstance(beside, str) else beside)]
+    _choose_equation(config, equation)
     snakemake(["scorecard", *options], config)
 
 
@@ -45,3 +48,12 @@ def _default_name(path: Path, function: str, taken: list[str]) -> str:
     stem = re.sub(r"\W", "_", path.stem, flags=re.ASCII)
     name = stem if function == "build" else f"{stem}_{function}"
     return name if name[0].isalpha() and name not in (*taken, "all") else f"my_{name}"
+
+
+def _choose_equation(config: dict[str, Any], equation: str) -> None:
+    if ":" in equation:
+        source, equation = equation, _default_name(*locate(equation), [])
+        put(config, ["equations", equation, "solve"], source)
+    config["use_experiments"] = [equation]
+    if equation != "poisson":
+        config["everywhere"] = config["use_models"]

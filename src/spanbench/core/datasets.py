@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from spanbench.core.grids import shape_of
 from spanbench.core.samples import triangle
 from spanbench.core.storage import read_arrays, write_arrays
 
@@ -68,6 +69,16 @@ class Dataset:
     def space(self) -> str:
         """The set's name in tables: its function space, or the file that it came from."""
         return self.meta["space"]
+
+    @property
+    def label(self) -> str:
+        """`space`, and for a test set at another amplitude or on another grid, that too."""
+        return self.space + self.meta.get("shift", "")
+
+    @property
+    def fields(self) -> np.ndarray:
+        """f as (samples, *grid, channels)."""
+        return self.f.reshape(len(self.f), *shape_of(self.x_f, self.inputs.shape[1]), -1)
 
     def subset(self, rows: np.ndarray | slice) -> "Dataset":
         coefficients = None if self.coefficients is None else self.coefficients[rows]

@@ -12,7 +12,9 @@ import numpy as np
 from spanbench.core import plugins
 from spanbench.core.datasets import Dataset
 from spanbench.core.errors import InputError
+from spanbench.core.layouts import LAYOUTS
 
+# From flat rows to flat rows. Inputs on another grid than that of training come as `Dataset.fields`.
 Predict = Callable[[np.ndarray], np.ndarray]
 
 
@@ -30,15 +32,23 @@ def as_predictor(model: Any) -> Predict:
             "expected a function predict(f), an object with a predict method or a torch module, "
             f"but got {type(model).__name__}"
         )
-    return lambda f: np.asarray(predict(f.copy()), dtype=float).copy()
+    return lambda f: np.asarray(predict(f.reshape(len(f), -1).copy()), dtype=float).copy()
 
 
 def _ask_module(torch: ModuleType, module: Any, f: np.ndarray) -> np.ndarray:
     """In eval mode, which is then undone, and in the type and on the device of its weights."""
     weight = next((p for p in module.parameters() if p.is_floating_point()), torch.zeros(()))
     modes = {part: part.training for part in module.modules()}
+    fields, failures = torch.tensor(f if f.ndim > 2 else f[..., None]).to(weight), []
     try:
-        return module.eval()(torch.tensor(f).to(weight)).detach().cpu().double().numpy().copy()
+        for layout in LAYOUTS:
+            try:
+                output = module.eval()(layout.arrange(fields.clone())).detach()
+            except Exception as error:
+                failures.append(error)
+                continue
+            return output.reshape(len(f), -1).cpu().double().numpy().copy()
+        raise failures[0]
     finally:
         for part, training in modes.items():
             part.training = training
@@ -63,7 +73,7 @@ def fit_users_model(fit: Any, data: Dataset, seed: int) -> Predict:
 
     def predict(f: np.ndarray) -> np.ndarray:
         u, expected = as_predictor(fitted)(f), (len(f), data.u.shape[1])
-        if u.shape != expected:
+        if f.ndim == 2 and u.shape != expected:
             raise InputError(f"predict must map shape {f.shape} to {expected}, but gave {u.shape}")
         return u
 

@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import BaseModel, Field, model_validator
 
 from spanbench.core.datasets import Dataset
+from spanbench.core.grids import shape_of
 from spanbench.core.predictors import Predict
 from spanbench.core.settings import Count, Section
 
@@ -36,6 +37,7 @@ class RunSpec(BaseModel):
     route: Literal["fast", "stock"] = "fast"
     device: Literal["cpu", "cuda"] = "cpu"
     k: float = 1.0
+    standardized: bool = False  # see training/scaling.py
 
     @model_validator(mode="before")
     @classmethod
@@ -78,11 +80,12 @@ class Model(ABC):
         pass
 
     title: ClassVar[str] = ""  # in figures; by default its name
-    # The data that it can take: any; with u's coordinates; on one even 1D grid; or 1D Poisson's.
+    # The data that it can take: any; with u's coordinates; on one even grid; or 1D Poisson's.
     needs: ClassVar[Needs] = "arrays"
     # An operator has a table and a Green's function; a stencil a table and k; a parameter just k.
     learns: ClassVar[Literal["operator", "stencil", "parameter"]] = "operator"
     sees_solutions: ClassVar[bool] = True  # if not, its best seed is chosen by its own loss
+    tries_other_grids: ClassVar[bool] = False  # if not, or if that fails, it is interpolated
     rule: ClassVar[str] = "fit"  # which rule of rules/train.smk trains it
     uses: ClassVar[tuple[str, ...]] = ()  # which of RunSpec's route, device and k matter to it
     libraries: ClassVar[tuple[str, ...]] = ()  # slow to import, so the worker loads them once
@@ -91,6 +94,8 @@ class Model(ABC):
     def __init__(self, spec: RunSpec, data: Dataset) -> None:
         self.spec, self.settings = spec, spec.settings
         self.x, self.n_in, self.n_out = data.x, data.f.shape[1], data.u.shape[1]
+        self.grid_in, self.channels = data.fields.shape[1:-1], data.channels
+        self.grid_out = shape_of(data.x, data.outputs.shape[1])
 
     @abstractmethod
     def predictor(self, weights: Weights, key: str = "") -> Predict:

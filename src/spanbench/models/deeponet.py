@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import ClassVar
 
+import numpy as np
+
 from spanbench.models.base import Needs
 from spanbench.models.deepxde_backend import import_deepxde
 from spanbench.models.lazy import torch
@@ -24,7 +26,11 @@ class DeepONet(Network):
 
     def to(self, device: torch.device) -> None:
         super().to(device)
-        self.points = self.tensor(self.x.reshape(self.n_out, -1))
+        points, channels = self.x.reshape(len(self.x), -1), self.channels[1]
+        if channels > 1:  # the trunk is told which one is asked for
+            which = np.tile(np.eye(channels), (len(points), 1))
+            points = np.hstack([points.repeat(channels, axis=0), which])
+        self.points = self.tensor(points)
 
     def build(self) -> torch.nn.Module:
         hidden = [self.settings.width] * 2

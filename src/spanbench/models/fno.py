@@ -1,17 +1,20 @@
 """The Fourier neural operator of neuraloperator, with its default four blocks.
 
-The fast form covers grids so small that the FNO keeps all their modes: up to 65 nodes for
+The fast form covers one channel on 1D grids so small that the FNO keeps all their modes: up to 65 nodes for
 `modes: 64`. There the DFT is a small matrix, and the linear skip joins each mode's weights.
 Activations are (runs, nodes, channels, batch), in which no step needs a transpose.
 """
 
 from __future__ import annotations
 
+from functools import cache
+
 import numpy as np
 from pydantic import Field
 
 from spanbench.core.datasets import Dataset
-from spanbench.models.base import RunSpec
+from spanbench.core.predictors import Predict
+from spanbench.models.base import RunSpec, Weights
 from spanbench.models.lazy import torch
 from spanbench.models.network import Network, NetworkSettings, Stack
 from spanbench.models.real_fft import hermitian_irfftn
@@ -28,14 +31,17 @@ class FNO(Network):
     needs = "even grid"
     libraries = ("neuralop",)
     step_ms = (55, 190)
+    tries_other_grids = True
 
     def __init__(self, spec: RunSpec, data: Dataset) -> None:
         self.live_modes = data.f.shape[1] // 2 + 1
         super().__init__(spec, data)
-        self.has_fast_form = self.live_modes <= self.settings.modes // 2 + 1
+        self.has_fast_form = self._is_small()
 
     def to(self, device: torch.device) -> None:
         super().to(device)
+        if not self._is_small():
+            return
         n = self.n_in
         spectrum = np.fft.rfft(np.eye(n), axis=0, norm="forward")
         units = np.kron(np.eye(self.live_modes), [1, 1j])
@@ -47,17 +53,31 @@ class FNO(Network):
     def build(self) -> torch.nn.Module:
         from neuralop.models import FNO as LibraryFNO
 
-        return LibraryFNO(
-            n_modes=(self.settings.modes,),
-            in_channels=1,
-            out_channels=1,
+        live = tuple(min(self.settings.modes, points) for points in self.grid_in)
+        module = LibraryFNO(
+            n_modes=live if len(live) > 1 else (self.settings.modes,),
+            in_channels=self.channels[0],
+            out_channels=self.channels[1],
             hidden_channels=self.settings.width,
             n_layers=_BLOCKS,
         )
+        module.n_modes = live  # or a finer grid would use modes that were never trained
+        return module
+
+    def predictor(self, weights: Weights, key: str = "") -> Predict:
+        usual, stock = (
+            super().predictor(weights, key),
+            cache(lambda: self.stock_predictor(weights, key)),
+        )
+        return lambda f: usual(f) if f.ndim == 2 else stock()(f)
+
+    def _is_small(self) -> bool:
+        is_plain = self.channels == (1, 1) and len(self.grid_in) == 1
+        return is_plain and self.live_modes <= self.settings.modes // 2 + 1
 
     def forward(self, module: torch.nn.Module, f: torch.Tensor) -> torch.Tensor:
         with hermitian_irfftn(self.device):
-            return module(f[:, None])[:, 0]
+            return module(self.as_fields(f).movedim(-1, 1)).movedim(1, -1).flatten(1)
 
     def fast_forward(self, stack: Stack, f: torch.Tensor) -> torch.Tensor:
         f = f.mT

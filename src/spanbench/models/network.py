@@ -67,6 +67,10 @@ class Network(Model):
         """(batch, n_in) -> (batch, n_out)."""
         return module(f)
 
+    def as_fields(self, f: torch.Tensor) -> torch.Tensor:
+        """(batch, *grid, channels), which an input on another grid already is."""
+        return f if f.ndim > 2 else f.reshape(len(f), *self.grid_in, -1)
+
     def loss(self, module: torch.nn.Module, f: torch.Tensor, u: torch.Tensor) -> torch.Tensor:
         return torch.nn.functional.mse_loss(self.forward(module, f), u)
 
@@ -101,11 +105,13 @@ class Network(Model):
         return self.state_of(module)
 
     def predictor(self, weights: Weights, key: str = "") -> Predict:
-        if self.is_fast:
-            stack = stacked([{n: torch.tensor(w, device=self.device) for n, w in weights.items()}])
-            return lambda f: in_batches(
-                lambda v: self.fast_forward(stack, v[None])[0], self.tensor(f)
-            )
+        return self._fast_predictor(weights) if self.is_fast else self.stock_predictor(weights, key)
+
+    def _fast_predictor(self, weights: Weights) -> Predict:
+        stack = stacked([{n: torch.tensor(w, device=self.device) for n, w in weights.items()}])
+        return lambda f: in_batches(lambda v: self.fast_forward(stack, v[None])[0], self.tensor(f))
+
+    def stock_predictor(self, weights: Weights, key: str) -> Predict:
         module = self.place(self.build()).eval().requires_grad_(False)
         self.restore(module, weights, key)
         return lambda f: in_batches(lambda batch: self.forward(module, batch), self.tensor(f))

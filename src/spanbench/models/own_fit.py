@@ -16,6 +16,7 @@ class OwnFit(Model):
 
     settings: Settings
     rule = "fit_own"
+    tries_other_grids = True
 
     def fit(self, data: Dataset, key: str) -> Predict:
         seed_globals("import")

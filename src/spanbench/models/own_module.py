@@ -15,6 +15,7 @@ import numpy as np
 from spanbench.core import plugins
 from spanbench.core.datasets import Dataset
 from spanbench.core.errors import InputError
+from spanbench.core.layouts import LAYOUTS, Layout
 from spanbench.core.predictors import Predict
 from spanbench.core.streams import seed_globals
 from spanbench.models import module_state
@@ -23,9 +24,6 @@ from spanbench.models.lazy import torch
 from spanbench.models.network import Network, in_batches
 from spanbench.models.real_fft import hermitian_irfftn
 from spanbench.models.schedule import BatchSchedule
-
-# Where the axis of channels goes: nowhere, before the points, or after them.
-_CHANNEL_AXES = (None, 1, 2)
 
 
 class OwnModule(Network):
@@ -36,11 +34,12 @@ class OwnModule(Network):
     uses = ("device",)
     libraries = ("torch", "torch._dynamo")
     step_ms = (50, 50)
+    tries_other_grids = True
 
     def __init__(self, spec: RunSpec, data: Dataset) -> None:
         super().__init__(spec, data)
         self._sample = np.resize(data.f[:7], (7, self.n_in))
-        self._form: tuple[torch.dtype, int | None] | None = None  # the input's type and layout
+        self._form: tuple[torch.dtype, Layout] | None = None  # the input's type and layout
         self._first_batches: dict[torch.nn.Module, np.ndarray] = {}
 
     def build(self) -> torch.nn.Module:
@@ -53,17 +52,18 @@ class OwnModule(Network):
 
     def forward(self, module: torch.nn.Module, f: torch.Tensor) -> torch.Tensor:
         assert self._form is not None
-        dtype, axis = self._form
+        (dtype, layout), fields = self._form, self.as_fields(f)
         with hermitian_irfftn(self.device):
-            output = module((f if axis is None else f.unsqueeze(axis)).to(dtype, copy=True))
-        expected = (len(f), self.n_out)
-        if not torch.is_tensor(output) or _without_ones(output.shape) != _without_ones(expected):
+            output = module(layout.arrange(fields).to(dtype, copy=True).contiguous())
+        grid = self.grid_out if f.ndim == 2 else tuple(f.shape[1:-1])
+        rows = layout.as_rows(output, len(f), grid, self.channels[1])
+        if not torch.is_tensor(rows):
             found = tuple(output.shape) if torch.is_tensor(output) else type(output).__name__
             raise InputError(
                 f"the module from {self.settings.build} must map shape {tuple(f.shape)} to "
-                f"{expected}, but gave {found}"
+                f"{(len(f), self.n_out)}, but gave {found}"
             )
-        return output.reshape(expected).to(f.dtype)
+        return rows.to(f.dtype)
 
     def loss(self, module: torch.nn.Module, f: torch.Tensor, u: torch.Tensor) -> torch.Tensor:
         if module not in self._first_batches:
@@ -102,7 +102,13 @@ class OwnModule(Network):
         seed_globals("import")
         build = plugins.load(self.settings.build)
         seed_globals(key, "weights")  # after the import, which may fix a seed of its own
-        module = plugins.call(build, self.n_in, self.n_out, x=self.x.copy(), seed=self.spec.seed)
+        offered = {
+            "x": self.x.copy(),
+            "seed": self.spec.seed,
+            "grid": self.grid_in,
+            "channels": self.channels,
+        }
+        module = plugins.call(build, self.n_in, self.n_out, **offered)
         if not isinstance(module, torch.nn.Module):
             raise InputError(
                 f"{self.settings.build} must return a torch.nn.Module, not "
@@ -119,8 +125,8 @@ class OwnModule(Network):
             raise InputError("the module has no parameters to train; to score it as is, use `fit`")
         failures = []
         for dtype in dict.fromkeys([types.most_common(1)[0][0], torch.float32]):
-            for axis in _CHANNEL_AXES:
-                self._form = dtype, axis
+            for layout in LAYOUTS:
+                self._form = dtype, layout
                 self.precision = "float64" if dtype == torch.float64 else "float32"
                 try:
                     self.forward(self.place(self._build("")), self.tensor(self._sample))
@@ -135,7 +141,7 @@ class OwnModule(Network):
         module.eval()
 
         def answer(f: torch.Tensor) -> torch.Tensor:
-            doubled = f.repeat(2, 1) if len(f) == 1 else f  # `squeeze` would drop a batch of one
+            doubled = torch.cat([f, f]) if len(f) == 1 else f  # `squeeze` would drop a batch of one
             return self.forward(module, doubled).detach()[: len(f)].clone()
 
         def predict(f: np.ndarray) -> np.ndarray:
@@ -157,10 +163,6 @@ class OwnModule(Network):
                 "stored and reloaded. Either its code has changed, or it keeps state in a closure "
                 "or a global: make that an attribute of the module"
             )
-
-
-def _without_ones(shape: tuple[int, ...]) -> list[int]:
-    return [size for size in shape if size != 1]
 
 
 MODEL = OwnModule

@@ -79,7 +79,14 @@ def under_reading(poisson: Experiment, name: str, models: list[str]) -> Experime
     return (
         None
         if recipe == poisson.recipe
-        else replace(poisson, models=models, recipe=recipe, title=f"reading: {name}")
+        else replace(
+            poisson,
+            models=models,
+            recipe=recipe,
+            amplitudes=[],
+            test_grids=[],
+            title=f"reading: {name}",
+        )
     )
 
 

@@ -24,6 +24,10 @@ _JIT_CACHE = TemporaryDirectory(prefix="spanbench-jit-")
 atexit.register(_JIT_CACHE.cleanup)
 
 
+def compile_form(form: ufl.Form) -> fem.Form:
+    return fem.form(form, jit_options={"cache_dir": _JIT_CACHE.name})
+
+
 class Elements:
     """The operator and mass matrices, with unknowns sorted by their coordinates `points`."""
 
@@ -64,6 +68,6 @@ class Elements:
         return function
 
     def _assemble(self, integrand: ufl.Form) -> sparse.csc_matrix:
-        form = fem.form(integrand * ufl.dx, jit_options={"cache_dir": _JIT_CACHE.name})
+        form = compile_form(integrand * ufl.dx)
         matrix = fem.assemble_matrix(form).to_scipy().tocsr()
         return matrix[self._order][:, self._order].tocsc()

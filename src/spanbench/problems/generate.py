@@ -1,15 +1,17 @@
-"""Draw a dataset: solve for each basis function once, then combine with random coefficients."""
+"""Draw a dataset: random combinations of a space's functions, and their solutions."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from numbers import Integral
 
 import numpy as np
 
 from spanbench.core.datasets import Basis, Dataset
 from spanbench.core.errors import InputError
+from spanbench.core.grids import points_of
 from spanbench.core.streams import stream
-from spanbench.problems.equation import equation
-from spanbench.problems.recipe import MAX_GRID, MAX_VALUES, Recipe
+from spanbench.problems.equation import Equation, equation_of
+from spanbench.problems.forcings import Forcings
+from spanbench.problems.recipe import MAX_VALUES, Recipe
 from spanbench.problems.spaces import split
 
 # Each law's sampler, mean and variance.
@@ -20,60 +22,117 @@ _LAWS = {
 }
 
 
-def dataset(space: str, *, n_grid: int = 22, count: int = 1000, seed: int = 0) -> Dataset:
-    """Samples of -u'' = f on [0, 1] with u(0) = u(1) = 0, and f drawn from `space`.
-
-    Returns `.x`, the n_grid + 1 nodes with both ends, and `.f` and `.u`, each (count, nodes) in
-    float64, scaled so that the expected squared norm of a row of `u` is one.
-    """
-    check_sizes(n_grid, count)
-    return generate(Recipe(n_grid=n_grid), space, role="train", seed=seed, count=count)
-
-
-def check_sizes(n_grid: int, count: int) -> None:
-    if not isinstance(n_grid, Integral) or not 4 <= n_grid <= MAX_GRID:
-        raise InputError(f"n_grid must be a whole number from 4 to {MAX_GRID}, got {n_grid!r}")
-    most = MAX_VALUES // (n_grid + 1)
-    if not isinstance(count, Integral) or not 1 <= count <= most:
-        raise InputError(f"count must be a whole number from 1 to {most:,}, got {count!r}")
-
-
-def generate(recipe: Recipe, space: str, *, role: str, seed: int, count: int) -> Dataset:
-    basis = equation(recipe.equation).solve_basis(recipe, space)
+def generate(
+    recipe: Recipe,
+    space: str,
+    *,
+    role: str,
+    seed: int,
+    count: int,
+    equation: Equation | None = None,
+) -> Dataset:
+    """`equation` stands in for the recipe's, when a user passes their solver as a function."""
+    equation, parts = equation or equation_of(recipe), space.split("+")
     rng = stream(recipe.experiment, space, seed, role)
-    if recipe.coefficients == "roots" and split(space)[0] == "poly" and len(basis.f) > 10:
-        raise InputError(
-            f"{space} cannot be drawn by its roots: past degree 9, rounding takes over"
-        )
-    coefficients, moment = _draw(recipe, space, basis, rng, count)
-    coefficients /= _norms(recipe, basis, coefficients, moment)
-    meta = {"space": space, "solver": basis.solver, "count": count, "physics": recipe.physics}
-    data = Dataset.combine(basis, coefficients, meta)
+    source = rng.integers(len(parts), size=count) if len(parts) > 1 else np.zeros(count, int)
+    draw = _combined if equation.solve_basis else _solved
+    sets = [
+        draw(recipe, equation, part, rng, int(np.sum(source == i))) for i, part in enumerate(parts)
+    ]
+    data = _mixed(sets, source) if len(parts) > 1 else sets[0]
+    meta = {"space": space, "count": count, "physics": recipe.physics}
+    if recipe.amplitude != 1 or recipe.sample_grid:
+        meta["shift"] = f"@{recipe.amplitude:g},{len(recipe.nodes) - 1}"
+    data = replace(data, meta=data.meta | meta)
     if not recipe.noise_level:
         return data
     f, u = (_with_noise(array, recipe.noise_level, rng) for array in (data.f, data.u))
     return replace(data, f=f, u=u, basis=None, coefficients=None)
 
 
-def _draw(
-    recipe: Recipe, space: str, basis: Basis, rng: np.random.Generator, count: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Coefficients and their exact second moments. In 2D each is a product, one factor an axis."""
-    if basis.x.ndim == 2:
-        law, sizes = recipe.coefficients, [int(size) for size in space[3:].split("x")]
-    elif recipe.coefficients == "roots" and split(space)[0] == "poly":
-        return _from_roots(len(basis.f) - 1, rng, count)
-    else:
-        law = "normal" if recipe.space(space).gaussian else recipe.coefficients
-        sizes = [len(basis.f)]
-    sample, mean, variance = _LAWS["positive" if law == "roots" else law]
+def _combined(
+    recipe: Recipe, equation: Equation, space: str, rng: np.random.Generator, count: int
+) -> Dataset:
+    """For a linear equation. The scale comes from the training grid, whichever grid is sampled."""
+    assert equation.solve_basis is not None
+    basis = equation.solve_basis(replace(recipe, sample_grid=0), space)
+    sizes = [len(basis.f)] if equation.dimension == 1 else _orders(space)
     coefficients: np.ndarray = np.ones((count, 1))
     moment: np.ndarray = np.ones((1, 1))
-    for size in sizes:
-        factor = sample(rng, (count, size))
-        coefficients = (coefficients[:, :, None] * factor[:, None, :]).reshape(count, -1)
-        moment = np.kron(moment, variance * np.eye(size) + mean**2)
-    return coefficients, moment
+    for size in sizes:  # in 2D a coefficient is a product, with one factor an axis
+        factor, its_moment = _draw(recipe, space, size, rng, count)
+        coefficients = (coefficients[:, :, None] * factor[:, None, :]).reshape(
+            count, len(moment) * size
+        )
+        moment = np.kron(moment, its_moment)
+    coefficients = coefficients / _norms(recipe, basis, coefficients, moment) * recipe.amplitude
+    basis = equation.solve_basis(recipe, space) if recipe.sample_grid else basis
+    return Dataset.combine(basis, coefficients, {"solver": basis.solver})
+
+
+def _solved(
+    recipe: Recipe, equation: Equation, space: str, rng: np.random.Generator, count: int
+) -> Dataset:
+    """For any other equation. The expected mean square of f at the nodes is amplitude squared."""
+    assert equation.solve is not None
+    basis = recipe.space(space).values
+    values = basis(replace(recipe, sample_grid=0).nodes)
+    size, gram = len(values), values @ values.T / values.shape[1]
+    if equation.dimension == 1:
+        coefficients, moment = _draw(recipe, space, size, rng, count)
+        square = np.sum(moment * gram)
+    else:  # every product of two functions has a coefficient of its own
+        if count * size**2 > MAX_VALUES:
+            raise InputError(f"{space} has too many functions in 2D for {count:,} samples")
+        sample, mean, variance = _law(recipe, space)
+        coefficients = sample(rng, (count, size, size))
+        square = variance * np.trace(gram) ** 2 + (mean * gram.sum()) ** 2
+    inputs = Forcings(coefficients * recipe.amplitude / np.sqrt(square), basis, recipe.n_grid)
+    x = points_of(*[recipe.nodes] * equation.dimension)
+    try:
+        u, error = equation.solve(inputs, recipe.nodes) if count else (np.empty((0, len(x))), 0.0)
+    except InputError as failure:
+        raise InputError(f"{space} at amplitude {recipe.amplitude:g}: {failure}") from failure
+    meta = {"solver": recipe.solver or recipe.equation, "solver_error": error}
+    return Dataset(inputs.at(recipe.nodes).reshape(u.shape), u, x, x, meta=meta)
+
+
+def _mixed(sets: list[Dataset], source: np.ndarray) -> Dataset:
+    """Sample i comes from `sets[source[i]]`."""
+    place = np.argsort(np.argsort(source, kind="stable"))
+    meta = max((data.meta for data in sets), key=lambda meta: meta.get("solver_error", 0))
+    bases = [data.basis for data in sets if data.basis]
+    if not bases:
+        f, u = np.vstack([data.f for data in sets]), np.vstack([data.u for data in sets])
+        return replace(sets[0], f=f[place], u=u[place], meta=meta)
+    from scipy.linalg import block_diag
+
+    basis = replace(bases[0], f=np.vstack([b.f for b in bases]), u=np.vstack([b.u for b in bases]))
+    return Dataset.combine(basis, block_diag(*(data.coefficients for data in sets))[place], meta)
+
+
+def _orders(space: str) -> list[int]:
+    return [int(order) for order in split(space)[1].split("x")]
+
+
+def _law(recipe: Recipe, space: str) -> tuple[Callable[..., np.ndarray], float, float]:
+    if "x" not in split(space)[1] and recipe.space(space).gaussian:
+        return _LAWS["normal"]
+    return _LAWS["positive" if recipe.coefficients == "roots" else recipe.coefficients]
+
+
+def _draw(
+    recipe: Recipe, space: str, size: int, rng: np.random.Generator, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Coefficients of `size` functions, and their exact second moments."""
+    if recipe.coefficients == "roots" and split(space)[0] == "poly":
+        if size > 10:
+            raise InputError(
+                f"{space} cannot be drawn by its roots: rounding takes over past poly9"
+            )
+        return _from_roots(size - 1, rng, count)
+    sample, mean, variance = _law(recipe, space)
+    return sample(rng, (count, size)), variance * np.eye(size) + mean**2
 
 
 def _from_roots(degree: int, rng: np.random.Generator, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -24,10 +24,15 @@ class Recipe:
     fem_solver: str = "exact"
     families: dict[str, str] = field(default_factory=dict)
     operator: str = ""  # the file that holds a user's equation, solved
+    solver: str = ""  # or their own `solve`, as FILE.py:FUNCTION,
+    dimension: int = 1  # and the dimension of its fields
+    # A test set may have the same functions at another amplitude, or sampled on another grid.
+    amplitude: float = 1.0
+    sample_grid: int = 0
 
     @property
     def nodes(self) -> np.ndarray:
-        return np.linspace(0, 1, self.n_grid + 1)
+        return np.linspace(0, 1, (self.sample_grid or self.n_grid) + 1)
 
     @property
     def physics(self) -> dict[str, Any]:
@@ -40,4 +45,4 @@ class Recipe:
         return replace(self, noise_level=0.0) if role == "test" else self
 
     def space(self, name: str) -> Space:
-        return space(name, self.nodes, self.families)
+        return space(name, np.linspace(0, 1, self.n_grid + 1), self.families)

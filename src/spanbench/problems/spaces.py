@@ -36,7 +36,9 @@ class Space:
 
 
 def split(name: str) -> tuple[str, str]:
-    """`cos5` gives ("cos", "5")."""
+    """`cos5` gives ("cos", "5"). A mix, such as `sin3+grf0.1`, is a family of its own."""
+    if "+" in name:
+        return name, ""
     family = re.split(r"\d", name, maxsplit=1)[0]
     return family, name[len(family) :]
 
@@ -53,7 +55,15 @@ def space(name: str, nodes: np.ndarray, own_families: Mapping[str, str]) -> Spac
     return _family(family).space(order, nodes)
 
 
+def families_in(name: str) -> list[str]:
+    return [split(part)[0] for part in name.split("+")]
+
+
 def check_name(name: str, own_families: Mapping[str, str]) -> None:
+    if "+" in name:
+        for part in name.split("+"):
+            check_name(part, own_families)
+        return
     family, order = split(name)
     if family in own_families and re.fullmatch(WHOLE_ORDER, order):
         return

@@ -14,6 +14,7 @@ from spanbench.training.batches import batch_rows
 from spanbench.training.checkpoints import Checkpoint
 from spanbench.training.devices import prepare_device
 from spanbench.training.fast import FastStepper
+from spanbench.training.scaling import standardize
 from spanbench.training.stock import StockStepper
 
 _LOG_SECONDS = 10
@@ -33,7 +34,8 @@ class Stepper(Protocol):
 def train(model: Network, sets: list[Dataset], checkpoint: Checkpoint | None = None) -> list[Fit]:
     """One independent run for each set."""
     rates = model.settings.learning_rates()
-    stepper = make_stepper(model, sets)
+    prepared = [standardize(data) if model.spec.standardized else (data, {}) for data in sets]
+    stepper = make_stepper(model, [data for data, _ in prepared])
     curve = _resume(stepper, checkpoint)
     start = first = int(curve[-1][0]) if curve else 0
     began = logged = time.monotonic()
@@ -55,7 +57,7 @@ def train(model: Network, sets: list[Dataset], checkpoint: Checkpoint | None = N
             print(f"step {start}/{len(rates)}  loss {np.median(finite):.3e}  {left} left")
             logged = now
     return [
-        Fit(model.final_weights(module), np.array(curve)[:, [0, run + 1]])
+        Fit(model.final_weights(module) | prepared[run][1], np.array(curve)[:, [0, run + 1]])
         for run, module in enumerate(stepper.trained_modules())
     ]
 

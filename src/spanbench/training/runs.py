@@ -10,6 +10,7 @@ from spanbench.core.datasets import Dataset
 from spanbench.core.errors import InputError
 from spanbench.core.storage import read_arrays, write_arrays
 from spanbench.models.base import Fit, Model, RunSpec, Weights, model_class
+from spanbench.training.scaling import trained
 
 # A training error this many times that of predicting zero, or not finite, is a divergence.
 DIVERGED = 1e6
@@ -58,7 +59,7 @@ def finish(model: Model, fit: Fit, data: Dataset) -> Run:
     inputs, targets = model.pairs(data)
     status, mse = "diverged", np.nan
     if np.isfinite(fit.curve[-1, 1]):  # after a divergence, saturated units can still look finite
-        predict = model.predictor(fit.weights, model.spec.key(data.space))
+        predict = trained(model, fit.weights, model.spec.key(data.space))
         status, mse = training_error(predict(inputs), targets)
     return Run(model.spec, data.space, status, mse, fit.weights, fit.curve, data.meta)
 

@@ -10,6 +10,7 @@ from spanbench.core.errors import InputError, describe
 from spanbench.core.predictors import Predict
 from spanbench.models.base import RunSpec, create
 from spanbench.training.runs import finish, read_run, write_run
+from spanbench.training.scaling import trained
 
 SAMPLES = 200
 _STEPS = 3
@@ -39,4 +40,4 @@ def _train_briefly(spec: RunSpec, data: Dataset) -> Predict:
     with TemporaryDirectory() as folder:
         write_run(Path(folder, "run.npz"), finish(model, fit, data))
         run = read_run(Path(folder, "run.npz"))
-    return create(run.spec, data).predictor(run.weights, run.key)
+    return trained(create(run.spec, data), run.weights, run.key)

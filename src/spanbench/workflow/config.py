@@ -89,6 +89,9 @@ def _checked_spaces(config: Config) -> list[str]:
 
 
 def _check_equation(name: str, equation: OwnEquation) -> None:
+    if equation.solve:
+        with naming("equations", name, "solve"):
+            plugins.locate(equation.solve)
     x = np.linspace(0, 1, 1025)
     for key in "abc":
         with naming("equations", name, key):

@@ -7,11 +7,11 @@ from pathlib import Path
 from spanbench.benchmark.experiment import Experiment
 from spanbench.core.errors import InputError
 from spanbench.paper.experiments import READINGS, paper_experiments, under_reading
-from spanbench.problems.equation import built_in_equations
+from spanbench.problems.equation import OWN_SOLVER, built_in_equations, equation_of
 from spanbench.problems.recipe import Recipe
 from spanbench.problems.spaces import ordered
 from spanbench.workflow.config import choose, naming
-from spanbench.workflow.schema import Config, Measured
+from spanbench.workflow.schema import Config, Measured, Options
 
 
 def base_recipe(config: Config) -> Recipe:
@@ -26,8 +26,17 @@ def base_recipe(config: Config) -> Recipe:
 
 def default_experiments(config: Config) -> dict[str, Experiment]:
     """Those that `use_experiments: all` stands for."""
-    base, models = base_recipe(config), {str(k): v.models for k, v in config.experiments.items()}
+    base, models = base_recipe(config), {k: v.models for k, v in config.experiments.items()}
     found = paper_experiments(base, config.spaces, config.order_2d, config.noise_level, models)
+    choose(
+        list(config.experiments),
+        sorted({*found, *built_in_equations()}),
+        "experiment",
+        "experiments",
+    )
+    for name, experiment in found.items():
+        options = config.experiments.get(name, Options())
+        found[name] = _with_options(experiment, options, config)
     for section in ("equations", "datasets"):
         for name, entry in sorted(getattr(config, section).items()):
             with naming(section, name):
@@ -35,20 +44,43 @@ def default_experiments(config: Config) -> dict[str, Experiment]:
                     raise InputError("that name is taken; choose another")
                 if section == "datasets":
                     found[name] = _measured(entry)
-                else:
-                    recipe = replace(base, experiment=name, equation="custom", k=1.0)
-                    found[name] = Experiment(config.spaces, entry.models, recipe)
+                    continue
+                recipe = replace(base, experiment=name, equation="custom", k=1.0)
+                if entry.solve:
+                    recipe = replace(
+                        recipe, equation=OWN_SOLVER, solver=entry.solve, dimension=entry.dimension
+                    )
+                found[name] = _generated(recipe, entry, config)
     return found
 
 
 def further_experiments(config: Config, taken: dict[str, Experiment]) -> dict[str, Experiment]:
     """One for each other built-in equation, unless the user has taken its name."""
-    base = base_recipe(config)
-    return {
-        name: Experiment(config.spaces, ["linear"], replace(base, experiment=name, equation=name))
-        for name in built_in_equations()
-        if name not in taken
-    }
+    found = {}
+    for name in sorted(set(built_in_equations()) - set(taken)):
+        recipe = replace(base_recipe(config), experiment=name, equation=name)
+        found[name] = _generated(recipe, config.experiments.get(name, Options()), config)
+    return found
+
+
+def _generated(recipe: Recipe, options: Options, config: Config) -> Experiment:
+    is_solved = equation_of(recipe).solve_basis is None
+    if is_solved:  # these conventions are the linear equations' alone
+        recipe = replace(recipe, k=1.0, normalization="space")
+    experiment = Experiment(config.spaces, options.models, recipe, is_solved=is_solved)
+    return _with_options(experiment, options, config)
+
+
+def _with_options(experiment: Experiment, options: Options, config: Config) -> Experiment:
+    """The config's own `amplitudes` and `test_grids` beat an experiment's."""
+    return replace(
+        experiment,
+        amplitudes=sorted({*(config.amplitudes or options.amplitudes)} - {1}),
+        test_grids=sorted({*(config.test_grids or options.test_grids)} - {config.n_grid}),
+        train_count=min(config.train_count, options.max_train_count),
+        test_count=min(config.test_count, options.max_test_count),
+        model_changes=options.settings | experiment.model_changes,
+    )
 
 
 def readings(config: Config, poisson: Experiment) -> dict[str, Experiment]:

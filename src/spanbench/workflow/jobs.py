@@ -11,7 +11,7 @@ from spanbench.core.plugins import locate
 from spanbench.core.sources import PACKAGE
 from spanbench.models.base import model_class
 from spanbench.paper.contents import figure_module
-from spanbench.problems.spaces import split
+from spanbench.problems.spaces import families_in
 from spanbench.workflow.code import code_digests, module_file, script_file, user_digests
 from spanbench.workflow.home import REFERENCE, published_scores
 from spanbench.workflow.job import Job
@@ -48,19 +48,27 @@ def stored(made: Job, **changes: Any) -> Job:
 
 
 def dataset(study: Study, experiment: str, space: str, part: str) -> Job:
+    planned, (part, _, shift) = study.experiments[experiment], part.partition("-")
     role, seed = ("test", 0) if part == "test" else ("train", int(part.removeprefix("train")))
-    recipe = study.recipe(experiment, space).for_role(role)
-    count = study.config.test_count if role == "test" else study.config.train_count
-    users = [locate(source)[0] for source in recipe.families.values()]
-    modules = [f"problems.equations.{recipe.equation}"]
-    modules += [] if users else [f"problems.families.{split(space)[0]}"]
+    recipe = study.recipe(experiment, space, shift).for_role(role)
+    count = planned.test_count if role == "test" else planned.train_count
+    sources = [*recipe.families.values(), *filter(None, [recipe.solver])]
+    modules = [
+        f"problems.families.{name}" for name in families_in(space) if name not in recipe.families
+    ]
+    modules += [] if recipe.solver else [f"problems.equations.{recipe.equation}"]
     draw = {"recipe": recipe, "space": space, "role": role, "seed": seed, "count": count}
-    return stored(job("dataset", modules, (), users, **draw))
+    made = job("dataset", modules, (), [locate(source)[0] for source in sources], **draw)
+    made.libraries += ["scipy.interpolate"] if planned.is_solved else []
+    each = {1: 1e-4, 2: 0.06}[study.dimension(experiment)] if planned.is_solved else 0
+    return stored(made, seconds=0.1 + each * count)
 
 
-def equation(study: Study, experiment: str) -> Job:
+def equation(study: Study, experiment: str, grid: str) -> Job:
     problem = study.config.equations[experiment].problem
-    return stored(job("equation", problem=problem, n_grid=study.config.n_grid), seconds=2)
+    return stored(
+        job("equation", problem=problem, n_grid=int(grid or study.config.n_grid)), seconds=2
+    )
 
 
 def measured(study: Study, experiment: str, space: str) -> Job:
@@ -138,7 +146,11 @@ def provenance(study: Study, keep: bool) -> Job:
     named = [name for name in study.entries if name in (*study.config.models, *study.used_models)]
     config["models"] = {name: study.entries[name].settings.model_dump() for name in named}
     config |= {"use_models": study.used_models, "use_experiments": study.used}
-    return job("provenance", config=config, keep=keep)
+    used = {name: study.experiments[name] for name in study.used}
+    changed = {name: sorted(each.model_changes) for name, each in used.items()}
+    counts = (study.config.train_count, study.config.test_count)
+    beyond = [n for n, e in used.items() if e.is_solved or (e.train_count, e.test_count) != counts]
+    return job("provenance", config=config, keep=keep, changed=changed, beyond=beyond)
 
 
 def page(study: Study, script: str, figures: Iterable[str] = ()) -> Job:

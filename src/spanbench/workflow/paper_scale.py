@@ -26,7 +26,7 @@ def paper_study() -> Study:
 
 def labels(study: Study) -> Labels:
     steps = {model: paper_study().entries[model].settings.steps for model in MODELS}
-    return Labels(study.titles, steps)
+    return Labels(study.titles, steps, study.subjects)
 
 
 @cache

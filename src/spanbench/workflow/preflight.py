@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from spanbench.core.errors import InputError
+from spanbench.problems.equation import equation_of
+from spanbench.problems.recipe import Recipe
 from spanbench.workflow import jobs
 from spanbench.workflow.job import Job
 from spanbench.workflow.launch import CLIENT
@@ -18,7 +20,10 @@ def preflight(study: Study, waiting: list[Job], *, local: bool) -> None:
     if importlib.util.find_spec("dolfinx") is None:
         if any(job.script == "equation" for job in waiting):
             raise InputError("config: equations: they need fenics-dolfinx, from conda-forge")
-        if any(job.settings.get("recipe", {}).get("fem_solver") == "dolfinx" for job in waiting):
+        recipes = [Recipe(**job.settings["recipe"]) for job in waiting if job.script == "dataset"]
+        for name in {recipe.equation for recipe in recipes if equation_of(recipe).needs_dolfinx}:
+            raise InputError(f"{name} needs fenics-dolfinx, from conda-forge")
+        if any(recipe.fem_solver == "dolfinx" for recipe in recipes):
             raise InputError("config: fem_solver: FEniCSx is not installed; allowed here: exact")
     for key, trial in dict(_trials(study, waiting, local)).items():
         command = [*CLIENT, *trial.to_arguments()]
@@ -47,6 +52,10 @@ def _trials(study: Study, waiting: list[Job], local: bool) -> Iterator[tuple[str
         elif job.script == "dataset" and job.settings["recipe"]["families"]:
             space = job.settings["space"]
             yield f"spaces on {space}", jobs.job("try_space", **job.settings)
+        elif job.script == "dataset" and job.settings["recipe"]["solver"]:
+            # At each amplitude and on each grid, on the last of the spaces that wait.
+            shift = job.outputs[0].stem.partition("-")[2]
+            yield f"equations.{name} on {shift}", jobs.job("try_solver", **job.settings)
         elif (model := job.settings.get("spec", {}).get("name")) in study.own:
             yield f"models.{model} on {name}", _model_trial(study, name, model, job, local)
 

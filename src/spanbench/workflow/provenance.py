@@ -29,22 +29,32 @@ _PACKAGES = (
 )
 
 
-def as_stored(config: dict[str, Any], records: dict[str, dict[str, Any]]) -> dict[str, Any]:
+def as_stored(
+    config: dict[str, Any],
+    records: dict[str, dict[str, Any]],
+    changed: dict[str, list[str]],
+    beyond: list[str],
+) -> dict[str, Any]:
     """`config`, with each setting that the stored files know of taken from them.
 
     `records` are from benchmark/schedules.py, by experiment/model. Where they disagree it is None.
+    `changed` are the models' settings that each experiment sets for itself.
     """
     seen: dict[tuple[str, ...], list[Any]] = {}
     for key, record in records.items():
         (experiment, model), schedule = key.split("/"), record["schedule"]
         for name in config["models"][model].keys() & schedule.keys():
-            if name != "precision" or experiment != "float32":
+            if name not in changed[experiment]:
                 seen.setdefault(("models", model, name), []).append(schedule[name])
         if "equation" not in schedule:  # measured data
             continue
-        for name in ("n_grid", "coefficients", "normalization", "train_count", "test_count"):
+        if experiment in beyond:  # these may cap the counts, and have no k or normalization
+            names: tuple[str, ...] = ("n_grid", "coefficients")
+        else:
+            names = ("n_grid", "coefficients", "normalization", "train_count", "test_count")
+        for name in names:
             seen.setdefault((name,), []).append(schedule[name])
-        if experiment not in config["equations"]:
+        if experiment not in (*beyond, *config["equations"]):
             seen.setdefault(("diffusivity",), []).append(schedule["k"])
         if experiment == "noise":
             seen.setdefault(("noise_level",), []).append(schedule["noise_level"])

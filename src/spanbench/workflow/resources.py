@@ -19,7 +19,9 @@ def memory(study: Study, *, stack: bool = False) -> Callable[..., int]:
     def megabytes(wildcards: Any, attempt: int) -> int:
         experiment, config = wildcards.experiment, study.config
         sets = len(study.experiments[experiment].spaces)
-        samples = config.train_count * (sets if stack else 1) + config.test_count * sets
+        samples = (study.experiments[experiment].train_count or config.train_count) * (
+            sets if stack else 1
+        ) + config.test_count * sets
         data = 64 * samples * _nodes(study, experiment) / 1e6  # four copies of f and u
         cuda = 3000 if _is_on_gpu(study, wildcards.model) else 0
         return math.ceil(_BASE_MB + data + cuda + (3000 if stack else 0)) * 2 ** (attempt - 1)
@@ -42,7 +44,12 @@ def training_seconds(study: Study, experiment: str, model: str) -> float:
     """A guess for one run."""
     entry = study.entries[model]
     step_ms = entry.kind.step_ms[study.config.route == "stock"]
-    seconds = step_ms * entry.settings.steps / 1000 * max(1, _nodes(study, experiment) / 23)
+    seconds = (
+        step_ms
+        * study.settings(experiment, model).steps
+        / 1000
+        * max(1, _nodes(study, experiment) / 23)
+    )
     return seconds / _GPU_GAIN if _is_on_gpu(study, model) else seconds
 
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from spanbench.core.settings import Count, Positive, Section
 from spanbench.models.schedule import BatchSchedule
@@ -12,23 +12,47 @@ from spanbench.problems.two_point import TwoPointProblem
 
 def _listed(value: Any) -> Any:
     """`--config spaces=fem,sin2` arrives as one string."""
+    if isinstance(value, int | float):
+        return [value]
     return [item.strip() for item in value.split(",")] if isinstance(value, str) else value
 
 
 Names = Annotated[list[str], BeforeValidator(_listed)]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z]\w*$", max_length=40)]
+Grid = Annotated[int, Field(ge=4, le=MAX_GRID)]
 
 
-class Chosen(Section):
-    models: Names
+class Tests(Section):
+    """Further test sets, which need no further training."""
+
+    amplitudes: Annotated[list[Positive], BeforeValidator(_listed)] = Field([])
+    test_grids: Annotated[list[Grid], BeforeValidator(_listed)] = Field([])
 
 
-class OwnEquation(TwoPointProblem):
+class Options(Tests):
+    """Of one experiment on generated data."""
+
     models: Names = Field(["linear"])
+    max_train_count: Count = 100_000_000
+    max_test_count: Count = 100_000_000
+    settings: dict[str, Any] = Field({})  # for each of its models that has these keys
+
+
+class OwnEquation(Options, TwoPointProblem):
+    solve: str | None = None  # their own solver, in place of a, b, c and the ends
+    dimension: int = Field(1, ge=1, le=2)
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> "OwnEquation":
+        if self.solve and self.model_fields_set & set(TwoPointProblem.model_fields):
+            raise ValueError("give either `solve`, or a, b, c and the ends")
+        if self.dimension == 2 and not self.solve:
+            raise ValueError("only an equation with `solve` can have dimension 2")
+        return self
 
     @property
     def problem(self) -> TwoPointProblem:
-        return TwoPointProblem(**self.model_dump(exclude={"models"}))
+        return TwoPointProblem(**self.model_dump(include=set(TwoPointProblem.model_fields)))
 
 
 class Measured(Section):
@@ -41,11 +65,12 @@ class Measured(Section):
     models: Names = Field(["all"])
 
 
-class Conventions(Chosen):
+class Conventions(Section):
+    models: Names
     readings: Names
 
 
-class Config(Section):
+class Config(Tests):
     scale: Name
     device: Literal["cpu", "cuda"]
     stacked: bool
@@ -53,6 +78,7 @@ class Config(Section):
     fem_solver: Literal["dolfinx", "exact"]
     checkpoint_seconds: float = Field(ge=0)
     use_models: Names = Field(min_length=1)
+    everywhere: Names = Field([])
     use_experiments: Names = Field(min_length=1)
     spaces: Names = Field(min_length=1)
     extra_spaces: Names = Field([])
@@ -60,14 +86,14 @@ class Config(Section):
     train_count: Count
     test_count: Count
     sweep_limit: int = Field(ge=64, le=2**18)
-    n_grid: int = Field(ge=4, le=MAX_GRID)
+    n_grid: Grid
     diffusivity: Positive  # k; Snakemake takes no key of one letter
     coefficients: Literal["symmetric", "positive", "normal", "roots"]
     normalization: Literal["space", "sample", "set"]
     noise_level: float = Field(ge=0)
     models: dict[Name, dict[str, Any]]  # each entry is checked by its model's `Settings`
     own_models: BatchSchedule
-    experiments: dict[Literal["noise", "biharmonic", "poisson2d"], Chosen]
+    experiments: dict[Name, Options]
     families: dict[Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z_]*$")], str] = Field({})
     equations: dict[Name, OwnEquation] = Field({})
     datasets: dict[Name, Measured] = Field({})

@@ -5,14 +5,17 @@ from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
 
+from spanbench.benchmark.experiment import shifted
 from spanbench.benchmark.outputs import Outputs
 from spanbench.core.errors import InputError
-from spanbench.models.base import RunSpec
+from spanbench.core.settings import unknown
+from spanbench.models.base import ModelSettings, RunSpec
+from spanbench.models.network import Network
 from spanbench.paper.contents import FIGURES, figure, figure_inputs
 from spanbench.paper.experiments import MODELS, POLYNOMIALS
-from spanbench.problems.equation import equation
+from spanbench.problems.equation import equation_of
 from spanbench.problems.recipe import Recipe
-from spanbench.problems.spaces import split
+from spanbench.problems.spaces import families_in
 from spanbench.workflow.config import check_size, choose, load_config, naming
 from spanbench.workflow.entries import model_entries
 from spanbench.workflow.experiments import default_experiments, further_experiments, readings
@@ -26,13 +29,15 @@ class Study:
         self.own = [name for name, entry in self.entries.items() if entry.source]
         self.used_models = _in_use(config.use_models, self.entries, [*MODELS, *self.own], "model")
 
+        choose(config.everywhere, list(self.entries), "model", "everywhere")
+
         default = default_experiments(config)
         self.further = further_experiments(config, default)
         self.readings = readings(config, default["poisson"])
         self.experiments = default | self.further | self.readings
         self._asked = _in_use(config.use_experiments, default | self.further, default, "experiment")
 
-        self.models = cache(self._models)
+        self.models, self.settings = cache(self._models), cache(self._settings)
         blind = [name for name, entry in self.entries.items() if not entry.kind.sees_solutions]
         self.outputs = Outputs(self.root, self.experiments, self._learners, blind)
         generated = [name for name, experiment in self.experiments.items() if experiment.recipe]
@@ -54,41 +59,58 @@ class Study:
 
     @property
     def subjects(self) -> list[str]:
-        """The experiments that have a figure of their own."""
+        """The experiments that are not the paper's."""
         return [*sorted(self.config.equations), *sorted(self.config.datasets), *self.further]
 
     @cached_property
     def figures(self) -> list[str]:
         """Those of the target `all` that have something to show."""
-        names = FIGURES + [f"experiment-{name}" for name in self.subjects if name in self.used]
+        names = FIGURES + [f"experiment-{name}" for name in self.used if self._has_figure(name)]
         names += [f"scorecard-{model}" for model in self.own]
         usual = [name for name in names if not figure(name).is_extra]
         return [name for name in usual if figure_inputs(self.outputs, name)]
+
+    def _settings(self, experiment: str, model: str) -> ModelSettings:
+        usual = self.entries[model].settings
+        changes = self.experiments[experiment].model_changes
+        taken = {
+            key: value for key, value in changes.items() if getattr(usual, key, None) is not None
+        }
+        with naming(*self._config_key(experiment), "settings"):
+            known = {key for entry in self.entries.values() for key in entry.settings.model_dump()}
+            for key in changes.keys() - (known - {"seeds", "first_seed"}):
+                raise InputError(unknown("key", key, sorted(known - {"seeds", "first_seed"})))
+            return type(usual)(**usual.model_dump() | taken)
 
     def run_spec(self, experiment: str, model: str, seed: int) -> RunSpec:
         """Only what the model uses, so that no other change retrains it."""
         planned, entry, config = self.experiments[experiment], self.entries[model], self.config
         offered: dict[str, Any] = {"route": config.route, "device": config.device}
         offered["k"] = config.diffusivity
+        used = {key: offered[key] for key in entry.kind.uses}
+        if issubclass(entry.kind, Network) and (planned.is_solved or planned.files):
+            used["standardized"] = True
         return RunSpec(
             name=model,
             module=entry.module,
             stream=planned.recipe.experiment if planned.recipe else experiment,
             seed=seed,
-            settings=entry.settings.model_copy(update=planned.model_changes),
-            **{key: offered[key] for key in entry.kind.uses},
+            settings=self.settings(experiment, model),
+            **used,
         )
 
-    def recipe(self, experiment: str, space: str) -> Recipe:
+    def recipe(self, experiment: str, space: str, shift: str = "") -> Recipe:
         """Only what this one space uses, so that no other change regenerates its sets."""
-        recipe, family = self.experiments[experiment].recipe, split(space)[0]
+        recipe, own = self.experiments[experiment].recipe, self.config.families
         assert recipe is not None
+        recipe = shifted(recipe, shift)
         if recipe.equation == "custom":
             recipe = replace(recipe, operator=self.operator(experiment))
-        elif space == "fem":
+        elif "fem" in space.split("+") and not self.experiments[experiment].is_solved:
             recipe = replace(recipe, fem_solver=self.config.fem_solver)
-        if family in self.config.families:
-            recipe = replace(recipe, families={family: self.config.families[family]})
+        recipe = replace(
+            recipe, families={key: own[key] for key in families_in(space) if key in own}
+        )
         return recipe if recipe.normalization == "set" else replace(recipe, set_size=1)
 
     def trained_on(self, experiment: str, model: str) -> list[str]:
@@ -98,22 +120,30 @@ class Study:
 
     def dimension(self, experiment: str) -> int:
         recipe = self.experiments[experiment].recipe
-        return equation(recipe.equation).dimension if recipe else 1
+        return equation_of(recipe).dimension if recipe else 1
 
     # ---- Files
 
-    def operator(self, experiment: str) -> str:
-        return f"{self.root}/data/{experiment}/operator.npz"
+    @property
+    def two_point(self) -> list[str]:
+        """The user's equations that are solved once, for an operator."""
+        return [name for name, entry in self.config.equations.items() if not entry.solve]
+
+    def operator(self, experiment: str, grid: str = "") -> str:
+        return f"{self.root}/data/{experiment}/operator{grid}.npz"
 
     def train_set(self, experiment: str, space: str, seed: int | str) -> str:
         planned = self.experiments[experiment]
         part = f"train{seed}" if planned.recipe else "train"
         return f"{self.root}/data/{planned.train_from or experiment}/{space}/{part}.npz"
 
-    def test_sets(self, experiment: str, spaces: Iterable[str] | None = None) -> list[str]:
+    def test_sets(
+        self, experiment: str, spaces: Iterable[str] | None = None, shift: str = ""
+    ) -> list[str]:
         planned = self.experiments[experiment]
         folder = f"{self.root}/data/{planned.test_from or experiment}"
-        return [f"{folder}/{space}/test.npz" for space in spaces or planned.spaces]
+        part = f"test-{shift}" if shift else "test"
+        return [f"{folder}/{space}/{part}.npz" for space in spaces or planned.spaces]
 
     def runs(
         self, experiment: str, model: str, spaces: Iterable[str] = (), seeds: Iterable[int] = ()
@@ -143,18 +173,22 @@ class Study:
                     raise InputError(
                         f"{name} cannot take this data; allowed: {', '.join(able)}, all"
                     )
+        wanted = planned.models + [name for name in self.config.everywhere if name in able]
         allowed = self.used_models + (planned.models if "all" in self.config.use_models else [])
-        return [m for m in choose(planned.models, able, "model", *key, "models") if m in allowed]
+        return [m for m in choose(wanted, able, "model", *key, "models") if m in allowed]
 
     def _learners(self, experiment: str) -> dict[str, str]:
         is_on = experiment in (*self._asked, *self.readings, *self.further)
         return {m: self.entries[m].kind.learns for m in (self.models(experiment) if is_on else [])}
 
+    def _has_figure(self, experiment: str) -> bool:
+        return experiment in self.subjects or bool(self.experiments[experiment].shifts)
+
     def _offers(self, experiment: str) -> Iterable[str]:
         """For measured data this reads the first file's grids, and so waits until it is asked."""
         planned = self.experiments[experiment]
         if planned.recipe:
-            return equation(planned.recipe.equation).offers
+            return equation_of(planned.recipe).offers
         from spanbench.audit.measured import offers
 
         with naming("datasets", experiment):
@@ -167,12 +201,13 @@ class Study:
         return ("conventions",) if experiment in self.readings else ("experiments", experiment)
 
     def _check_size(self, experiment: str) -> None:
-        config = self.config
-        if self.dimension(experiment) == 2:
-            with naming("use_experiments", experiment):
-                if config.n_grid > 64:
-                    raise InputError("n_grid may be 64 at most in 2D; leave this experiment out")
-                check_size(max(config.train_count, config.test_count), (config.n_grid + 1) ** 2)
+        planned, dimension = self.experiments[experiment], self.dimension(experiment)
+        finest = max([self.config.n_grid, *planned.test_grids])
+        with naming("use_experiments", experiment):
+            if dimension == 2 and self.config.n_grid > 64:
+                raise InputError("n_grid may be 64 at most in 2D; leave this experiment out")
+            check_size(planned.train_count, (self.config.n_grid + 1) ** dimension)
+            check_size(planned.test_count, (finest + 1) ** dimension)
 
 
 def _in_use(

@@ -16,7 +16,7 @@ def green(s: np.ndarray, x: np.ndarray) -> np.ndarray:
 
 def solve(recipe: Recipe, name: str) -> Basis:
     x, space = recipe.nodes, recipe.space(name)
-    if name == "fem" and recipe.fem_solver == "dolfinx":
+    if name == "fem" and recipe.fem_solver == "dolfinx" and not recipe.sample_grid:
         from spanbench.problems.elements import Elements
 
         # Two Poisson solves. The first one's solution is piecewise cubic, hence cubic elements.
@@ -28,7 +28,7 @@ def solve(recipe: Recipe, name: str) -> Basis:
         cubic = (ends[:, :1] * (1 - x) ** 3 + ends[:, 1:] * x**3) / 6
         u, solver = -with_zero_ends(space.integral(x, 4) - cubic, x), "closed form"
     else:
-        u, solver = integrate(green, space.values, x), "exact"
+        u, solver = integrate(green, space.values, x, recipe.n_grid), "exact"
     return Basis(x, space.values(x), u / recipe.k, np.zeros_like(x), solver)
 
 

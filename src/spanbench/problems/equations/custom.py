@@ -9,7 +9,8 @@ from spanbench.problems.recipe import Recipe
 
 
 def solve(recipe: Recipe, name: str) -> Basis:
-    operator, _ = read_arrays(Path(recipe.operator))
+    path = Path(recipe.operator)  # that of another grid lies beside it
+    operator, _ = read_arrays(path.with_stem(f"{path.stem}{recipe.sample_grid or ''}"))
     x, space = recipe.nodes, recipe.space(name)
     u = space.values(operator["points"]) @ operator["matrix"].T
     return Basis(x, space.values(x), u, operator["offset"], "dolfinx")

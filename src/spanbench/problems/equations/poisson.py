@@ -20,7 +20,7 @@ def with_zero_ends(values: np.ndarray, x: np.ndarray) -> np.ndarray:
 
 def solve(recipe: Recipe, name: str) -> Basis:
     x, space = recipe.nodes, recipe.space(name)
-    if name == "fem" and recipe.fem_solver == "dolfinx":
+    if name == "fem" and recipe.fem_solver == "dolfinx" and not recipe.sample_grid:
         from spanbench.problems.elements import Elements
 
         # Linear elements with the consistent mass matrix are exact at the nodes.
@@ -29,7 +29,7 @@ def solve(recipe: Recipe, name: str) -> Basis:
     elif space.integral:
         u, solver = -with_zero_ends(space.integral(x, 2), x), "closed form"
     else:
-        u, solver = integrate(green, space.values, x), "exact"
+        u, solver = integrate(green, space.values, x, recipe.n_grid), "exact"
     return Basis(x, space.values(x), u / recipe.k, np.zeros_like(x), solver)
 
 

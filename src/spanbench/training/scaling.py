@@ -1,0 +1,42 @@
+"""Networks on data with units of its own see each channel with mean 0 and variance 1.
+
+The scaling comes from the train set alone, is stored with the weights, and is undone in every
+prediction, so that scores are in the data's units.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from spanbench.core.datasets import Dataset
+from spanbench.core.predictors import Predict
+from spanbench.models.base import Model, Weights
+
+_KEYS = ("state/scaling_f", "state/scaling_u")  # each holds the channels' means, then deviations
+
+
+def standardize(data: Dataset) -> tuple[Dataset, Weights]:
+    scalings = [_moments(data.inputs), _moments(data.outputs)]
+    f, u = _apply(data.f, scalings[0]), _apply(data.u, scalings[1])
+    scaled = replace(data, f=f, u=u, basis=None, coefficients=None)
+    return scaled, dict(zip(_KEYS, scalings, strict=True))
+
+
+def trained(model: Model, weights: Weights, key: str) -> Predict:
+    """The predictor of a run, in the data's own units."""
+    predict = model.predictor({n: w for n, w in weights.items() if n not in _KEYS}, key)
+    if _KEYS[0] not in weights:
+        return predict
+    mean, deviation = weights[_KEYS[1]]
+    undo = np.array([-mean / deviation, 1 / deviation])
+    return lambda f: _apply(predict(_apply(f, weights[_KEYS[0]])), undo)
+
+
+def _moments(values: np.ndarray) -> np.ndarray:
+    deviation = values.std(axis=(0, 1))
+    return np.array([values.mean(axis=(0, 1)), np.where(deviation > 0, deviation, 1)])
+
+
+def _apply(values: np.ndarray, scaling: np.ndarray) -> np.ndarray:
+    mean, deviation = scaling
+    return ((values.reshape(-1, len(mean)) - mean) / deviation).reshape(values.shape)
