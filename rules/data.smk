@@ -14,7 +14,7 @@ rule dataset:
     log:
         OUT + "/logs/data/{experiment}/{space}/{part}.log",
     wildcard_constraints:
-        experiment=one_of(set(study.experiments) - set(study.config.datasets)),
+        experiment=one_of(set(study.experiments) - {*study.config.datasets, *study.remedies}),
         part=r"test(-a[\d.e+-]+|-n\d+)?|train\d+",
     localrule: True
     params:

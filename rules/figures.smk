@@ -1,6 +1,6 @@
 # Figures. Each is a target of its own: fig1 to fig13, descent, forecast, cure and the user's.
 
-FIGURES = contents.FIGURES + [f"experiment-{name}" for name in study.experiments if name not in study.readings]
+FIGURES = contents.FIGURES + [f"experiment-{name}" for name in study.experiments if "-" not in name]
 FIGURES += [f"scorecard-{model}" for model in study.own]
 
 

@@ -12,9 +12,8 @@ def main(table: Path, shifted: list[Path], tests: list[Path], output: Path) -> N
     sets = []
     for path in tests:
         meta = read_arrays(path, only=[])[1]
-        usual = f"@1,{meta.get('physics', {}).get('n_grid', 0)}"
-        amplitude, n_grid = meta.get("shift", usual)[1:].split(",")
-        about = (float(amplitude), int(n_grid), meta.get("solver_error", 0) ** 2)
+        n_grid = meta.get("n_grid", meta.get("physics", {}).get("n_grid", 0))
+        about = (meta.get("amplitude", 1.0), n_grid, meta.get("solver_error", 0) ** 2)
         sets.append((path.stem.partition("-")[2], meta["space"], *about))
     about_sets = pd.DataFrame(sets, columns=["shift", "test", "amplitude", "n_grid", "floor"])
     parts = [read_table(table).assign(shift="", interpolated=False)]

@@ -9,11 +9,23 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from spanbench.benchmark.cross_validation import cross_validate
     from spanbench.benchmark.green import extract_green
+    from spanbench.benchmark.plotting import plot
+    from spanbench.benchmark.stress import stress_test
     from spanbench.problems.direct import dataset, solve
     from spanbench.span.coverage import coverage
+    from spanbench.span.superposition import superpose
 
 __version__ = "0.1.0"
-__all__ = ["coverage", "cross_validate", "dataset", "extract_green", "solve"]
+__all__ = [
+    "coverage",
+    "cross_validate",
+    "dataset",
+    "extract_green",
+    "plot",
+    "solve",
+    "stress_test",
+    "superpose",
+]
 
 # Loaded on first use: each of the workflow's jobs imports this file.
 _HOMES = {
@@ -21,6 +33,9 @@ _HOMES = {
     "cross_validate": "benchmark.cross_validation",
     "dataset": "problems.direct",
     "solve": "problems.direct",
+    "plot": "benchmark.plotting",
+    "stress_test": "benchmark.stress",
+    "superpose": "span.superposition",
     "extract_green": "benchmark.green",
 }
 

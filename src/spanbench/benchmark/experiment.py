@@ -19,6 +19,7 @@ class Experiment:
     title: str = ""  # in figures; by default its name
     train_from: str | None = None  # another experiment, whose sets this one uses
     test_from: str | None = None
+    trains: list[str] | None = None  # if only some of `spaces` are trained on
     model_changes: dict[str, Any] = field(default_factory=dict)
     # Further test sets, each of which differs from the training data in that one way.
     amplitudes: list[float] = field(default_factory=list)

@@ -18,7 +18,7 @@ HOW_TO_READ = (
     "lowest training error. Outlined cells are those whose test space lies inside the training "
     "space. All panels share one colour scale, on which errors at round-off share one colour."
 )
-ERROR_LABEL = "log$_{10}$ of the relative mean squared error (no unit)"
+ERROR_LABEL = "log$_{10}$ relative MSE (no unit)"
 _OUTLINE = "#ff4fa3"  # stands out against the whole colour map
 
 

@@ -24,6 +24,7 @@ class Outputs:
     # For an experiment, the models that run on it, and what each `learns` (models/base.py).
     learners: Callable[[str], Mapping[str, str]]
     unsupervised: Collection[str] = ()  # the models that never see u
+    unstored: Collection[str] = ()  # those whose runs hold predictions, and no weights
 
     def models(
         self,
@@ -81,6 +82,11 @@ class Outputs:
             else []
         )
         return [f"{self.root}/shifts/{experiment}/{model}.csv" for model in models]
+
+    def remedies(self, experiment: str, among: Iterable[str] | None = None) -> list[str]:
+        is_mended = f"{experiment}-remedy" in self.experiments
+        models = self.models(experiment, among, ["operator"]) if is_mended else []
+        return [f"{self.root}/remedy/{experiment}/{model}.csv" for model in models]
 
     def has_green(self, experiment: str) -> bool:
         planned = self.experiments[experiment]

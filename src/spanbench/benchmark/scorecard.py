@@ -40,10 +40,22 @@ def readable(scores: pd.DataFrame) -> pd.DataFrame:
     return table.rename(columns=NUMBERS).assign(training=budgets, source=scores.source)
 
 
+def legend_of(scores: pd.DataFrame) -> str:
+    frozen = scores[scores.frozen.eq(True)] if "frozen" in scores else scores[:0]
+    notes = [
+        f"{row.model} gives the same answers whatever it is trained on, so it has no own set. Its "
+        f"relative MSE runs from {row.lowest:.1e} to {row.highest:.1e} over the test spaces. For a "
+        "model that is already trained, use `spanbench stress-test`."
+        for row in frozen.itertuples()
+    ]
+    return "\n".join([LEGEND, *notes])
+
+
 def write_scorecard(stem: Path, scores: pd.DataFrame, picture: Path) -> None:
     table = readable(scores)
+    legend = legend_of(scores)
     write_table(stem.with_suffix(".csv"), scores)
-    write_text(stem.with_suffix(".txt"), f"{_aligned(table)}\n{LEGEND}\n")
+    write_text(stem.with_suffix(".txt"), f"{_aligned(table)}\n{legend}\n")
     latex = table.drop(columns="source").to_latex(index=False, escape=True, column_format="lrrrrl")
     write_text(stem.with_suffix(".tex"), f"% Needs the booktabs package. {LEGEND}\n{latex}")
     image = data_uri(picture.read_bytes())
@@ -51,7 +63,7 @@ def write_scorecard(stem: Path, scores: pd.DataFrame, picture: Path) -> None:
         _TEMPLATE,
         model=stem.name.removeprefix("experiment-"),
         scores=table,
-        legend=LEGEND,
+        legend=legend,
         image=image,
     )
     write_text(stem.with_suffix(".html"), page)

@@ -23,6 +23,13 @@ def medians_by_seed(table: pd.DataFrame, spans: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(by_seed).T
 
 
+def is_frozen(table: pd.DataFrame) -> bool:
+    """Whether the model gives the same answers whichever set it was trained on."""
+    errors = table.dropna(subset="mse").groupby(["seed", "test"]).mse
+    is_same = errors.max() <= errors.min() * (1 + 1e-6)
+    return bool(len(is_same) and errors.size().min() > 1 and is_same.all())
+
+
 def score(results: Results, model: str, samples: int, experiment: str = "poisson") -> pd.DataFrame:
     """One row, from the best seeds, with the range that the medians take over single seeds."""
     table = results.table(model, experiment)
@@ -38,6 +45,11 @@ def score(results: Results, model: str, samples: int, experiment: str = "poisson
         probes = results.green(model, experiment)
         if "fem" in probes.rows:
             row["green"] = distance(probes.rows["fem"]["around"], probes.exact)
+    if is_frozen(table):  # no space is its own, and none lies outside its span
+        row |= dict.fromkeys(MEDIANS, np.nan)
+        by_seed = by_seed * np.nan
+    errors = table.groupby("test").relative_mse.median()
+    row |= {"frozen": is_frozen(table), "lowest": errors.min(), "highest": errors.max()}
     row |= {"steps": budget.steps or None, "seeds": budget.seeds, "diverged": budget.diverged}
     row |= {"samples": samples, "spaces": table.test.nunique()}
     for name in MEDIANS:

@@ -36,7 +36,7 @@ def audit(
     from spanbench.audit.readers.pairs import naming, read_pairs, read_queries
     from spanbench.audit.report import OUTPUTS, summary, write_audit
 
-    _check_paths(data, query, out, OUTPUTS)
+    check_paths([*data, query] if query else data, out, OUTPUTS)
     axis = cast(Literal["rows", "columns"], samples.value) if samples else None
     audits = {}
     for path, name in zip(data, _names(data), strict=True):
@@ -55,12 +55,12 @@ def _names(data: list[Path]) -> list[str]:
     return [typer.format_filename(path, shorten=distinct) for path in data]
 
 
-def _check_paths(data: list[Path], query: Path | None, out: Path, outputs: tuple[str, ...]) -> None:
+def check_paths(data: list[Path], out: Path, outputs: tuple[str, ...]) -> None:
     """Refuse, before any work, what would end in a lost input or a failed write."""
     folder = next(path for path in (out.absolute(), *out.absolute().parents) if path.exists())
     if not folder.is_dir():
         raise InputError(f"--out needs a folder, and {folder} is a file")
-    for path in [*data, query] if query else data:
+    for path in data:
         if not path.exists():
             raise InputError(f"{path}: no such file")
         if data.count(path) > 1:

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -23,6 +23,9 @@ def evaluate(
     equation: Annotated[
         str, typer.Option(metavar="NAME", help="Built in, from your config, or FILE.py:FUNCTION.")
     ] = "poisson",
+    remedy: Annotated[
+        bool, typer.Option("--remedy", help="Also mend poor train sets, and compare.")
+    ] = False,
     seeds: Annotated[
         int | None, typer.Option(min=1, help="How many. Default: the scale's.")
     ] = None,
@@ -41,7 +44,7 @@ def evaluate(
     beside = config.get("use_models", [])
     config["use_models"] = [name, *(beside.split(",") if isinstance(beside, str) else beside)]
     _choose_equation(config, equation)
-    snakemake(["scorecard", *options], config)
+    snakemake(["scorecard", *["remedy"] * remedy, *options], config)
 
 
 def _default_name(path: Path, function: str, taken: list[str]) -> str:

@@ -9,6 +9,7 @@ import typer
 from spanbench.cli.audit import audit
 from spanbench.cli.evaluate import evaluate
 from spanbench.cli.run import run
+from spanbench.cli.stress import stress_test
 from spanbench.core.errors import InputError
 
 app = typer.Typer(
@@ -39,3 +40,4 @@ _FORWARDING = {"allow_extra_args": True, "ignore_unknown_options": True}
 _register(run, context_settings=_FORWARDING)
 _register(evaluate, context_settings=_FORWARDING)
 _register(audit)
+_register(stress_test, name="stress-test")

@@ -73,7 +73,8 @@ class Dataset:
     @property
     def label(self) -> str:
         """`space`, and for a test set at another amplitude or on another grid, that too."""
-        return self.space + self.meta.get("shift", "")
+        shift = "@{amplitude:g},{n_grid}".format(**self.meta) if "amplitude" in self.meta else ""
+        return self.space + shift
 
     @property
     def fields(self) -> np.ndarray:

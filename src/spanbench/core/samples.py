@@ -1,4 +1,4 @@
-"""Two things done to any set of samples: hold some out, and reduce them for least squares."""
+"""What is done to any set of samples: hold some out, find repeats, reduce for least squares."""
 
 import numpy as np
 
@@ -26,3 +26,13 @@ def triangle(*columns: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray
         block = np.hstack([part[rows[start : start + size]] for part in columns])
         r = np.linalg.qr(np.vstack([r, block]), mode="r")
     return r
+
+
+def first_of_each(rows: np.ndarray) -> np.ndarray:
+    """For each row, the number of the first that equals it to about seven digits of their spread."""
+    directions = np.random.default_rng(0).normal(size=(rows.shape[1], 4))
+    shadows = rows @ directions
+    shadows -= shadows.mean(axis=0)
+    rounded = np.rint(shadows / (1e-7 * np.abs(shadows).max() or 1)).astype(np.int64)
+    _, first, inverse = np.unique(rounded, axis=0, return_index=True, return_inverse=True)
+    return first[inverse.ravel()]

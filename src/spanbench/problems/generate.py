@@ -42,7 +42,7 @@ def generate(
     data = _mixed(sets, source) if len(parts) > 1 else sets[0]
     meta = {"space": space, "count": count, "physics": recipe.physics}
     if recipe.amplitude != 1 or recipe.sample_grid:
-        meta["shift"] = f"@{recipe.amplitude:g},{len(recipe.nodes) - 1}"
+        meta |= {"amplitude": recipe.amplitude, "n_grid": len(recipe.nodes) - 1}
     data = replace(data, meta=data.meta | meta)
     if not recipe.noise_level:
         return data

@@ -1,12 +1,13 @@
 """The span of a set of forcings: its dimension, what lies outside it, and what to add next."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from spanbench.core.errors import InputError
 from spanbench.core.samples import triangle
+from spanbench.span.guard import Guard
 from spanbench.span.spectrum import (
     Floor,
     noise_floor,
@@ -30,6 +31,7 @@ class Coverage:
     threshold: float  # singular values above it count towards the rank
     noise: float  # standard deviation of the noise on one value; 0 if there is none
     x: np.ndarray = field(repr=False)  # (n, dimensions)
+    _guard: Guard | None = field(default=None, repr=False)
 
     @property
     def rank(self) -> int:
@@ -39,6 +41,24 @@ class Coverage:
         """The fraction of each row's energy outside the span, from 0 to 1. A zero row gives 0."""
         energy = np.sum(_remove(self._unit_rows(queries), self.basis) ** 2, axis=1)
         return np.minimum(energy, 1.0)
+
+    def novelty(self, queries: Any) -> np.ndarray:
+        """How strange each row is, in direction, amplitude or offset. Larger is stranger.
+
+        For rows like the forcings it is about the number of directions in which those vary.
+        """
+        assert self._guard is not None
+        return self._guard.novelty(self._rows(queries))
+
+    def accepts(self, queries: Any, false_alarms: float = 0.01) -> np.ndarray:
+        """Whether each row is like the forcings. Of rows that are, `false_alarms` are refused.
+
+        That rate is calibrated by holding out each forcing in turn, and assumes that they are
+        independent. It is an error to ask for a lower rate than their number can vouch for.
+        """
+        assert self._guard is not None
+        threshold = self._guard.threshold(false_alarms)
+        return self.novelty(queries) <= threshold
 
     def suggest(self, count: int, queries: Any = None) -> np.ndarray:
         """The `count` forcings that add most: orthonormal rows, orthogonal to the span.
@@ -60,13 +80,17 @@ class Coverage:
             rows = np.vstack([rows, smooth])
         return rows * _leading_signs(rows)
 
-    def _unit_rows(self, queries: Any) -> np.ndarray:
-        rows = _samples(np.atleast_2d(_numbers(queries, "queries")), "queries").astype(float)
+    def _rows(self, queries: Any) -> np.ndarray:
+        rows = as_samples(np.atleast_2d(_numbers(queries, "queries")), "queries")
         if rows.shape[1] != len(self.x):
             raise InputError(
                 f"queries have {rows.shape[1]} points and the forcings have {len(self.x)}: "
                 "give one query per row, on the forcings' grid"
             )
+        return rows
+
+    def _unit_rows(self, queries: Any) -> np.ndarray:
+        rows = self._rows(queries).astype(float)
         for order in (np.inf, 2):  # the largest value first, so that no square overflows
             norms = np.linalg.norm(rows, order, axis=1, keepdims=True)
             rows /= np.where(norms > 0, norms, 1.0)
@@ -80,8 +104,9 @@ def coverage(f: Any, *, x: Any = None, noise: float | None = None) -> Coverage:
     grid. `noise` is the standard deviation of the noise on each value, 0 for exact data; by
     default it is estimated from a flat floor at the end of the spectrum, if there is one.
     """
-    f = _samples(_numbers(f, "f"), "f")
-    return from_triangle(triangle(f), len(f), precision_of(f), x=x, noise=noise)
+    f = as_samples(f, "f")
+    cover = from_triangle(triangle(f), len(f), precision_of(f), x=x, noise=noise)
+    return replace(cover, _guard=Guard.fit(f))
 
 
 def from_triangle(
@@ -155,7 +180,8 @@ def _numbers(values: Any, name: str) -> np.ndarray:
     return array
 
 
-def _samples(array: np.ndarray, name: str) -> np.ndarray:
+def as_samples(values: Any, name: str) -> np.ndarray:
+    array = _numbers(values, name)
     if array.ndim != 2 or array.size == 0:
         raise InputError(
             f"{name} must have shape (samples, points), not {array.shape}; "

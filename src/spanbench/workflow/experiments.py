@@ -3,10 +3,11 @@
 import re
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from spanbench.benchmark.experiment import Experiment
 from spanbench.core.errors import InputError
-from spanbench.paper.experiments import READINGS, paper_experiments, under_reading
+from spanbench.paper.experiments import CURED, READINGS, paper_experiments, under_reading
 from spanbench.problems.equation import OWN_SOLVER, built_in_equations, equation_of
 from spanbench.problems.recipe import Recipe
 from spanbench.problems.spaces import ordered
@@ -88,6 +89,19 @@ def readings(config: Config, poisson: Experiment) -> dict[str, Experiment]:
     names = choose(config.conventions.readings, list(READINGS), "reading", "conventions")
     found = {name: under_reading(poisson, name, config.conventions.models) for name in names}
     return {f"poisson-{name}": experiment for name, experiment in found.items() if experiment}
+
+
+def remedies(experiments: dict[str, Experiment]) -> dict[str, Experiment]:
+    """Each on a few of its poor train sets, once mended, as `<name>-remedy`."""
+    found = {}
+    for name, planned in experiments.items():
+        poor = [space for space in planned.spaces if space in CURED]
+        poor = poor or [space for space in planned.spaces if space != "fem"][:1]
+        is_plain = not (planned.train_from or planned.test_from or name == "poisson2d")
+        if planned.recipe and is_plain and poor:
+            changes: dict[str, Any] = {"trains": poor, "amplitudes": [], "test_grids": []}
+            found[f"{name}-remedy"] = replace(planned, test_from=name, **changes)
+    return found
 
 
 def _measured(entry: Measured) -> Experiment:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +63,14 @@ def dataset(study: Study, experiment: str, space: str, part: str) -> Job:
     made.libraries += ["scipy.interpolate"] if planned.is_solved else []
     each = {1: 1e-4, 2: 0.06}[study.dimension(experiment)] if planned.is_solved else 0
     return stored(made, seconds=0.1 + each * count)
+
+
+def remedied(study: Study, experiment: str, space: str, seed: int) -> Job:
+    recipe = replace(study.recipe(experiment.removesuffix("-remedy"), space), fem_solver="exact")
+    modules = ["problems.families.fem", "problems.families.grf"]
+    modules += [] if recipe.solver else [f"problems.equations.{recipe.equation}"]
+    users = [locate(recipe.solver)[0]] if recipe.solver else []
+    return stored(job("remedied", modules, (), users, recipe=recipe, seed=seed))
 
 
 def equation(study: Study, experiment: str, grid: str) -> Job:

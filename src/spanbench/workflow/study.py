@@ -18,7 +18,12 @@ from spanbench.problems.recipe import Recipe
 from spanbench.problems.spaces import families_in
 from spanbench.workflow.config import check_size, choose, load_config, naming
 from spanbench.workflow.entries import model_entries
-from spanbench.workflow.experiments import default_experiments, further_experiments, readings
+from spanbench.workflow.experiments import (
+    default_experiments,
+    further_experiments,
+    readings,
+    remedies,
+)
 
 
 class Study:
@@ -34,13 +39,19 @@ class Study:
         default = default_experiments(config)
         self.further = further_experiments(config, default)
         self.readings = readings(config, default["poisson"])
-        self.experiments = default | self.further | self.readings
+        self.remedies = remedies(default | self.further)
+        self.experiments = default | self.further | self.readings | self.remedies
         self._asked = _in_use(config.use_experiments, default | self.further, default, "experiment")
 
         self.models, self.settings = cache(self._models), cache(self._settings)
         blind = [name for name, entry in self.entries.items() if not entry.kind.sees_solutions]
-        self.outputs = Outputs(self.root, self.experiments, self._learners, blind)
-        generated = [name for name, experiment in self.experiments.items() if experiment.recipe]
+        fitted = [name for name, entry in self.entries.items() if entry.module == "own_fit"]
+        self.outputs = Outputs(self.root, self.experiments, self._learners, blind, fitted)
+        generated = [
+            name
+            for name, experiment in self.experiments.items()
+            if experiment.recipe and name not in self.remedies
+        ]
         for name in [name for name in generated if self.models(name) and name in self._asked]:
             self._check_size(name)
 
@@ -116,7 +127,7 @@ class Study:
     def trained_on(self, experiment: str, model: str) -> list[str]:
         if self.entries[model].kind.learns == "parameter":
             return self.outputs.spaces(POLYNOMIALS, experiment)
-        return self.experiments[experiment].spaces
+        return self.experiments[experiment].trains or self.experiments[experiment].spaces
 
     def dimension(self, experiment: str) -> int:
         recipe = self.experiments[experiment].recipe

@@ -119,3 +119,7 @@ def _on_grid(field: Field, n: int, x: np.ndarray | None) -> np.ndarray:
     if not same_grid(x[ours], field.x[theirs]):
         raise InputError("the queries are on another grid than the data's forcings")
     return field.values[:, theirs[np.argsort(ours)]]
+
+
+def read_inputs(path: Path, key: str) -> np.ndarray:
+    raise NotImplementedError

@@ -32,7 +32,7 @@ Seeds = dict[str, list[int]]
 def owner(name: str) -> str | None:
     """The experiment/model behind a file; None for those that follow from the spaces alone."""
     parts = Path(name).with_suffix("").parts
-    if parts[0] in ("tables", "losses", "green"):
+    if parts[0] in ("tables", "losses", "green", "remedy"):
         return f"{parts[1]}/{parts[2]}"
     if parts[0] == "parameters":
         return "/".join(["poisson", *parts[1:]][-2:])

@@ -1,0 +1,59 @@
+"""A better train set from a poor one, and what it does for a model."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from spanbench.core.datasets import Dataset
+from spanbench.problems.equation import equation_of
+from spanbench.problems.generate import generate
+from spanbench.problems.recipe import Recipe
+from spanbench.span.coverage import coverage
+from spanbench.span.superposition import superpose
+
+MIX = "fem+grf0.1+grf0.3"
+AMPLITUDES = (0.5, 1, 2)
+
+
+def remedied(data: Dataset, recipe: Recipe, seed: int) -> Dataset:
+    """For a linear equation, the missing directions are solved once each and superposed.
+
+    For any other, half as many samples again are drawn from mixed spaces and amplitudes, and solved.
+    """
+    solve_basis = equation_of(recipe).solve_basis
+    if solve_basis:
+        hats, more_f = solve_basis(recipe, "fem"), coverage(data.f).suggest(data.f.shape[1])
+        f, u, solves = data.f, data.u, len(more_f)
+        if solves:
+            f, u = superpose(f, u, more_f, more_f @ hats.u + hats.offset, seed=seed)
+    else:
+        count = max(1, len(data.f) // (2 * len(AMPLITUDES)))
+        more = [
+            generate(
+                replace(recipe, amplitude=a), MIX, role=f"{data.space}/{a}", seed=seed, count=count
+            )
+            for a in AMPLITUDES
+        ]
+        f, u = (np.vstack([getattr(each, side) for each in [data, *more]]) for side in "fu")
+        solves = len(f) - len(data.f)
+    meta = data.meta | {"extra_solves": solves}
+    return replace(data, f=f, u=u, basis=None, coefficients=None, meta=meta)
+
+
+def before_and_after(
+    before: pd.DataFrame, after: pd.DataFrame, solves: dict[str, int]
+) -> pd.DataFrame:
+    """From two cross-evaluation tables of one seed: a row for each train set."""
+    columns = {}
+    for stage, table in (("before", before), ("after", after)):
+        errors = table.relative_mse.fillna(np.inf)  # a run that diverged
+        columns[f"worst_{stage}"] = errors.groupby(table.train, sort=False).max()
+        columns[f"own_{stage}"] = errors.set_axis(table.train)[
+            (table.train == table.test).to_numpy()
+        ]
+    found = pd.DataFrame(columns).rename_axis("train").reset_index()
+    about = before[["model", "train", "seed", "steps"]].drop_duplicates()
+    return about.merge(found).assign(
+        extra_solves=found.train.map(solves), spaces=before.test.nunique()
+    )
