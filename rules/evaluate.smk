@@ -139,7 +139,9 @@ rule parameters:
         folder=one_of(["parameters", *(f"parameters/{name}" for name in study.readings)]),
     localrule: True
     params:
-        job=call(lambda w: jobs.schedule(study, experiment_of(w), w.model, "parameters", POLYNOMIALS)),
+        job=call(
+            lambda w: jobs.schedule(study, experiment_of(w), w.model, "parameters", POLYNOMIALS)
+        ),
     shell:
         LOGGED
 

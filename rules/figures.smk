@@ -41,4 +41,6 @@ for figure in FIGURES:
             re.sub("^fig0", "fig", figure)
         input:
             outputs.figure(figure),
-            lambda w, figure=figure: card_files(figure) if figure.removeprefix("experiment-") in study.subjects else [],
+            lambda w, figure=figure: (
+                card_files(figure) if figure.removeprefix("experiment-") in study.subjects else []
+            ),

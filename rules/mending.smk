@@ -43,7 +43,9 @@ rule remedied_set:
 
 rule remedy_table:
     input:
-        runs=lambda w: [*first_runs(w.experiment, w.model, study.remedies[f"{w.experiment}-remedy"].trains)],
+        runs=lambda w: [
+            *first_runs(w.experiment, w.model, study.remedies[f"{w.experiment}-remedy"].trains)
+        ],
         mended=lambda w: [*first_runs(f"{w.experiment}-remedy", w.model)],
         tests=lambda w: study.test_sets(w.experiment),
     output:

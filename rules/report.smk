@@ -22,7 +22,11 @@ def convention_evidence(w):
 
 
 def fem_sets(w):
-    names = [name for name in study.used if outputs.spaces(["fem"], name) and study.experiments[name].recipe]
+    names = [
+        name
+        for name in study.used
+        if outputs.spaces(["fem"], name) and study.experiments[name].recipe
+    ]
     return sorted({file for name in names for file in study.test_sets(name, ["fem"])})
 
 
@@ -61,7 +65,12 @@ rule conventions:
     """Retrain under other readings of the paper, and show which verdicts move."""
     input:
         table=rules.conventions_table.output,
-        figures=lambda w: [file for name in ("roots3", "roots4") if contents.figure_inputs(outputs, name) for file in outputs.figure(name)],
+        figures=lambda w: [
+            file
+            for name in ("roots3", "roots4")
+            if contents.figure_inputs(outputs, name)
+            for file in outputs.figure(name)
+        ],
     localrule: True
     params:
         job=script("show_conventions"),
@@ -74,9 +83,7 @@ rule provenance:
         schedules=checked(all_schedules),
         hats=checked(fem_sets),
         operators=checked(
-            lambda w: [
-                study.operator(name) for name in study.used if name in study.two_point
-            ]
+            lambda w: [study.operator(name) for name in study.used if name in study.two_point]
         ),
     output:
         OUT + "/provenance.json",

@@ -99,7 +99,9 @@ localrules:
 for name, like in [("train_stack", "poisson"), ("train_stack_2d", "poisson2d")]:
     spaces = study.experiments[like].spaces
     alike = [
-        key for key, each in study.experiments.items() if each.recipe and study.trained_on(key, "linear") == spaces
+        key
+        for key, each in study.experiments.items()
+        if each.recipe and study.trained_on(key, "linear") == spaces
     ]
 
     rule:

@@ -12,7 +12,7 @@ BAD, GOOD = 100, 10  # a sample's squared error, over the model's mean on its ow
 
 
 def guard_counts(predict: Predict, train: Dataset, tests: list[Dataset]) -> pd.DataFrame:
-    """For each test set: its samples, its bad and its good answers, and how many of each are refused."""
+    """By test set: its samples, its bad and its good answers, and how many of each are refused."""
     guard = Guard.fit(train.f)
     threshold = guard.threshold(FALSE_ALARMS)
     errors = {test.label: np.mean((predict(test.f) - test.u) ** 2, axis=1) for test in tests}

@@ -78,7 +78,9 @@ def heatmap(axes: Axes, results: Results, model: str, experiment: str = "poisson
 
 def share_colours(figure: FigureBase, axes: list[Axes]) -> None:
     images = [each.images[0] for each in axes]
-    values = np.ma.concatenate([np.ma.ravel(image.get_array()) for image in images]).compressed()
+    values = np.ma.concatenate(
+        [np.ma.array(image.get_array()).ravel() for image in images]
+    ).compressed()
     scale = Normalize(values.min(), values.max()) if values.size else Normalize(-1, 0)
     for image in images:
         image.set_norm(scale)

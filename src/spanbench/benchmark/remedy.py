@@ -19,7 +19,7 @@ AMPLITUDES = (0.5, 1, 2)
 def remedied(data: Dataset, recipe: Recipe, seed: int) -> Dataset:
     """For a linear equation, the missing directions are solved once each and superposed.
 
-    For any other, half as many samples again are drawn from mixed spaces and amplitudes, and solved.
+    For any other, half as many inputs again, from mixed spaces and amplitudes, are solved.
     """
     solve_basis = equation_of(recipe).solve_basis
     if solve_basis:

@@ -1,4 +1,4 @@
-"""Run a trained model over spaces, amplitudes and grids, and say where it fails. Nothing is trained."""
+"""Run a trained model over spaces, amplitudes and grids, and say where it fails."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -22,7 +22,7 @@ def axes_of(x: np.ndarray | None) -> list[np.ndarray] | None:
 
 def shape_of(x: np.ndarray | None, points: int) -> tuple[int, ...]:
     """Points that form no grid count as one line."""
-    return tuple(map(len, axes_of(x) or [range(points)]))
+    return tuple(map(len, axes_of(x) or [np.arange(points)]))
 
 
 def is_even(x: np.ndarray | None) -> bool:

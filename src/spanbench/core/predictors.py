@@ -14,7 +14,7 @@ from spanbench.core.datasets import Dataset
 from spanbench.core.errors import InputError
 from spanbench.core.layouts import LAYOUTS
 
-# From flat rows to flat rows. Inputs on another grid than that of training come as `Dataset.fields`.
+# From flat rows to flat rows. Inputs that are not on the training grid come as `Dataset.fields`.
 Predict = Callable[[np.ndarray], np.ndarray]
 
 

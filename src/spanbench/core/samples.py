@@ -29,7 +29,7 @@ def triangle(*columns: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray
 
 
 def first_of_each(rows: np.ndarray) -> np.ndarray:
-    """For each row, the number of the first that equals it to about seven digits of their spread."""
+    """For each row, the number of the first that equals it to seven digits of their spread."""
     directions = np.random.default_rng(0).normal(size=(rows.shape[1], 4))
     shadows = rows @ directions
     shadows -= shadows.mean(axis=0)

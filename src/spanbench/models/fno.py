@@ -1,8 +1,8 @@
 """The Fourier neural operator of neuraloperator, with its default four blocks.
 
-The fast form covers one channel on 1D grids so small that the FNO keeps all their modes: up to 65 nodes for
-`modes: 64`. There the DFT is a small matrix, and the linear skip joins each mode's weights.
-Activations are (runs, nodes, channels, batch), in which no step needs a transpose.
+The fast form covers one channel on 1D grids so small that the FNO keeps all their modes: up to 65
+nodes for `modes: 64`. There the DFT is a small matrix, and the linear skip joins each mode's
+weights. Activations are (runs, nodes, channels, batch), so no step needs a transpose.
 """
 
 from __future__ import annotations

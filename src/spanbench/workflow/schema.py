@@ -25,17 +25,17 @@ Grid = Annotated[int, Field(ge=4, le=MAX_GRID)]
 class Tests(Section):
     """Further test sets, which need no further training."""
 
-    amplitudes: Annotated[list[Positive], BeforeValidator(_listed)] = Field([])
-    test_grids: Annotated[list[Grid], BeforeValidator(_listed)] = Field([])
+    amplitudes: Annotated[list[Positive], BeforeValidator(_listed)] = Field(default=[])
+    test_grids: Annotated[list[Grid], BeforeValidator(_listed)] = Field(default=[])
 
 
 class Options(Tests):
     """Of one experiment on generated data."""
 
-    models: Names = Field(["linear"])
+    models: Names = Field(default=["linear"])
     max_train_count: Count = 100_000_000
     max_test_count: Count = 100_000_000
-    settings: dict[str, Any] = Field({})  # for each of its models that has these keys
+    settings: dict[str, Any] = Field(default={})  # for each of its models that has these keys
 
 
 class OwnEquation(Options, TwoPointProblem):
@@ -62,7 +62,7 @@ class Measured(Section):
     x_f: str | None = None
     x_u: str | None = None
     samples: Literal["rows", "columns"] | None = None
-    models: Names = Field(["all"])
+    models: Names = Field(default=["all"])
 
 
 class Conventions(Section):
@@ -78,10 +78,10 @@ class Config(Tests):
     fem_solver: Literal["dolfinx", "exact"]
     checkpoint_seconds: float = Field(ge=0)
     use_models: Names = Field(min_length=1)
-    everywhere: Names = Field([])
+    everywhere: Names = Field(default=[])
     use_experiments: Names = Field(min_length=1)
     spaces: Names = Field(min_length=1)
-    extra_spaces: Names = Field([])
+    extra_spaces: Names = Field(default=[])
     order_2d: int = Field(ge=1, le=16)
     train_count: Count
     test_count: Count
@@ -94,10 +94,10 @@ class Config(Tests):
     models: dict[Name, dict[str, Any]]  # each entry is checked by its model's `Settings`
     own_models: BatchSchedule
     experiments: dict[Name, Options]
-    families: dict[Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z_]*$")], str] = Field({})
-    equations: dict[Name, OwnEquation] = Field({})
-    datasets: dict[Name, Measured] = Field({})
+    families: dict[Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z_]*$")], str] = Field(default={})
+    equations: dict[Name, OwnEquation] = Field(default={})
+    datasets: dict[Name, Measured] = Field(default={})
     conventions: Conventions
     pack_conventions: bool
-    packs: Names = Field([])
-    publish_reduced: Names = Field([])
+    packs: Names = Field(default=[])
+    publish_reduced: Names = Field(default=[])

@@ -26,7 +26,8 @@ def gd_projection(results: Evidence) -> Outcome:
     if ends.empty:
         raise Missing("no well-conditioned space was run")
     worst = ends.distance.max()
-    scope = f"for u = A f, on the {ends.space.nunique()} well-conditioned spaces of {table.space.nunique()}"
+    counts = f"{ends.space.nunique()} of {table.space.nunique()}"
+    scope = f"for u = A f, on the {counts} spaces that are well conditioned"
     # Each step shrinks the distance by 1 - 1 / condition^2 at least, so this is known beforehand.
     reachable = np.sqrt(table.step.max() / np.log(2e8))
     slow = ends.space[ends.get("sample_condition", 0 * ends.step) > reachable].unique()

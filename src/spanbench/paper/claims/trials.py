@@ -14,7 +14,8 @@ from spanbench.problems.spaces import PAPER_SPACES
 Schedules = Mapping[str, Mapping[str, Any]]  # by experiment/model
 
 # Readings of what the paper leaves open, and the size of a test set: none is a reduced budget.
-_FREE = {"equation", "k", "coefficients", "normalization", "noise_level", "weight_decay", "precision", "test_count"}  # fmt: skip
+_FREE = {"equation", "k", "coefficients", "normalization", "noise_level"}
+_FREE |= {"weight_decay", "precision", "test_count"}
 _UNITS = {"steps": "steps", "train_count": "samples"}
 
 

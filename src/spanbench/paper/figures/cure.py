@@ -67,8 +67,8 @@ def _arrows(axes: Axes, table: pd.DataFrame, results: Results) -> None:
 FIGURE = Artifact(
     title="Mending a poor train set",
     caption="For least squares, forcings are added one at a time: those that spanbench.coverage "
-    "suggests, or more samples of the same kind. For the networks, each missing direction is solved "
-    "once, and spanbench.superpose mixes them into every training sample.",
+    "suggests, or more samples of the same kind. For the networks, each missing direction is "
+    "solved once, and spanbench.superpose mixes them into every training sample.",
     reads=reads,
     draw=draw,
 )

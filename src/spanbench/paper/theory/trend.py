@@ -25,4 +25,5 @@ def degree_trend(errors: pd.Series) -> Trend:
 
     if errors.index.nunique() < 2:
         return Trend(np.nan, np.nan, len(errors))
-    return Trend(*spearmanr(errors.index, errors, alternative="greater"), len(errors))
+    rho, p = spearmanr(errors.index, errors, alternative="greater")
+    return Trend(rho, p, len(errors))
