@@ -25,6 +25,8 @@ dependencies:
       - snakemake-executor-plugin-slurm==2.8.0
       - deepxde==1.15.0
       - neuraloperator==2.0.0
+      - xarray==2026.12.0
+      - h5netcdf==1.9.0
       - pytest==9.2.0
       - pytest-xdist==3.9.0
       - hypothesis==6.177.3

@@ -38,6 +38,7 @@ rule equation:
 rule measured:
     input:
         file=lambda w: study.experiments[w.experiment].files[w.space],
+        beside=lambda w: study.experiments[w.experiment].beside,
     output:
         OUT + "/data/{experiment}/{space}/train.npz",
         OUT + "/data/{experiment}/{space}/test.npz",

@@ -72,6 +72,7 @@ rule cross_shifted:
 rule shifts:
     input:
         table=rules.table.output,
+        seeds=lambda w: expand(rules.cross_evaluate.output, seed=study.entries[w.model].seeds, **w),
         shifted=lambda w: expand(
             rules.cross_shifted.output,
             shift=study.experiments[w.experiment].shifts,

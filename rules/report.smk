@@ -99,6 +99,12 @@ rule provenance:
 rule scorecard_files:
     input:
         scores=checked(card_scores),
+        cells=lambda w: [
+            file
+            for name in study.config.datasets
+            if w.card == f"experiment-{name}"
+            for file in outputs.shifts(name)
+        ],
         picture=lambda w: outputs.figure(w.card if "-" in w.card else f"scorecard-{w.card}")[1],
     output:
         multiext(OUT + "/scorecards/{card}", ".txt", ".csv", ".tex", ".html"),

@@ -3,11 +3,10 @@
 from pathlib import Path
 
 from spanbench.benchmark.cross_evaluation import evaluate
-from spanbench.benchmark.table import COLUMNS
 from spanbench.core.datasets import read_dataset
 from spanbench.core.tables import write_table
 from spanbench.training.runs import read_runs
 
 
 def main(runs: list[Path], tests: list[Path], output: Path) -> None:
-    write_table(output, evaluate(read_runs(runs), [read_dataset(path) for path in tests])[COLUMNS])
+    write_table(output, evaluate(read_runs(runs), [read_dataset(path) for path in tests]))

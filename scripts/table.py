@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from spanbench.benchmark.table import read_cross_table
-from spanbench.core.tables import write_table
+from spanbench.benchmark.table import COLUMNS
+from spanbench.core.tables import read_table, write_table
 
 
 def main(seeds: list[Path], output: Path) -> None:
-    write_table(output, pd.concat(map(read_cross_table, seeds)))
+    write_table(output, pd.concat(map(read_table, seeds))[COLUMNS])

@@ -10,9 +10,9 @@ from typer.testing import CliRunner
 
 from spanbench.audit.diagnose import NOT_LINEAR, TOO_FEW
 from spanbench.audit.findings import audit_pairs
-from spanbench.audit.kernel import weights
 from spanbench.audit.readers.pairs import read_pairs
 from spanbench.cli.main import app
+from spanbench.core.areas import weights
 from spanbench.core.datasets import Dataset
 from spanbench.core.errors import InputError
 

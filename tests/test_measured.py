@@ -7,7 +7,8 @@ import pytest
 from scipy.io import savemat
 
 from spanbench.audit.readers import limits
-from spanbench.audit.readers.pairs import read_pairs, read_queries
+from spanbench.audit.readers.pairs import read_pairs
+from spanbench.audit.readers.queries import read_queries
 from spanbench.core.datasets import Dataset
 from spanbench.core.errors import InputError
 
@@ -101,7 +102,9 @@ def test_a_truncated_file_is_named_as_one(tmp_path, suffix, save):
 @FORMATS
 def test_a_missing_key_lists_those_present(tmp_path, suffix, save):
     save(tmp_path / f"data{suffix}", {"F": F, "U": U})
-    assert "no key 'f'; the keys present are 'F', 'U'" in refusal(tmp_path / f"data{suffix}")
+    assert "no key 'f'; the keys present are 'F' (12, 5), 'U' (12, 4)" in refusal(
+        tmp_path / f"data{suffix}"
+    )
 
 
 def test_coordinates_or_the_option_settle_the_sample_axis(npz):

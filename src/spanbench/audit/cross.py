@@ -1,20 +1,30 @@
 """Cross-evaluation of measured data: each file's map on each file's held-out samples."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from spanbench.audit.findings import Findings
-from spanbench.core.datasets import same_grid
+from spanbench.audit.findings import Findings, relative_error
+from spanbench.benchmark.transfer import answer, is_on_grid
+from spanbench.core.grids import can_resample
 
 
 def cross_errors(audits: list[Findings]) -> np.ndarray:
-    """Ratios of norms. Rows are trained on, columns tested on; NaN where the grids differ."""
+    """Ratios of norms. Rows are trained on, columns tested on; NaN for unlike grids."""
     return np.array([[_error(train, test) for test in audits] for train in audits])
 
 
 def _error(train: Findings, test: Findings) -> float:
-    comparable = (
-        train.fitted.matrix.shape == test.fitted.matrix.shape
-        and same_grid(train.x_f, test.x_f)
-        and same_grid(train.x_u, test.x_u)
-    )
-    return train.trial.fitted.error(test.trial.held_out) if comparable else np.nan
+    """Between even grids over one domain, the inputs and the answers are interpolated."""
+    like, held, fitted = train.trial.held_out, test.trial.held_out, train.trial.fitted
+    assert fitted is not None
+    can_move = can_resample(held.x_f, like.x_f) and can_resample(held.x_u, like.x_u)
+    if like.channels != held.channels or not (is_on_grid(held, like) or can_move):
+        return np.nan
+    given = replace(held, f=held.f * test.units[0], u=held.u * test.units[1])
+
+    def predict(f: np.ndarray) -> np.ndarray:
+        return fitted(f / train.units[0]) * train.units[1]
+
+    u, _ = answer(predict, given, like, tries_other_grids=False)
+    return relative_error(u / test.units[1], held.u)

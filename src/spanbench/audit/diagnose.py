@@ -2,11 +2,14 @@
 
 import numpy as np
 
-from spanbench.audit.fit import Map
+from spanbench.core.datasets import Dataset
+from spanbench.core.least_squares import Map
 from spanbench.span.coverage import Coverage
 
 NOT_LINEAR = "not linear, or noisy"
 TOO_FEW = "too few samples"
+NO_SIGNAL = "no better than the mean"
+OPEN_OFFSET = "offset not determined"
 
 # A relative error below this raises no warning: it is what solvers and short decimals leave.
 TOLERANCE = 1e-4
@@ -46,14 +49,40 @@ def error_shares(
     noise = 2 * (tilt * cover.noise) ** 2 * (f.shape[1] - cover.rank)
     outside = np.maximum(cover.outside(f) * energy - noise, 0)
     errors = np.sum((fitted(f) - u) ** 2, axis=1)
-    gain = np.linalg.svdvals(fitted.matrix @ fitted.basis.T).max(initial=0)
+    gain = np.sqrt(np.linalg.eigvalsh(fitted.responses @ fitted.responses.T).max(initial=0))
     excusable = (UNSEEN_GAIN * gain) ** 2 * outside
     inside = (outside <= MAX_OUTSIDE * energy) & (errors > excusable)
     total = errors.sum() or 1.0
     return float(errors[inside].sum() / total), float(errors[~inside].sum() / total)
 
 
-def warnings_for(error: float, shares: tuple[float, float], precision: float) -> list[str]:
-    least = max(TOLERANCE, 10 * precision, MIN_SHARE * error)
+def warnings_for(error: float, shares: tuple[float, float], rounding: float) -> list[str]:
+    """`error` and `rounding` are over the error of predicting the mean."""
+    least = max(TOLERANCE, 10 * rounding, MIN_SHARE * error)
     causes = zip((NOT_LINEAR, TOO_FEW), shares, strict=True)
-    return [cause for cause, share in causes if error * np.sqrt(share) > least]
+    found = [cause for cause, share in causes if error * np.sqrt(share) > least]
+    return found + [NO_SIGNAL] * bool(error > 0.9)
+
+
+def is_offset_open(fitted: Map, mean: np.ndarray, miss: float) -> bool:
+    """Whether f = 0 lies so far from the inputs that a held-out `miss` could grow into the offset.
+
+    That is so when they nearly span a constant, as pulses of one mass do.
+    """
+    along = fitted.basis @ mean
+    distance = np.linalg.norm(along / fitted.spreads)
+    unseen = np.linalg.norm(mean - along @ fitted.basis)
+    if distance < 3 * np.sqrt(len(along)) + 3 and unseen < 0.5 * np.linalg.norm(mean):
+        return False
+    gain = np.linalg.norm(fitted.responses, axis=1).max(initial=0)
+    return bool(miss * distance + gain * unseen > 0.1 * np.linalg.norm(fitted.offset))
+
+
+def looks_like_noise(fitted: Map, held: Dataset) -> bool:
+    """Noise in u differs from point to point, where u, and the effect of a nonlinearity, do not."""
+
+    def smoothness(rows: np.ndarray) -> float:
+        values = (rows - rows.mean(axis=0)).reshape(held.outputs.shape)
+        return float(np.sum(values[:, 1:] * values[:, :-1]) / (np.sum(values**2) or 1))
+
+    return smoothness(fitted(held.f) - held.u) < 0.3 and smoothness(held.u) > 0.7

@@ -1,48 +1,78 @@
-"""From a matrix to a Green's function: quadrature weights, and where it is undetermined."""
+"""Where the data leaves a Green's function open, and the finest scale that it resolves."""
 
 import numpy as np
 
-from spanbench.span.coverage import Coverage, distances
+from spanbench.core.grids import axes_of
+from spanbench.core.least_squares import Map
+from spanbench.span.coverage import Coverage
 
 # Column y of G is the response to a source at y, here a Gaussian of this standard deviation as a
 # fraction of the domain. It is undetermined if more than MAX_UNSEEN of its energy was never seen.
 SOURCE_WIDTH = 0.025
 MAX_UNSEEN = 0.01
+# It is also undetermined if this much of it lies in the roughest quarter of what was seen: it has
+# not died away there, so more of it lies beyond.
+MAX_UNSETTLED = 0.05
+_SOURCE_VALUES = 2**22  # on a large grid only some sources are tried, and their neighbours follow
 
 
-def weights(x: np.ndarray) -> np.ndarray:
-    """w such that sum(w * f) integrates f over the convex hull of the points, in any order.
+def undetermined(determined: Coverage, fitted: Map, *, located: bool) -> np.ndarray:
+    """A flag for each column. Without coordinates, a source is a single point."""
+    from scipy.spatial import KDTree
 
-    This is the trapezoid rule on a line or a rectangular grid, and its analogue on the Delaunay
-    triangles of scattered points.
+    size, channels = determined.basis.shape[1], determined.channels
+    unseen = 1 - np.einsum("ij,ij->j", determined.basis, determined.basis) > MAX_UNSEEN
+    if not located or not unseen.any():
+        return unseen
+    tried = _spread_out(determined, _SOURCE_VALUES // (size * channels))
+    flags = _unseen_share(determined, tried, SOURCE_WIDTH) > MAX_UNSEEN
+    flags = flags[KDTree(determined.x[tried]).query(determined.x)[1]].ravel()
+    return flags | (unseen & _is_unsettled(determined, fitted))
+
+
+def finest_scale(determined: Coverage) -> float | None:
+    """The standard deviation of the narrowest source that is resolved at most places, in x's units.
+
+    None if not even a quarter of the domain is. It is never less than the grid allows.
     """
-    points = x.reshape(len(x), -1)
-    axes = [np.unique(axis, return_inverse=True) for axis in points.T]
-    if np.prod([len(nodes) for nodes, _ in axes]) == len(points):
-        return np.prod([_trapezoid(nodes)[index] for nodes, index in axes], axis=0)
-    return _triangle_weights(points)
+    x, tried, found = determined.x, _spread_out(determined, 15), None
+    spacing = len(x) ** (-1 / x.shape[1])
+    for width in 0.25 * 0.8 ** np.arange(1 + np.log(2 * spacing) / np.log(0.8)).clip(0):
+        if np.median(_unseen_share(determined, tried, width)) > MAX_UNSEEN:
+            break
+        found = float(width * _extent(x))
+    return found
 
 
-def _trapezoid(nodes: np.ndarray) -> np.ndarray:
-    if len(nodes) == 1:  # nothing to integrate along this axis
-        return np.ones(1)
-    steps = np.diff(nodes)
-    return (np.append(steps, 0) + np.append(0, steps)) / 2
+def _extent(x: np.ndarray) -> float:
+    return float(np.linalg.norm(np.ptp(x, axis=0))) or 1.0
 
 
-def _triangle_weights(points: np.ndarray) -> np.ndarray:
-    from scipy.spatial import Delaunay, QhullError
-
-    try:
-        corners = Delaunay(points - points.mean(axis=0)).simplices
-    except QhullError:  # points on one slanted line enclose no area
-        return np.zeros(len(points))
-    areas = np.abs(np.linalg.det(points[corners[:, 1:]] - points[corners[:, :1]])) / 2
-    return np.bincount(corners.ravel(), np.repeat(areas / 3, 3), len(points))
+def _spread_out(cover: Coverage, most: int) -> np.ndarray:
+    return np.random.default_rng(0).permutation(len(cover.x))[: max(most, 15)]
 
 
-def undetermined(determined: Coverage, *, located: bool) -> np.ndarray:
-    """Which columns the data leaves open. Without coordinates, a source is a single point."""
-    x = determined.x
-    sources = np.exp(-((distances(x) / SOURCE_WIDTH) ** 2) / 2) if located else np.eye(len(x))
-    return determined.outside(sources) > MAX_UNSEEN
+def _unseen_share(cover: Coverage, points: np.ndarray, width: float) -> np.ndarray:
+    """(points, channels): of a Gaussian source's energy."""
+    from scipy.spatial.distance import cdist
+
+    bumps = np.exp(
+        -cdist(cover.x[points], cover.x, "sqeuclidean") / (2 * (width * _extent(cover.x)) ** 2)
+    )
+    return cover.outside(np.kron(bumps, np.eye(cover.channels))).reshape(len(points), -1)
+
+
+def _is_unsettled(cover: Coverage, fitted: Map) -> np.ndarray:
+    order = np.lexsort(cover.x.T[::-1])
+    axes, rank = axes_of(cover.x[order].squeeze()), len(fitted.basis)
+    if axes is None or not rank or fitted.basis.size > _SOURCE_VALUES:  # no measure of roughness
+        return np.zeros(fitted.basis.shape[1], bool)
+    fields = fitted.basis.reshape(rank, len(order), -1)[:, order].reshape(rank, *map(len, axes), -1)
+    slopes = np.hstack(
+        [np.diff(fields, axis=1 + axis).reshape(rank, -1) for axis in range(len(axes))]
+    )
+    roughest = np.linalg.eigh(slopes @ slopes.T)[1][:, -max(1, rank // 4) :]
+    gram = fitted.responses @ fitted.responses.T
+    part = roughest @ (roughest.T @ fitted.basis)
+    whole, rough = (np.einsum("ij,ij->j", gram @ each, each) for each in (fitted.basis, part))
+    return rough > MAX_UNSETTLED**2 * whole.mean()

@@ -7,7 +7,7 @@ from spanbench.benchmark.probes import NAMES, Probes, probe
 from spanbench.benchmark.table import COLUMNS, errors_of
 from spanbench.benchmark.transfer import answer, is_on_grid
 from spanbench.core.datasets import Dataset
-from spanbench.models.base import create
+from spanbench.models.base import Model, create
 from spanbench.training.runs import Run
 from spanbench.training.scaling import trained
 
@@ -15,23 +15,26 @@ from spanbench.training.scaling import trained
 def evaluate(runs: list[Run], tests: list[Dataset], like: Dataset | None = None) -> pd.DataFrame:
     """The table's columns, and `interpolated`. `runs` share a model and a seed.
 
-    `like` is any set on the training grid; by default the first of `tests`.
+    `like` is any set on the training grid; by default each run's own among `tests`.
     """
-    like = like or tests[0]
-    model, rows = create(runs[0].spec, like), []
-    pairs = [model.pairs(test) for test in tests]
+    own, rows = {test.space: test for test in tests}, []
+    models: dict[int, Model] = {}  # by the set that it is sized for
     for run in runs:
+        home = like or own[run.space]
+        home = tests[0] if is_on_grid(home, tests[0]) else home
+        model = models[id(home)] = models.get(id(home)) or create(run.spec, home)
+        pairs = [model.pairs(test) for test in tests]
         about = {"model": run.spec.name, "train": run.space, "seed": run.spec.seed}
         about |= {"steps": run.steps, "status": run.status, "train_mse": run.train_mse}
         can_predict = run.status == "ok" and not run.holds_predictions
         predict = trained(model, run.weights, run.key) if can_predict else None
         for test, (inputs, target) in zip(tests, pairs, strict=True):
             u, is_interpolated = None, False
-            if predict and is_on_grid(test, like):
+            if predict and is_on_grid(test, home):
                 u = predict(inputs)
             elif predict:
                 u, is_interpolated = answer(
-                    predict, test, like, tries_other_grids=model.tries_other_grids
+                    predict, test, home, tries_other_grids=model.tries_other_grids
                 )
             elif run.status == "ok":
                 u = run.weights[f"prediction/{test.label}"]

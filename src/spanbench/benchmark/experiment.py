@@ -15,6 +15,7 @@ class Experiment:
     models: list[str]  # "all" stands for every model that can take the data
     recipe: Recipe | None = None
     files: dict[str, Path] = field(default_factory=dict)  # by space
+    beside: list[Path] = field(default_factory=list)  # further files, if each array has its own
     keys: dict[str, Any] = field(default_factory=dict)  # how to read those files
     title: str = ""  # in figures; by default its name
     train_from: str | None = None  # another experiment, whose sets this one uses

@@ -78,7 +78,7 @@ class Outputs:
         planned = self.experiments[experiment]
         models = (
             self.models(experiment, among, ["operator"])
-            if planned.shifts or planned.is_solved
+            if planned.shifts or planned.is_solved or planned.files
             else []
         )
         return [f"{self.root}/shifts/{experiment}/{model}.csv" for model in models]

@@ -31,6 +31,9 @@ def read_schedule(
         if recipes:
             records[run] |= _about(train, meta.get("data", {}), recipes[meta["space"]])
     schedule = agreed(records)
+    if not recipes:  # measured files may differ in size
+        counts = [read_arrays(run, only=[])[1].get("data", {}).get("count", 0) for run in runs]
+        schedule["train_count"] = max(counts)
     if recipes:
         test_sets = {
             path: _about(path, read_arrays(path, only=[])[1], recipes[path.parent.name])

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from spanbench.benchmark.blocks import best_rows
 from spanbench.benchmark.results import Budget
 from spanbench.core.storage import write_text
 from spanbench.core.tables import read_table, write_table
@@ -51,11 +52,12 @@ def legend_of(scores: pd.DataFrame) -> str:
     return "\n".join([LEGEND, *notes])
 
 
-def write_scorecard(stem: Path, scores: pd.DataFrame, picture: Path) -> None:
+def write_scorecard(stem: Path, scores: pd.DataFrame, picture: Path, cells: list[Path]) -> None:
+    """`cells` are the tables of measured data, which has few enough sets to show them all."""
     table = readable(scores)
     legend = legend_of(scores)
     write_table(stem.with_suffix(".csv"), scores)
-    write_text(stem.with_suffix(".txt"), f"{_aligned(table)}\n{legend}\n")
+    write_text(stem.with_suffix(".txt"), f"{_aligned(table)}\n{legend}\n{_by_file(cells)}")
     latex = table.drop(columns="source").to_latex(index=False, escape=True, column_format="lrrrrl")
     write_text(stem.with_suffix(".tex"), f"% Needs the booktabs package. {LEGEND}\n{latex}")
     image = data_uri(picture.read_bytes())
@@ -64,9 +66,21 @@ def write_scorecard(stem: Path, scores: pd.DataFrame, picture: Path) -> None:
         model=stem.name.removeprefix("experiment-"),
         scores=table,
         legend=legend,
+        by_file=_by_file(cells),
         image=image,
     )
     write_text(stem.with_suffix(".html"), page)
+
+
+def _by_file(paths: list[Path]) -> str:
+    if not paths:
+        return ""
+    cells = pd.concat(best_rows(read_table(path)) for path in paths)
+    marks = cells.interpolated.map({True: " (interpolated)", False: ""})
+    cells["error"] = cells.relative_mse.map("{:.1e}".format) + marks
+    table = cells.pivot(index=["model", "train"], columns="test", values="error")
+    table = table[cells.test.unique()].reset_index().rename(columns={"train": "trained on"})
+    return f"\nRelative MSE on each file's held-out samples:\n{_aligned(table)}"
 
 
 def _aligned(table: pd.DataFrame) -> str:

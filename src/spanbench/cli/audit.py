@@ -15,10 +15,21 @@ class Samples(StrEnum):
 
 
 def audit(
-    data: Annotated[list[Path], typer.Argument(help="Files of pairs: .npz, .mat, HDF5 or CSV.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")],
-    f: Annotated[str, typer.Option(metavar="KEY", help="The forcings' array or column.")] = "f",
-    u: Annotated[str, typer.Option(metavar="KEY", help="The solutions' array or column.")] = "u",
+    data: Annotated[
+        list[Path] | None, typer.Argument(help="Files of pairs: .npz, .mat, HDF5, .nc, .pt or CSV.")
+    ] = None,
+    f: Annotated[
+        str, typer.Option(metavar="KEY", help="The inputs' array or column; without DATA, a file.")
+    ] = "f",
+    u: Annotated[str, typer.Option(metavar="KEY", help="The same for the outputs.")] = "u",
+    trajectories: Annotated[
+        str | None, typer.Option(metavar="KEY", help="Pair each state of this array with the next.")
+    ] = None,
+    axes: Annotated[
+        str | None, typer.Option(help="In the file's order, from: sample, time, x, y, channel.")
+    ] = None,
+    u_axes: Annotated[str | None, typer.Option(help="Those of u, if they differ.")] = None,
     x_f: Annotated[
         str | None, typer.Option(metavar="KEY", help="Coordinates of f; in 2D, KEY or KEY,KEY.")
     ] = None,
@@ -28,22 +39,30 @@ def audit(
         typer.Option(case_sensitive=False, help="The sample axis, if the shapes allow both."),
     ] = None,
     query: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Forcings to give a trust score.")
+        Path | None, typer.Option(metavar="FILE", help="Inputs for the guard to judge.")
     ] = None,
 ) -> None:
     """Say where a model trained on your data will fail, and what to measure next."""
     from spanbench.audit.findings import audit_pairs
-    from spanbench.audit.readers.pairs import naming, read_pairs, read_queries
+    from spanbench.audit.readers.field import Keys
+    from spanbench.audit.readers.pairs import files_named, naming, read_pairs
+    from spanbench.audit.readers.queries import read_queries
     from spanbench.audit.report import OUTPUTS, summary, write_audit
 
-    check_paths([*data, query] if query else data, out, OUTPUTS)
     axis = cast(Literal["rows", "columns"], samples.value) if samples else None
+    keys = Keys(f, u, x_f, x_u, axis, axes, u_axes, trajectories)
+    if not data and not trajectories and (f, u) == ("f", "u"):
+        raise InputError("give a file of pairs, or one file each as --f FILE --u FILE")
+    files = data or list(files_named(keys).values())
+    check_paths(files, out, OUTPUTS)
+    check_paths([query] if query else [], out, OUTPUTS)
     audits = {}
-    for path, name in zip(data, _names(data), strict=True):
-        pairs = read_pairs(path, f=f, u=u, x_f=x_f, x_u=x_u, samples=axis)
-        queries = read_queries(query, pairs, f=f, x_f=x_f, samples=axis) if query else None
-        with naming(path):
-            audits[name] = audit_pairs(pairs, queries)
+    holders: list[Path | None] = [*data] if data else [None]
+    for path, name in zip(holders, _names(data or files[:1]), strict=True):
+        pairs = read_pairs(path, **vars(keys))
+        queries = read_queries(query, pairs, **vars(keys)) if query else None
+        with naming(path or files[0]):
+            audits[name] = audit_pairs(pairs, queries, keep_trial=len(data or []) > 1)
         del pairs  # before the next file is loaded
         typer.echo(summary(name, audits[name]))
     typer.echo(f"wrote {', '.join(map(str, write_audit(audits, out)))}")

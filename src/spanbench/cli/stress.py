@@ -34,7 +34,7 @@ def stress_test(
     ] = None,
 ) -> None:
     """Say where a trained model fails. Nothing is trained."""
-    from spanbench.audit.readers.pairs import read_inputs
+    from spanbench.audit.readers.queries import read_inputs
     from spanbench.benchmark import stress
     from spanbench.benchmark.plotting import plot
     from spanbench.core.storage import atomic, write_text

@@ -40,6 +40,7 @@ class Dataset:
     precision: float = FLOAT64  # the machine epsilon of f as it was first stored
     basis: Basis | None = None
     coefficients: np.ndarray | None = None
+    groups: np.ndarray | None = None  # for pairs in time: the trajectory that each comes from
     meta: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
@@ -63,7 +64,7 @@ class Dataset:
     @property
     def outputs(self) -> np.ndarray:
         """u as (samples, points, channels)."""
-        return self.u.reshape(len(self.u), -1, self.channels[1])
+        return self.u.reshape(-1, self.u.shape[1] // self.channels[1], self.channels[1])
 
     @property
     def space(self) -> str:
@@ -81,9 +82,9 @@ class Dataset:
         """f as (samples, *grid, channels)."""
         return self.f.reshape(len(self.f), *shape_of(self.x_f, self.inputs.shape[1]), -1)
 
-    def subset(self, rows: np.ndarray | slice) -> "Dataset":
+    def subset(self, rows: np.ndarray | slice | list[int]) -> "Dataset":
         coefficients = None if self.coefficients is None else self.coefficients[rows]
-        return replace(self, f=self.f[rows], u=self.u[rows], coefficients=coefficients)
+        return replace(self, f=self.f[rows], u=self.u[rows], coefficients=coefficients, groups=None)
 
     def compressed(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """A few rows (f, one, u) on which any affine map has the same MSE as on the whole set.
@@ -116,13 +117,20 @@ def write_dataset(path: Path, data: Dataset) -> None:
     else:
         arrays = {"basis_f": data.basis.f, "basis_u": data.basis.u, "offset": data.basis.offset}
         arrays["coefficients"] = np.asarray(data.coefficients)
-    write_arrays(path, {"x": data.x, **arrays}, {**data.meta, "channels": data.channels})
+    write_arrays(
+        path,
+        {"x": data.x, **arrays},
+        {**data.meta, "channels": data.channels, "precision": data.precision},
+    )
 
 
 def read_dataset(path: Path) -> Dataset:
     stored, meta = read_arrays(path)
     x, channels = stored["x"], tuple(meta.pop("channels", (1, 1)))
+    precision = meta.pop("precision", FLOAT64)
     if "coefficients" not in stored:
-        return Dataset(stored["f"], stored["u"], stored.get("x_f"), x, channels, meta=meta)
+        return Dataset(
+            stored["f"], stored["u"], stored.get("x_f"), x, channels, precision, meta=meta
+        )
     basis = Basis(x, stored["basis_f"], stored["basis_u"], stored["offset"], meta["solver"])
     return Dataset.combine(basis, stored["coefficients"], meta)

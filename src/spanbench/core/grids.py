@@ -34,6 +34,17 @@ def is_even(x: np.ndarray | None) -> bool:
     )
 
 
+def can_resample(old: np.ndarray | None, new: np.ndarray | None) -> bool:
+    """Whether both are even grids over one domain, give or take a cell at its ends."""
+    if old is None or new is None or old.ndim != new.ndim or not (is_even(old) and is_even(new)):
+        return False
+    for ours, theirs in zip(axes_of(old) or [], axes_of(new) or [], strict=True):
+        cell = max(np.ptp(axis) / max(len(axis) - 1, 1) for axis in (ours, theirs))
+        if max(abs(ours.min() - theirs.min()), abs(ours.max() - theirs.max())) > 1.01 * cell:
+            return False
+    return True
+
+
 def resample(rows: np.ndarray, old: np.ndarray, new: np.ndarray) -> np.ndarray:
     """Flat rows on the grid `old`, with any channels, by cubic splines along each axis."""
     from scipy.interpolate import CubicSpline

@@ -36,3 +36,10 @@ def first_of_each(rows: np.ndarray) -> np.ndarray:
     rounded = np.rint(shadows / (1e-7 * np.abs(shadows).max() or 1)).astype(np.int64)
     _, first, inverse = np.unique(rounded, axis=0, return_index=True, return_inverse=True)
     return first[inverse.ravel()]
+
+
+def rounding_level(values: np.ndarray, shape: tuple[int, int], precision: float) -> float:
+    """The largest singular value that storing the samples, or factoring them, can create."""
+    storing = precision * np.hypot.reduce(values)
+    factoring = max(shape) * np.finfo(float).eps * values.max()
+    return float(max(storing, factoring))

@@ -1,18 +1,17 @@
 """The span of a set of forcings: its dimension, what lies outside it, and what to add next."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from spanbench.core.errors import InputError
-from spanbench.core.samples import triangle
+from spanbench.core.samples import rounding_level, triangle
 from spanbench.span.guard import Guard
 from spanbench.span.spectrum import (
     Floor,
     noise_floor,
     precision_of,
-    rounding_level,
     white_edge,
 )
 
@@ -20,6 +19,7 @@ from spanbench.span.spectrum import (
 NEGLIGIBLE_ENERGY = 1e-20
 SPARE_VECTORS = 32
 ITERATIONS = 20
+_COVARIANCE_VALUES = 2**23
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,8 @@ class Coverage:
     spectrum: np.ndarray = field(repr=False)  # every singular value of the forcings
     threshold: float  # singular values above it count towards the rank
     noise: float  # standard deviation of the noise on one value; 0 if there is none
-    x: np.ndarray = field(repr=False)  # (n, dimensions)
+    x: np.ndarray = field(repr=False)  # (points, dimensions)
+    channels: int = 1  # values at each point
     _guard: Guard | None = field(default=None, repr=False)
 
     @property
@@ -73,18 +74,19 @@ class Coverage:
             missed = _remove(self._unit_rows(queries), self.basis)
             _, values, directions = np.linalg.svd(triangle(missed), full_matrices=False)
             wanted = directions[values**2 > NEGLIGIBLE_ENERGY * len(missed)]
-        count = min(count, len(self.x) - self.rank)
+        count = min(count, self.basis.shape[1] - self.rank)
         rows = _orthonormal(wanted[:count], self.basis)
         if len(rows) < count:
-            smooth = _smoothest(count - len(rows), np.vstack([self.basis, rows]), self.x)
+            known = np.vstack([self.basis, rows]) if len(rows) else self.basis
+            smooth = _smoothest(count - len(rows), known, self.x, self.channels)
             rows = np.vstack([rows, smooth])
         return rows * _leading_signs(rows)
 
     def _rows(self, queries: Any) -> np.ndarray:
         rows = as_samples(np.atleast_2d(_numbers(queries, "queries")), "queries")
-        if rows.shape[1] != len(self.x):
+        if rows.shape[1] != self.basis.shape[1]:
             raise InputError(
-                f"queries have {rows.shape[1]} points and the forcings have {len(self.x)}: "
+                f"queries have {rows.shape[1]} points and the forcings have {self.basis.shape[1]}: "
                 "give one query per row, on the forcings' grid"
             )
         return rows
@@ -105,35 +107,29 @@ def coverage(f: Any, *, x: Any = None, noise: float | None = None) -> Coverage:
     default it is estimated from a flat floor at the end of the spectrum, if there is one.
     """
     f = as_samples(f, "f")
-    cover = from_triangle(triangle(f), len(f), precision_of(f), x=x, noise=noise)
-    return replace(cover, _guard=Guard.fit(f))
+    r = triangle(f) if len(f) > f.shape[1] else f.astype(float)
+    _, values, directions = np.linalg.svd(r, full_matrices=False)
+    sizes = np.hypot.reduce(np.abs(r), axis=0)
+    threshold, noise = threshold_of(values, sizes, len(f), precision_of(f), noise)
+    points = as_points(x, len(sizes))
+    return Coverage(
+        directions[values > threshold], values, threshold, noise, points, 1, Guard.fit(f)
+    )
 
 
-def from_triangle(
-    r: np.ndarray, count: int, precision: float, *, x: Any = None, noise: float | None = None
-) -> Coverage:
-    """`coverage` of `count` forcings F, from any matrix with r.T @ r = F.T @ F."""
-    n = r.shape[1]
+def threshold_of(
+    values: np.ndarray, sizes: np.ndarray, count: int, precision: float, noise: float | None
+) -> tuple[float, float]:
+    """Above which singular `values` count, and the noise. `sizes` are the columns' norms."""
     if noise is not None and not 0 <= noise < np.inf:
         raise InputError(f"noise must be a standard deviation, 0 or more, not {noise!r}")
-    points = _points(x, n)
-    _, values, directions = np.linalg.svd(r, full_matrices=False)
-    rounding = rounding_level(values, (count, n), precision)
+    rounding = rounding_level(values, (count, len(sizes)), precision)
     if noise is None:
-        forced = int(np.sum(np.hypot.reduce(np.abs(r), axis=0) > rounding))
+        forced = int(np.sum(sizes > rounding))
         floor = noise_floor(values[values > rounding], count, forced) or Floor(0.0, 0.0)
     else:
-        floor = Floor(noise, noise * white_edge(count, n))
-    threshold = max(rounding, floor.edge)
-    return Coverage(directions[values > threshold], values, threshold, floor.sigma, points)
-
-
-def distances(x: np.ndarray) -> np.ndarray:
-    """Distances between the rows of `x`, as fractions of the largest."""
-    from scipy.spatial.distance import cdist
-
-    lengths = cdist(x, x)
-    return lengths / (lengths.max() or 1.0)
+        floor = Floor(noise, noise * white_edge(count, len(sizes)))
+    return max(rounding, floor.edge), floor.sigma
 
 
 def _remove(rows: np.ndarray, basis: np.ndarray) -> np.ndarray:
@@ -147,17 +143,31 @@ def _orthonormal(rows: np.ndarray, basis: np.ndarray) -> np.ndarray:
     return rows
 
 
-def _smoothest(count: int, basis: np.ndarray, x: np.ndarray) -> np.ndarray:
+def _smoothest(count: int, basis: np.ndarray, x: np.ndarray, channels: int) -> np.ndarray:
     """The principal axes, orthogonal to `basis`, of a process with covariance exp(-|x - y|).
 
-    Subspace iteration finds the first few without the cubic cost of finding them all.
+    Subspace iteration finds the first few without the cubic cost of finding them all. On a large
+    grid, the process is that of sources at a few of its points.
     """
-    covariance = np.exp(-distances(x))
-    block = min(count + SPARE_VECTORS, len(x) - len(basis))
-    rows = _orthonormal(np.random.default_rng(0).normal(size=(block, len(x))), basis)
-    for _ in range(ITERATIONS):
-        rows = _orthonormal(rows @ covariance, basis)
-    _, axes = np.linalg.eigh(rows @ covariance @ rows.T)
+    from scipy.spatial.distance import cdist
+
+    rng, size = np.random.default_rng(0), basis.shape[1]
+    is_large = len(x) ** 2 > _COVARIANCE_VALUES
+    sources = x[rng.permutation(len(x))[: _COVARIANCE_VALUES // len(x)]] if is_large else x
+    kernel = cdist(x, sources)
+    kernel /= -(kernel.max() or 1.0)
+    np.exp(kernel, out=kernel)
+
+    def smoothed(rows: np.ndarray) -> np.ndarray:
+        fields = rows.reshape(len(rows), -1, channels).swapaxes(1, 2).reshape(-1, len(x)) @ kernel
+        fields = fields @ kernel.T if is_large else fields
+        return fields.reshape(len(rows), channels, -1).swapaxes(1, 2).reshape(len(rows), -1)
+
+    block = min(count + SPARE_VECTORS // (4 if is_large else 1), size - len(basis))
+    rows = _orthonormal(rng.normal(size=(block, size)), basis)
+    for _ in range(ITERATIONS // (4 if is_large else 1)):
+        rows = _orthonormal(smoothed(rows), basis)
+    _, axes = np.linalg.eigh(smoothed(rows) @ rows.T)
     return axes.T[::-1][:count] @ rows
 
 
@@ -190,7 +200,7 @@ def as_samples(values: Any, name: str) -> np.ndarray:
     return array
 
 
-def _points(x: Any, n: int) -> np.ndarray:
+def as_points(x: Any, n: int) -> np.ndarray:
     points = np.linspace(0, 1, n) if x is None else _numbers(x, "x")
     if points.ndim not in (1, 2) or len(points) != n:
         raise InputError(f"x must have shape ({n},) or ({n}, 2), not {points.shape}")

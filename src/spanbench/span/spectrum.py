@@ -16,13 +16,6 @@ def precision_of(values: np.ndarray) -> float:
     return max(float(np.finfo(values.dtype if values.dtype.kind == "f" else float).eps), 2.0**-52)
 
 
-def rounding_level(values: np.ndarray, shape: tuple[int, int], precision: float) -> float:
-    """The largest singular value that storing the samples, or factoring them, can create."""
-    storing = precision * np.hypot.reduce(values)
-    factoring = max(shape) * np.finfo(float).eps * values.max()
-    return float(max(storing, factoring))
-
-
 @dataclass(frozen=True)
 class Floor:
     """Noise of standard deviation `sigma`, whose singular values stay below `edge`."""

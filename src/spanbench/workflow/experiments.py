@@ -105,12 +105,25 @@ def remedies(experiments: dict[str, Experiment]) -> dict[str, Experiment]:
 
 
 def _measured(entry: Measured) -> Experiment:
-    """Each file is one row and column of the heatmap, named after the file."""
-    files = {re.sub(r"\W", "_", Path(file).stem): Path(file) for file in entry.files}
-    if len(files) < len(entry.files):
+    """Each file is a column of the heatmap under its name and, unless a test file, a row."""
+    trained = entry.files or [entry.trajectories or entry.f]
+    files = {re.sub(r"\W", "_", Path(file).stem): Path(file) for file in trained + entry.test_files}
+    if len(files) < len(trained + entry.test_files):
         raise InputError("two files have the same name, apart from folder and ending; rename one")
-    for path in files.values():
+    if not entry.files and (entry.test_files or trained == ["f"]):
+        raise InputError("name its `files`; or, with no test_files, give one file each as f and u")
+    others = [] if entry.files else [entry.u * (not entry.trajectories), entry.x_f, entry.x_u]
+    beside = [Path(name) for names in others if names for name in names.split(",")]
+    for path in [*files.values(), *beside]:
         if not path.is_file():
             raise InputError(f"{path}: no such file")
-    keys = entry.model_dump(exclude={"files", "models"})
-    return Experiment(ordered(files), entry.models, files=files, keys=keys)
+    trains, tests = ordered(list(files)[: len(trained)]), ordered(list(files)[len(trained) :])
+    return Experiment(
+        trains + tests,
+        entry.models + ["least_squares"] * ("all" in entry.models),
+        files=files,
+        beside=beside,
+        keys=entry.model_dump(exclude={"files", "test_files", "models", "settings"}),
+        trains=trains,
+        model_changes=entry.settings,
+    )

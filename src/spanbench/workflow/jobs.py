@@ -81,7 +81,10 @@ def equation(study: Study, experiment: str, grid: str) -> Job:
 
 
 def measured(study: Study, experiment: str, space: str) -> Job:
-    return stored(job("measured", space=space, keys=study.experiments[experiment].keys))
+    is_trained = space in study.trained_on(experiment, "linear")
+    return stored(
+        job("measured", space=space, keys=study.experiments[experiment].keys, is_trained=is_trained)
+    )
 
 
 def using(study: Study, model: str, script: str, **settings: Any) -> Job:

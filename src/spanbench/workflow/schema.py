@@ -19,6 +19,7 @@ def _listed(value: Any) -> Any:
 
 Names = Annotated[list[str], BeforeValidator(_listed)]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z]\w*$", max_length=40)]
+Axes = Annotated[str | None, BeforeValidator(lambda v: ",".join(v) if isinstance(v, list) else v)]
 Grid = Annotated[int, Field(ge=4, le=MAX_GRID)]
 
 
@@ -56,13 +57,18 @@ class OwnEquation(Options, TwoPointProblem):
 
 
 class Measured(Section):
-    files: Names = Field(min_length=1)
+    files: Names = Field(default=[])  # without any, `f` and `u` name one file each
+    test_files: Names = Field(default=[])  # never trained on
     f: str = "f"
     u: str = "u"
     x_f: str | None = None
     x_u: str | None = None
     samples: Literal["rows", "columns"] | None = None
+    axes: Axes = None
+    u_axes: Axes = None
+    trajectories: str | None = None
     models: Names = Field(default=["all"])
+    settings: dict[str, Any] = Field(default={})  # for each of its models that has these keys
 
 
 class Conventions(Section):

@@ -4,17 +4,18 @@ from pathlib import Path
 
 from spanbench.core.errors import InputError
 
-MAX_POINTS = 5_000
+MAX_POINTS = 512 * 512
 MAX_VALUES = 125_000_000
 MAX_CSV_BYTES = 250_000_000
 
 
-def check_size(name: str, count: int, points: int) -> None:
+def check_size(name: str, count: int, points: int, channels: int = 1) -> None:
     if points > MAX_POINTS:
         raise InputError(
             f"{name!r} has {points:,} points per sample, past the limit of {MAX_POINTS:,}: "
             "coarsen the grid, or check which axis holds the samples"
         )
+    points *= channels
     if count * points > MAX_VALUES:
         raise InputError(
             f"{name!r} has {count * points:,} values, past the limit of {MAX_VALUES:,}: "

@@ -1,93 +1,91 @@
-"""Read pairs (f, u), and forcings to query, from .npz, MATLAB, HDF5 or CSV files."""
+"""Read pairs (f, u) from a user's file, or from one file each."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from spanbench.audit.readers.archives import open_archive
-from spanbench.audit.readers.field import Axis, Field
-from spanbench.audit.readers.layout import AXES, read_field_of_size, read_fields, read_layout
+from spanbench.audit.readers.archives import TABLES, open_archive
+from spanbench.audit.readers.entries import Archive, listing
+from spanbench.audit.readers.field import Field, Keys
+from spanbench.audit.readers.layout import Reading, readings, settle
 from spanbench.audit.readers.long import read_table
 from spanbench.audit.readers.sheet import has_columns
-from spanbench.core.datasets import FLOAT64, Dataset, same_grid
+from spanbench.audit.readers.trajectories import read_trajectories, trajectory_readings
+from spanbench.core.datasets import FLOAT64, Dataset
 from spanbench.core.errors import InputError
+from spanbench.core.grids import points_of
 
-TABLES = (".csv", ".tsv", ".txt")
 
+def read_pairs(path: Path | None, **options: Any) -> Dataset:
+    """`options` are those of `Keys`. Without `path`, each key names a file with one array.
 
-def read_pairs(
-    path: Path,
-    *,
-    f: str = "f",
-    u: str = "u",
-    x_f: str | None = None,
-    x_u: str | None = None,
-    samples: Axis | None = None,
-) -> Dataset:
-    """Read the arrays, or CSV columns, of these names. Two axes of a 2D grid are named "x,y".
-
-    `samples` is the first axis ("rows") or the last ("columns"). It is needed only when the
-    shapes and the coordinates allow both.
+    `meta` says how the file was read, and whether it gave the coordinates of f. A 2D field
+    without any is put on the unit square.
     """
-    if samples not in (None, *AXES):
-        raise InputError(f"samples must be 'rows' or 'columns', not {samples!r}")
-    keys = [(f, x_f), (u, x_u)]
-    with naming(path):
-        if path.suffix.lower() in TABLES:
-            forcing, solution = read_table(path, keys)
+    keys, groups = Keys(**options), None
+    if keys.samples not in (None, "rows", "columns"):
+        raise InputError(f"samples must be 'rows' or 'columns', not {keys.samples!r}")
+    with naming(path) if path else nullcontext():
+        if path and is_long_table(path):
+            f, u = read_table(path, [(keys.f, keys.x_f), (keys.u, keys.x_u)])
         else:
-            with open_archive(path) as archive:
-                forcing, solution = read_fields(archive, keys, samples)
-        _check_distinct(forcing.x, x_f)
-        _check_distinct(solution.x, x_u)
-    stored = forcing.values.dtype
+            with _archive(path, keys) as archive:
+                if keys.trajectories:
+                    f, u, groups = read_trajectories(archive, keys)
+                else:
+                    f, u = (reading.field(archive) for reading in _pair(archive, keys))
+        _check_distinct(f.x, keys.x_f)
+        _check_distinct(u.x, keys.x_u)
+    meta = {"read": [_describe("f", f), _describe("u", u)], "is_located": f.x is not None}
+    meta |= {"precision_u": _precision(u)}
     return Dataset(
-        forcing.values.astype(float, copy=False),
-        solution.values.astype(float, copy=False),
-        forcing.x,
-        solution.x,
-        precision=max(float(np.finfo(stored).eps) if stored.kind == "f" else 0.0, FLOAT64),
+        f.values.astype(float, copy=False),
+        u.values.astype(float, copy=False),
+        placed(f.x, f.grid),
+        placed(u.x, u.grid),
+        (f.channels, u.channels),
+        _precision(f),
+        groups=groups,
+        meta=meta,
     )
 
 
-def read_grids(
-    path: Path,
-    *,
-    f: str = "f",
-    u: str = "u",
-    x_f: str | None = None,
-    x_u: str | None = None,
-    samples: Axis | None = None,
-) -> list[np.ndarray | None]:
+def read_grids(path: Path | None, **options: Any) -> list[np.ndarray | None]:
     """The coordinates of f and of u. From a file of arrays, no sample is loaded."""
-    keys = [(f, x_f), (u, x_u)]
-    with naming(path):
-        if path.suffix.lower() in TABLES:
-            return [field.x for field in read_table(path, keys)]
-        with open_archive(path) as archive:
-            return read_layout(archive, keys, samples)[1]
+    keys = Keys(**options)
+    with naming(path) if path else nullcontext():
+        if path and is_long_table(path):
+            return [f.x for f in read_table(path, [(keys.f, keys.x_f), (keys.u, keys.x_u)])]
+        with _archive(path, keys) as archive:
+            found = (
+                trajectory_readings(archive, keys)[:1] * 2
+                if keys.trajectories
+                else _pair(archive, keys)
+            )
+            return [placed(reading.x, reading.grid) for reading in found]
 
 
-def read_queries(
-    path: Path, pairs: Dataset, *, f: str = "f", x_f: str | None = None, samples: Axis | None = None
-) -> dict[str, np.ndarray]:
-    """Forcings on the grid of `pairs.f`, by their name in the file or their index from 0.
+def files_named(keys: Keys) -> dict[str, Path]:
+    """The keys that are files, when no file of pairs is given."""
+    given = [keys.trajectories] if keys.trajectories else [keys.f, keys.u]
+    given += [name for grid in (keys.x_f, keys.x_u) if grid for name in grid.split(",")]
+    return {name: Path(name) for name in given}
 
-    The file uses the data's names `f` and `x_f`, or else the plain "f" and, in a CSV, "x".
-    """
-    n = pairs.f.shape[1]
-    with naming(path):
-        if path.suffix.lower() in TABLES:
-            plain = not has_columns(path, [f, *(x_f or "x").split(",")])
-            (field,) = read_table(path, [("f", None) if plain else (f, x_f)])
-        else:
-            with open_archive(path) as archive:
-                key = f if f in archive or "f" not in archive else "f"
-                field = read_field_of_size(archive, key, x_f, n, samples)
-        values = _on_grid(field, n, pairs.x_f)
-    return dict(zip(field.labels or map(str, range(len(values))), values, strict=True))
+
+def is_long_table(path: Path) -> bool:
+    """As opposed to a table with a row for each sample."""
+    is_table = path.suffix.lower() in TABLES
+    return is_table and (
+        has_columns(path, ["x"]) or has_columns(path, ["f"]) or has_columns(path, ["u"])
+    )
+
+
+def placed(x: np.ndarray | None, grid: tuple[int, ...]) -> np.ndarray | None:
+    return points_of(*(np.linspace(0, 1, n) for n in grid)) if x is None and len(grid) == 2 else x
 
 
 @contextmanager
@@ -109,17 +107,53 @@ def _check_distinct(x: np.ndarray | None, key: str | None) -> None:
             raise InputError(f"the coordinates {key!r} repeat the point {points[counts.argmax()]}")
 
 
-def _on_grid(field: Field, n: int, x: np.ndarray | None) -> np.ndarray:
-    """The field's values, with its points in the order of `x`."""
-    if field.values.shape[1] != n:
-        raise InputError(f"the queries have {field.values.shape[1]} points, and the data has {n}")
-    if x is None or field.x is None:
-        return field.values
-    ours, theirs = (np.lexsort(points.reshape(n, -1).T) for points in (x, field.x))
-    if not same_grid(x[ours], field.x[theirs]):
-        raise InputError("the queries are on another grid than the data's forcings")
-    return field.values[:, theirs[np.argsort(ours)]]
+@contextmanager
+def _archive(path: Path | None, keys: Keys) -> Iterator[Archive]:
+    with ExitStack() as files:
+        if path:
+            archive = files.enter_context(open_archive(path))
+            if len(archive) == 1 and keys.trajectories:  # a lone array answers to any key
+                archive = {keys.trajectories: next(iter(archive.values()))}
+            yield archive
+            return
+        archive = {}
+        for key, file in files_named(keys).items():
+            with naming(file), ExitStack() as opening:
+                found = opening.enter_context(open_archive(file))
+                arrays = [entry for name, entry in found.items() if entry.dims != (name,)]
+                if len(arrays) != 1:
+                    raise InputError(f"it must hold one array, and holds {listing(found)}")
+                archive[key] = arrays[0]
+                files.push(opening.pop_all())
+        yield archive
 
 
-def read_inputs(path: Path, key: str) -> np.ndarray:
-    raise NotImplementedError
+def _pair(archive: Archive, keys: Keys) -> tuple[Reading, Reading]:
+    of_f = readings(archive, keys.f, keys.x_f, keys.axes, keys.samples)
+    try:
+        of_u = readings(archive, keys.u, keys.x_u, keys.u_axes or keys.axes, keys.samples)
+    except InputError:
+        if keys.u_axes or not keys.axes:
+            raise
+        of_u = readings(archive, keys.u, keys.x_u, None, keys.samples)  # it has other axes than f
+    f, u = settle(archive, of_f, of_u)
+    return f, replace(u, x=f.x) if u.x is None and len(u.grid) == 2 and u.grid == f.grid else u
+
+
+def _precision(field: Field) -> float:
+    """The relative size of the rounding in its values, as they were stored."""
+    stored = field.values.dtype
+    packing = field.step / (np.sqrt(np.mean(np.square(field.values))) or 1) if field.step else 0
+    return float(max(np.finfo(stored).eps if stored.kind == "f" else 0.0, packing, FLOAT64))
+
+
+def _describe(name: str, field: Field) -> str:
+    grid = field.grid or (field.values.shape[1],)
+    words = [f"{len(field.values):,} samples", f"{' x '.join(map(str, grid))} points"]
+    words += [f"{field.channels} channels"] * (field.channels > 1)
+    if field.x is None:
+        words.append("no coordinates")
+    else:
+        ends = zip(np.ravel(field.x.min(axis=0)), np.ravel(field.x.max(axis=0)), strict=True)
+        words.append("on " + " x ".join(f"[{low:.4g}, {high:.4g}]" for low, high in ends))
+    return f"{name} is {field.how or 'a column of a long table'}: {', '.join(words)}"

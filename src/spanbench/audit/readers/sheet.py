@@ -34,6 +34,10 @@ def read_columns(path: Path, label: str, numbers: list[str], optional: list[str]
     return pd.concat([table[label], _to_numbers(table[names[1:]])], axis=1)
 
 
+def as_numbers(cells: pd.DataFrame) -> pd.DataFrame:
+    return _to_numbers(pd.DataFrame({name: _trim(cells[name]) for name in cells}))
+
+
 def has_columns(path: Path, names: list[str]) -> bool:
     try:
         _find_header(path, [name.strip().lower() for name in names])

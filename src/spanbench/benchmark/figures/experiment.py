@@ -42,7 +42,7 @@ def draw(results: Results, name: str) -> Drawn:
     share_colours(parts["maps"], maps)
     for axes, model in zip(maps, models, strict=True):
         if model in shifts:
-            _mark_floor(axes, best_rows(shifts[model]))
+            _mark(axes, best_rows(shifts[model]))
     if probed:
         _green_functions(parts["green"], results, probed, name)
     if sweeps:
@@ -53,11 +53,14 @@ def draw(results: Results, name: str) -> Drawn:
     return figure, pd.concat(numbers)
 
 
-def _mark_floor(axes: Axes, best: pd.DataFrame) -> None:
-    rows, columns = np.nonzero(as_matrix(best[_is_as_trained(best)], "under_floor").to_numpy(bool))
-    if len(rows):
-        axes.plot(columns, rows, "wx", markersize=3)
-        axes.set_xlabel(axes.get_xlabel() + "\ncrosses: under the solver's own error")
+def _mark(axes: Axes, best: pd.DataFrame) -> None:
+    marks = [("under_floor", "x", "crosses: under the solver's own error")]
+    marks += [("interpolated", "o", "dots: interpolated from the training grid")]
+    for column, marker, meaning in marks:
+        rows, columns = np.nonzero(as_matrix(best[_is_as_trained(best)], column).to_numpy(bool))
+        if len(rows):
+            axes.plot(columns, rows, marker, color="white", markeredgecolor="0.5", markersize=4)
+            axes.set_xlabel(f"{axes.get_xlabel()}\n{meaning}")
 
 
 def _green_functions(part: SubFigure, results: Results, models: list[str], name: str) -> None:
