@@ -24,6 +24,7 @@ include: "rules/mending.smk"
 include: "rules/theory.smk"
 include: "rules/figures.smk"
 include: "rules/report.smk"
+include: "rules/leaderboard.smk"
 include: "rules/reference.smk"
 
 

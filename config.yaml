@@ -93,6 +93,23 @@ scales:
     # What a model of your own gets, unless its entry says otherwise.
     own_models: {seeds: 5, steps: 20000, rate: 1e-3, final_rate: 1e-6, decay: linear,
       weight_decay: 0.01, batch_size: 256}
+    # The one protocol of the leaderboard (docs/leaderboard.md). Rows under any other stand apart.
+    leaderboard:
+      equations: [poisson, reaction, burgers, darcy]
+      models: [zero, least_squares, gp, mlp, deeponet, fno, unet, transformer]
+      train_spaces: [fem, poly3, poly6, cos3, cos6, sin3, sin6]
+      amplitudes: [0.5, 2]
+      test_grids: [11, 44]
+      seeds: 3
+      train_count: 2000
+      test_count: 200
+      steps: 2000
+      batch_size: 32
+      rates: [3e-4, 1e-3, 3e-3, 1e-2]
+      final_rate: 1e-6
+      decay: linear
+      weight_decay: 0.01
+      in_2d: {seeds: 1, train_count: 1000, test_count: 50, steps: 2000, batch_size: 8}
 
   quick:
     order_2d: 4
@@ -125,3 +142,4 @@ scales:
       pi_deeponet: {seeds: 1, steps: 200, batch_size: 64}
       pinn: {seeds: 1, steps: 100, adam_steps: 50}
     own_models: {seeds: 1, steps: 200, batch_size: 64}
+    leaderboard: {seeds: 1, steps: 100, in_2d: {train_count: 32, test_count: 4, steps: 20}}

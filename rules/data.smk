@@ -2,7 +2,8 @@
 
 
 def operators(w):
-    grids = {"", w.part.partition("-n")[2]} if w.experiment in study.two_point else ()
+    is_needed = w.experiment.removesuffix("-board") in study.two_point
+    grids = {"", w.part.partition("-n")[2]} if is_needed else ()
     return [study.operator(w.experiment, grid) for grid in sorted(grids)]
 
 

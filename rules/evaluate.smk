@@ -40,7 +40,9 @@ rule cross_evaluate:
 
 rule table:
     input:
-        seeds=lambda w: expand(rules.cross_evaluate.output, seed=study.entries[w.model].seeds, **w),
+        seeds=lambda w: expand(
+            rules.cross_evaluate.output, seed=study.seeds(w.experiment, w.model), **w
+        ),
         schedule=rules.schedule.output,
     output:
         OUT + "/tables/{experiment}/{model}.csv",
@@ -72,11 +74,13 @@ rule cross_shifted:
 rule shifts:
     input:
         table=rules.table.output,
-        seeds=lambda w: expand(rules.cross_evaluate.output, seed=study.entries[w.model].seeds, **w),
+        seeds=lambda w: expand(
+            rules.cross_evaluate.output, seed=study.seeds(w.experiment, w.model), **w
+        ),
         shifted=lambda w: expand(
             rules.cross_shifted.output,
             shift=study.experiments[w.experiment].shifts,
-            seed=study.entries[w.model].seeds,
+            seed=study.seeds(w.experiment, w.model),
             **w,
         ),
         tests=lambda w: all_test_sets(w.experiment),
@@ -163,7 +167,8 @@ rule spans:
 
 rule score:
     input:
-        results=lambda w: outputs.of_model(w.model, experiment_of(w)),
+        results=lambda w: outputs.of_model(w.model, experiment_of(w))
+        + outputs.shifts(experiment_of(w), [w.model]),
         schedule=lambda w: outputs.schedules(experiment_of(w), [w.model]),
     output:
         OUT + "/{folder}/{model}.csv",

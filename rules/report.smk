@@ -6,9 +6,11 @@ def scores(w):
 
 
 def scorecards(w):
-    """One for each model of the user's on Poisson, and one for each experiment beyond the paper."""
+    """One for each model of the user's on Poisson, and one for each other experiment of theirs."""
     cards = outputs.models(among=study.own)
-    cards += [f"experiment-{name}" for name in study.subjects if name in study.used]
+    for name in study.used:
+        if name in study.subjects or (name != "poisson" and outputs.models(name, study.own)):
+            cards.append(f"experiment-{name}")
     return [file for card in cards for file in card_files(card)]
 
 

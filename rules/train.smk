@@ -1,14 +1,18 @@
 # Training: one job per (model, train set, seed). Only networks ask for a GPU.
 
-from spanbench.workflow.resources import memory, minutes
+from spanbench.workflow.resources import gpus, memory, minutes
 
 RUN = "{experiment}/{model}/{space}/seed{seed}"
 GPU = int(study.config.device == "cuda")
-CPU_ONLY = dict(mem_mb=memory(study), runtime=minutes(study), gpu=0)
+CPU_ONLY = dict(mem_mb=memory(study), runtime=minutes(study), gpu=gpus(study, 0))
 
 
 def train_set(w):
     return study.train_set(w.experiment, w.space, w.seed)
+
+
+def cores_of(w):
+    return study.entries[w.model].resources.threads
 
 
 def training_job(script, sets=1):
@@ -28,11 +32,11 @@ rule train_network:
         f"{OUT}/logs/runs/{RUN}.log",
     wildcard_constraints:
         model=one_of(trained_by("train_network")),
-    threads: 1
+    threads: cores_of
     resources:
         mem_mb=memory(study),
         runtime=minutes(study),
-        gpu=GPU,
+        gpu=gpus(study, GPU),
     params:
         job=training_job("train"),
     shell:
@@ -80,7 +84,7 @@ rule fit_own:
         f"{OUT}/logs/runs/{RUN}.log",
     wildcard_constraints:
         model=one_of(trained_by("fit_own")),
-    threads: 1
+    threads: cores_of
     resources:
         **CPU_ONLY,
     params:
@@ -101,7 +105,7 @@ for name, like in [("train_stack", "poisson"), ("train_stack_2d", "poisson2d")]:
     alike = [
         key
         for key, each in study.experiments.items()
-        if each.recipe and study.trained_on(key, "linear") == spaces
+        if each.recipe and key not in study.boards and study.trained_on(key, "linear") == spaces
     ]
 
     rule:

@@ -1,13 +1,15 @@
 """Fit one model that brings its own method."""
 
+import time
 from pathlib import Path
 
 from spanbench.core.datasets import read_dataset
 from spanbench.models.base import RunSpec, create
-from spanbench.training.runs import finish, write_run
+from spanbench.training.runs import finish, with_cost, write_run
 
 
 def main(data: Path, output: Path, spec: RunSpec) -> None:
-    train_set = read_dataset(data)
+    train_set, began = read_dataset(data), time.monotonic()
     model = create(spec, train_set)
-    write_run(output, finish(model, model.fit(train_set, spec.key(train_set.space)), train_set))
+    run = finish(model, model.fit(train_set, spec.key(train_set.space)), train_set)
+    write_run(output, with_cost(run, began))

@@ -1,5 +1,6 @@
 """Run a user's `fit`, and store its answers to every question that we will ask."""
 
+import time
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +13,9 @@ from spanbench.training.runs import Run, training_error, write_run
 
 
 def main(data: Path, tests: list[Path], output: Path, spec: RunSpec) -> None:
-    train = read_dataset(data)
+    train, began = read_dataset(data), time.monotonic()
     predict = create(spec, train).fit(train, spec.key(train.space))
-    answers = {}
+    cost, answers = {"seconds": time.monotonic() - began}, {}
     for test in map(read_dataset, tests):
         answers[f"prediction/{test.label}"], is_interpolated = answer(predict, test, train)
         if is_interpolated:
@@ -22,4 +23,5 @@ def main(data: Path, tests: list[Path], output: Path, spec: RunSpec) -> None:
         if test.label == train.space and test.basis and test.x.ndim == 1:
             answers |= {f"green/{name}": value for name, value in probe(predict, test).items()}
     status, mse = training_error(predict(train.f), train.u)
-    write_run(output, Run(spec, train.space, status, mse, answers, np.empty((0, 2)), train.meta))
+    curve = np.empty((0, 2))
+    write_run(output, Run(spec, train.space, status, mse, answers, curve, train.meta, cost))

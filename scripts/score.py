@@ -1,4 +1,4 @@
-"""Reduce a model's results to its four numbers."""
+"""Reduce a model's results to its row of the scorecard."""
 
 from pathlib import Path
 
@@ -10,8 +10,5 @@ from spanbench.core.tables import write_table
 
 
 def main(results: list[Path], schedule: Path, output: Path, root: Path, labels: Labels) -> None:
-    samples = read_json(schedule)["schedule"].get("train_count") or 0
-    write_table(
-        output,
-        score(Results(root, results, labels=labels), output.stem, samples, schedule.parent.name),
-    )
+    found, stored = Results(root, results, labels=labels), read_json(schedule)["schedule"]
+    write_table(output, score(found, output.stem, stored, experiment=schedule.parent.name))

@@ -1,11 +1,13 @@
-"""Print the scorecards, and where their files are."""
+"""Print scorecards or the leaderboard, and where their files are."""
 
 from pathlib import Path
 
 
 def main(cards: list[Path]) -> None:
-    for path in cards:
-        if path.suffix == ".txt":
-            print(f"\n{path.read_text()}", end="")
-    for path in cards:
-        print(f"Wrote {path}")
+    texts = [path for path in cards if path.suffix == ".txt"]
+    for path in texts:
+        print(f"\n{path.read_text()}", end="")
+    print()
+    for path in texts:
+        endings = [card.suffix for card in cards if card.with_suffix(".txt") == path != card]
+        print(f"Wrote {path}, and beside it {', '.join(endings)}")

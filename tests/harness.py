@@ -52,7 +52,7 @@ class Project:
             "rules",
             "profiles",
             "results/reference",
-            "results/baseline",
+            "results/leaderboard",
         ):
             if (ROOT / name).exists():
                 shutil.copytree(ROOT / name, folder / name)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from spanbench.benchmark.cross_validation import cross_validate
+    from spanbench.benchmark.digits import score
     from spanbench.benchmark.green import extract_green
     from spanbench.benchmark.plotting import plot
     from spanbench.benchmark.stress import stress_test
@@ -22,6 +23,7 @@ __all__ = [
     "dataset",
     "extract_green",
     "plot",
+    "score",
     "solve",
     "stress_test",
     "superpose",
@@ -34,6 +36,7 @@ _HOMES = {
     "dataset": "problems.direct",
     "solve": "problems.direct",
     "plot": "benchmark.plotting",
+    "score": "benchmark.digits",
     "stress_test": "benchmark.stress",
     "superpose": "span.superposition",
     "extract_green": "benchmark.green",

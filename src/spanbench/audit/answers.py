@@ -35,11 +35,9 @@ def linearity(found: Findings) -> tuple[str, str]:
             f"{reason}, which lie outside the span of the others. Either it is not linear, or the "
             "samples are too few."
         )
-    kind = (
-        "linear" if not trial.affine or OPEN_OFFSET in found.warnings else "linear, with an offset"
-    )
+    has_offset = trial.affine and OPEN_OFFSET not in found.warnings
     limit = ", up to noise or a small nonlinearity" if NOT_LINEAR in found.warnings else ""
-    return f"The map is {kind} on these inputs{limit}.", f"{reason}."
+    return f"The map is linear on these inputs{', plus an offset' * has_offset}{limit}.", f"{reason}."
 
 
 def trust(found: Findings) -> tuple[str, str]:

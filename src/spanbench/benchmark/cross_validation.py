@@ -65,7 +65,9 @@ def cross_validate(
     more = ["amplitude"] * (amplitudes is not None) + ["n_grid", "interpolated"] * (
         grids is not None
     )
-    return table[COLUMNS + more]
+    table = table[COLUMNS + more].copy()
+    table.attrs = {"equation": name_of(equation), "n_grid": n_grid, "samples": count}
+    return table
 
 
 def draw_tests(
@@ -93,6 +95,10 @@ def warn_under_floor(table: pd.DataFrame) -> None:
     if count := int((table.relative_mse < table.floor).sum()):
         floor = f"the solver's own error, a relative MSE of up to {table.floor.max():.0e}"
         warnings.warn(f"{count} score(s) lie under {floor}", stacklevel=3)
+
+
+def name_of(equation: str | Solver) -> str:
+    return equation if isinstance(equation, str) else getattr(equation, "__name__", "own")
 
 
 def listed(values: Any) -> list[Any]:

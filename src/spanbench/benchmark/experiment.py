@@ -29,6 +29,9 @@ class Experiment:
     test_count: int = 0
     is_solved: bool = False  # sample by sample: it has no Green's function, and a solver's error
     fits_parameters: bool = False  # whether models that learn k alone may join
+    # On the leaderboard, where the protocol sets the seeds and the learning rates to choose from.
+    seeds: int = 0
+    rates: list[float] = field(default_factory=list)
 
     @property
     def shifts(self) -> list[str]:

@@ -1,20 +1,27 @@
-"""`spanbench.plot`: a figure of a table from `cross_validate` or `stress_test`."""
+"""`spanbench.plot`: a figure of a table from `cross_validate`, `stress_test` or `score`."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from spanbench.benchmark import digits
 from spanbench.benchmark.blocks import FLOOR
 from spanbench.benchmark.heatmaps import share_colours
+from spanbench.benchmark.leaderboard.picture import bars
 from spanbench.core.errors import InputError
 from spanbench.display.style import ERROR_MAP, new_figure
 
 
 def plot(table: pd.DataFrame) -> Figure:
-    """Heatmaps of the relative MSE, on one colour scale. Seeds are averaged in the logarithm."""
+    """Heatmaps of the relative MSE, on one colour scale. Seeds are averaged in the logarithm.
+
+    A table from `score`, or a leaderboard, is drawn as bars.
+    """
+    if set(digits.COLUMNS) <= set(getattr(table, "columns", [])) and len(table):
+        return bars(table)
     if not {"test", "relative_mse"} <= set(getattr(table, "columns", [])) or table.empty:
-        raise InputError("plot takes a table from cross_validate or stress_test")
+        raise InputError("plot takes a table from cross_validate, stress_test or score")
     table = table.assign(error=np.log10(table.relative_mse.clip(FLOOR, 1 / FLOOR)))
     where = pd.Series("", table.index)
     if "amplitude" in table:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spanbench.benchmark.cross_validation import draw_tests, listed, warn_under_floor
+from spanbench.benchmark.cross_validation import draw_tests, listed, name_of, warn_under_floor
 from spanbench.benchmark.green import percent
 from spanbench.benchmark.table import errors_of
 from spanbench.benchmark.transfer import answer, is_on_grid
@@ -71,6 +71,7 @@ def stress_test(
     warn_under_floor(found)
     more = ["accepted"] * bool(guard) + ["interpolated"] * (grids is not None)
     table = found[["test", "amplitude", "n_grid", "mse", "relative_mse", *more]].copy()
+    table.attrs = {"equation": name_of(equation), "n_grid": problem.recipe.n_grid}
     table.attrs["summary"] = " ".join(_sentences(found, problem.recipe.n_grid))
     return table
 

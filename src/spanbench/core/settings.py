@@ -3,10 +3,20 @@
 from difflib import get_close_matches
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 Count = Annotated[int, Field(ge=1, le=100_000_000)]
 Positive = Annotated[float, Field(gt=0)]
+
+
+def listed(value: Any) -> Any:
+    """`--config spaces=fem,sin2` arrives as one string."""
+    if isinstance(value, int | float):
+        return [value]
+    return [item.strip() for item in value.split(",")] if isinstance(value, str) else value
+
+
+Names = Annotated[list[str], BeforeValidator(listed)]
 
 
 class Section(BaseModel):

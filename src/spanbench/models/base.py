@@ -38,6 +38,9 @@ class RunSpec(BaseModel):
     device: Literal["cpu", "cuda"] = "cpu"
     k: float = 1.0
     standardized: bool = False  # see training/scaling.py
+    # For the leaderboard: the rates to choose from (training/rates.py), and whether to note costs.
+    rates: tuple[float, ...] = ()
+    is_ranked: bool = False
 
     @model_validator(mode="before")
     @classmethod
@@ -52,12 +55,16 @@ class RunSpec(BaseModel):
 
     def flat(self) -> dict[str, Any]:
         ours = self.model_dump(exclude={"settings"}, exclude_unset=True)
+        ours |= {"rates": list(self.rates)} if self.rates else {}  # as JSON gives it back
         return self.settings.model_dump(exclude={"seeds", "first_seed"}) | ours
 
     def schedule(self) -> dict[str, Any]:
         """What must agree for two runs to be comparable. How they were computed need not."""
         means = ("name", "module", "stream", "seed", "route", "device", "compile")
         return {key: value for key, value in self.flat().items() if key not in means}
+
+    def changed(self, **settings: Any) -> "RunSpec":
+        return self.model_copy(update={"settings": self.settings.model_copy(update=settings)})
 
     def key(self, space: str) -> str:
         """Names a run's random streams. Other readings of the paper share `stream` on purpose."""

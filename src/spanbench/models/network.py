@@ -71,6 +71,17 @@ class Network(Model):
         """(batch, *grid, channels), which an input on another grid already is."""
         return f if f.ndim > 2 else f.reshape(len(f), *self.grid_in, -1)
 
+    def with_coordinates(self, f: torch.Tensor) -> torch.Tensor:
+        """`as_fields`, with one more channel for each axis, which runs from 0 to 1."""
+        fields = self.as_fields(f)
+        axes = [torch.linspace(0, 1, points, device=f.device) for points in fields.shape[1:-1]]
+        grid = torch.stack(torch.meshgrid(axes, indexing="ij"), dim=-1)
+        return torch.cat([fields, grid.expand(len(f), *grid.shape)], dim=-1)
+
+    def own_optimizer(self, module: torch.nn.Module) -> torch.optim.Optimizer | None:
+        """In place of AdamW."""
+        return None
+
     def loss(self, module: torch.nn.Module, f: torch.Tensor, u: torch.Tensor) -> torch.Tensor:
         return torch.nn.functional.mse_loss(self.forward(module, f), u)
 

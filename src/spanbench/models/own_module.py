@@ -9,6 +9,7 @@ stored inputs, or loading fails.
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
 
 import numpy as np
 
@@ -29,6 +30,8 @@ from spanbench.models.schedule import BatchSchedule
 class OwnModule(Network):
     class Settings(BatchSchedule):
         build: str
+        optimizer: str = ""  # optimizer(parameters, lr), in place of AdamW
+        loss: str = ""  # loss(prediction, target), in place of the mean squared error
 
     settings: Settings
     uses = ("device",)
@@ -41,6 +44,7 @@ class OwnModule(Network):
         self._sample = np.resize(data.f[:7], (7, self.n_in))
         self._form: tuple[torch.dtype, Layout] | None = None  # the input's type and layout
         self._first_batches: dict[torch.nn.Module, np.ndarray] = {}
+        self._own_loss: Callable[..., torch.Tensor] | None = None
 
     def build(self) -> torch.nn.Module:
         return self.initial_module("")
@@ -48,6 +52,9 @@ class OwnModule(Network):
     def initial_module(self, key: str) -> torch.nn.Module:
         if self._form is None:
             self._find_form()
+            if self.settings.loss:
+                loss = plugins.load(self.settings.loss)
+                self._own_loss = loss() if isinstance(loss, type) else loss
         return self._build(key)
 
     def forward(self, module: torch.nn.Module, f: torch.Tensor) -> torch.Tensor:
@@ -68,7 +75,22 @@ class OwnModule(Network):
     def loss(self, module: torch.nn.Module, f: torch.Tensor, u: torch.Tensor) -> torch.Tensor:
         if module not in self._first_batches:
             self._first_batches[module] = f.cpu().numpy().copy()
-        return super().loss(module, f, u)
+        if self._own_loss is None:
+            return super().loss(module, f, u)
+        prediction = self.forward(module, f)
+        value = plugins.call(self._own_loss, prediction, u, f=f, x=self.tensor(self.x))
+        if not torch.is_tensor(value) or value.numel() != 1:
+            raise InputError(f"{self.settings.loss} must return a tensor with one number")
+        return value.reshape(())
+
+    def own_optimizer(self, module: torch.nn.Module) -> torch.optim.Optimizer | None:
+        if not self.settings.optimizer:
+            return None
+        make = plugins.load(self.settings.optimizer)
+        made = make(list(module.parameters()), lr=self.settings.rate)
+        if not isinstance(made, torch.optim.Optimizer):
+            raise InputError(f"{self.settings.optimizer} must return a torch optimizer")
+        return made
 
     def place(self, module: torch.nn.Module) -> torch.nn.Module:
         return module_state.move(module, self.device)

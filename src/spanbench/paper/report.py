@@ -11,7 +11,7 @@ from matplotlib.colors import to_hex
 from spanbench.benchmark.blocks import best_rows
 from spanbench.benchmark.heatmaps import as_matrix
 from spanbench.benchmark.results import Results
-from spanbench.benchmark.scorecard import legend_of, readable
+from spanbench.benchmark.scorecard import legends, sections
 from spanbench.core.tables import read_table
 from spanbench.display.page import data_uri, render
 from spanbench.display.style import ERROR_MAP
@@ -38,8 +38,8 @@ def render_report(
         published=published.to_dict("index"),
         counts=claims.verdict.value_counts().to_dict(),
         figures={figure["name"]: figure for figure in figures},
-        scores=None if scores is None else readable(scores),
-        legend="" if scores is None else legend_of(scores),
+        scores=None if scores is None else sections(scores),
+        legends=[] if scores is None else legends(scores),
         moved=conventions[conventions.verdict != conventions.default].to_dict("records"),
         readings=[_figure(path) for path in sorted(reference.glob("figures/roots*.png"))],
         provenance=provenance,

@@ -1,7 +1,12 @@
 """Which space contains which, from their bases on the grid."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
+
+from spanbench.problems.recipe import Recipe
+from spanbench.problems.spaces import split
 
 TOLERANCE = 1e-10
 
@@ -28,3 +33,17 @@ def span_table(bases: dict[str, np.ndarray]) -> pd.DataFrame:
     contains = {(train, test): holds(train, test) for train in bases for test in bases}
     rows = [(train, test, held, contains[test, train]) for (train, test), held in contains.items()]
     return pd.DataFrame(rows, columns=["train", "test", "contains", "within"])
+
+
+def spans_by_name(names: Iterable[str], recipe: Recipe) -> pd.DataFrame:
+    """`span_table` of spaces on the recipe's grid. In 2D, one axis decides for both."""
+
+    def basis(name: str) -> np.ndarray:
+        if "+" in name:
+            return np.vstack([basis(part) for part in name.split("+")])
+        family, order = split(name)
+        if "x" in order:
+            return np.kron(*(basis(family + along) for along in order.split("x")))
+        return recipe.space(name).values(recipe.nodes)
+
+    return span_table({name: basis(name) for name in names})

@@ -1,6 +1,7 @@
 """A finished run: its weights, loss curve and training error, in memory and on disk."""
 
-from dataclasses import dataclass, field
+import time
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,8 @@ class Run:
     weights: Weights
     curve: np.ndarray
     data: dict[str, Any] = field(default_factory=dict)  # the `meta` of its train set
+    # Only for the leaderboard, since times differ from run to run: seconds, parameters and rate.
+    cost: dict[str, float] = field(default_factory=dict)
 
     @property
     def key(self) -> str:
@@ -64,6 +67,17 @@ def finish(model: Model, fit: Fit, data: Dataset) -> Run:
     return Run(model.spec, data.space, status, mse, fit.weights, fit.curve, data.meta)
 
 
+def with_cost(run: Run, began: float, **more: float) -> Run:
+    """`began` is from `time.monotonic`. A complex weight counts as two parameters."""
+    sizes = [
+        weight.size * (1 + np.iscomplexobj(weight))
+        for name, weight in run.weights.items()
+        if not name.startswith("state/")
+    ]
+    counted = {} if run.holds_predictions else {"parameters": sum(sizes)}
+    return replace(run, cost={"seconds": time.monotonic() - began, **counted, **more})
+
+
 def write_run(path: Path, run: Run) -> None:
     """A user's module may have `state/` beside its weights."""
     arrays = {
@@ -71,6 +85,7 @@ def write_run(path: Path, run: Run) -> None:
         for name, value in run.weights.items()
     }
     meta = {"settings": run.spec.flat(), "space": run.space, "status": run.status, "data": run.data}
+    meta |= {"cost": run.cost} if run.spec.is_ranked else {}
     write_arrays(path, {**arrays, "curve": run.curve, "train_mse": run.train_mse}, meta)
     print(f"{run.space}: {run.status}, training MSE {run.train_mse:.3e}")
 
@@ -80,7 +95,8 @@ def read_run(path: Path) -> Run:
     curve, mse = arrays.pop("curve"), float(arrays.pop("train_mse"))
     weights = {name.removeprefix("weights/"): value for name, value in arrays.items()}
     spec = RunSpec(**meta["settings"])
-    return Run(spec, meta["space"], meta["status"], mse, weights, curve, meta.get("data", {}))
+    about = meta.get("data", {}), meta.get("cost", {})
+    return Run(spec, meta["space"], meta["status"], mse, weights, curve, *about)
 
 
 def read_runs(paths: list[Path]) -> list[Run]:

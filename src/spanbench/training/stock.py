@@ -1,8 +1,11 @@
 """The stock route: the library's module and torch's AdamW, one run after another."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim import Optimizer
 from torch.optim.adamw import adamw
 
 from spanbench.core.datasets import Dataset
@@ -19,7 +22,11 @@ class StockStepper:
         self.model, self.keys = model, keys
         self.modules = [model.place(module).train() for module in modules]
         self.data = [[model.tensor(array) for array in model.pairs(data)] for data in sets]
-        self.optimizers = [self._optimizer(module) for module in self.modules]
+        theirs = [model.own_optimizer(module) for module in self.modules]
+        self.is_theirs = any(theirs)
+        self.optimizers = [
+            own or self._optimizer(module) for own, module in zip(theirs, self.modules, strict=True)
+        ]
 
     def advance(self, start: int, rates: np.ndarray, rows: np.ndarray | None) -> Tensor:
         losses = torch.zeros(len(self.modules), device=self.model.device)
@@ -30,6 +37,9 @@ class StockStepper:
             (f, u), parameters = self.data[run], optimizer.param_groups[0]["params"]
             for step, rate in enumerate(rates.tolist()):
                 batch = (f, u) if order is None else _rows(order[step, run], f, u)
+                if self.is_theirs:
+                    losses[run] += self._their_step(module, optimizer, batch, rate)
+                    continue
                 optimizer.param_groups[0]["lr"] = rate
                 for parameter in parameters:
                     parameter.grad = None
@@ -64,7 +74,30 @@ class StockStepper:
     def trained_modules(self) -> list[nn.Module]:
         return self.modules
 
-    def _optimizer(self, module: nn.Module) -> torch.optim.AdamW:
+    def _their_step(
+        self, module: nn.Module, optimizer: Optimizer, batch: tuple[Tensor, ...], rate: float
+    ) -> Tensor:
+        """Each group's rate follows the schedule in proportion. L-BFGS needs the closure."""
+        for group in optimizer.param_groups:
+            first = group.setdefault("initial_lr", group["lr"])
+            group["lr"] = first * rate / self.model.settings.rate
+        losses = []
+
+        def closure() -> Any:
+            module.zero_grad()
+            loss = self.model.loss(module, *batch)
+            loss.backward()
+            losses.append(loss.detach())
+            return loss
+
+        if isinstance(optimizer, torch.optim.LBFGS):
+            optimizer.step(closure)
+        else:
+            closure()
+            optimizer.step()
+        return losses[0]
+
+    def _optimizer(self, module: nn.Module) -> Optimizer:
         """Fused, except as the baseline `route: stock`, or for weights that it cannot take."""
         weights = list(module.parameters())
         is_plain = all(w.is_floating_point() and w.is_contiguous() for w in weights)
@@ -74,7 +107,7 @@ class StockStepper:
         )
 
 
-def _step(optimizer: torch.optim.AdamW) -> None:
+def _step(optimizer: Optimizer) -> None:
     """For a small module, the hooks and checks of `step` take longer than the update itself."""
     (group,) = optimizer.param_groups
     live = [weight for weight in group["params"] if weight.grad is not None]

@@ -34,8 +34,7 @@ def try_model(spec: RunSpec, data: Dataset) -> None:
 def _train_briefly(spec: RunSpec, data: Dataset) -> Predict:
     from spanbench.training.loop import train
 
-    settings = spec.settings.model_copy(update={"steps": _STEPS})
-    model = create(spec.model_copy(update={"settings": settings}), data)
+    model = create(spec.changed(steps=_STEPS), data)
     (fit,) = train(model, [data])
     with TemporaryDirectory() as folder:
         write_run(Path(folder, "run.npz"), finish(model, fit, data))

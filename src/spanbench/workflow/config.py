@@ -23,7 +23,7 @@ def load_config(raw: Mapping[str, Any]) -> Config:
     with naming("scale"):
         if not isinstance(scale, str) or scale not in scales:
             raise InputError(unknown("scale", scale, list(scales)))
-        if scale in ("reference", "baseline"):
+        if scale in ("reference", "leaderboard"):
             raise InputError(f"results/{scale} holds published results; choose another name")
     with naming():
         config = Config(**merged(scales["paper"], scales[scale], top))

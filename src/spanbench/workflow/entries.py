@@ -1,16 +1,33 @@
 """The config's `models`, each with its class and its typed settings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from pydantic import Field
 
 from spanbench.core import plugins
 from spanbench.core.errors import InputError
-from spanbench.core.settings import unknown
+from spanbench.core.settings import Count, Section, unknown
 from spanbench.models.base import Model, ModelSettings, model_class
 from spanbench.models.catalogue import OWN, built_in_models
 from spanbench.paper.experiments import MODELS
 from spanbench.workflow.config import naming
 from spanbench.workflow.schema import Config
+
+
+class Resources(Section):
+    """What each job of a user's model asks the scheduler for, in place of our guess."""
+
+    threads: Count = 1
+    mem_mb: Count | None = None
+    runtime: Count | None = None  # minutes
+    gpu: int | None = Field(default=None, ge=0)
+
+
+class _Declared(Section):
+    """So that a mistake is reported under its full key."""
+
+    resources: Resources
 
 
 @dataclass(frozen=True)
@@ -19,6 +36,8 @@ class Entry:
     kind: type[Model]
     settings: ModelSettings
     source: Path | None = None  # the user's file, for a model of their own
+    files: tuple[Path, ...] = ()  # that, and the files of its optimizer and loss
+    resources: Resources = field(default_factory=Resources)
 
     @property
     def seeds(self) -> range:
@@ -48,5 +67,9 @@ def _entry(config: Config, name: str) -> Entry:
             config.own_models.model_dump(include=keys if "rate" in keys else keys - {"steps"})
             | given
         )
+    if not key:
+        return Entry(module, kind, kind.Settings(**given))
+    resources = _Declared(resources=given.pop("resources", {})).resources
     settings = kind.Settings(**given)
-    return Entry(module, kind, settings, plugins.locate(given[key])[0] if key else None)
+    files = [plugins.locate(given[k])[0] for k in (key, "optimizer", "loss") if given.get(k)]
+    return Entry(module, kind, settings, files[0], tuple(files), resources)

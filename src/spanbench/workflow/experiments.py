@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from spanbench.benchmark.experiment import Experiment
+from spanbench.benchmark.leaderboard.protocol import SCHEDULE
 from spanbench.core.errors import InputError
 from spanbench.paper.experiments import CURED, READINGS, paper_experiments, under_reading
 from spanbench.problems.equation import OWN_SOLVER, built_in_equations, equation_of
 from spanbench.problems.recipe import Recipe
-from spanbench.problems.spaces import ordered
+from spanbench.problems.spaces import check_name, ordered
 from spanbench.workflow.config import choose, naming
 from spanbench.workflow.schema import Config, Measured, Options
 
@@ -97,11 +98,43 @@ def remedies(experiments: dict[str, Experiment]) -> dict[str, Experiment]:
     for name, planned in experiments.items():
         poor = [space for space in planned.spaces if space in CURED]
         poor = poor or [space for space in planned.spaces if space != "fem"][:1]
-        is_plain = not (planned.train_from or planned.test_from or name == "poisson2d")
-        if planned.recipe and is_plain and poor:
+        if _is_plain(name, planned) and poor:
             changes: dict[str, Any] = {"trains": poor, "amplitudes": [], "test_grids": []}
             found[f"{name}-remedy"] = replace(planned, test_from=name, **changes)
     return found
+
+
+def boards(config: Config, experiments: dict[str, Experiment]) -> dict[str, Experiment]:
+    """Each under the leaderboard's protocol, as `<name>-board`."""
+    protocol, found = config.leaderboard, {}
+    with naming("leaderboard", "train_spaces"):
+        for space in protocol.train_spaces:
+            check_name(space, config.families)
+    for name, planned in experiments.items():
+        if not planned.recipe or not _is_plain(name, planned):
+            continue
+        budget = protocol.in_2d if equation_of(planned.recipe).dimension == 2 else protocol
+        found[f"{name}-board"] = replace(
+            planned,
+            models=["all"],
+            trains=[s for s in planned.spaces if s in protocol.train_spaces] or planned.spaces,
+            model_changes=protocol.model_dump(include=SCHEDULE)
+            | budget.model_dump(include=SCHEDULE),
+            amplitudes=sorted({*protocol.amplitudes} - {1}),
+            test_grids=sorted({*protocol.test_grids} - {config.n_grid}),
+            train_count=min(config.train_count, budget.train_count),
+            test_count=min(config.test_count, budget.test_count),
+            fits_parameters=False,
+            seeds=budget.seeds,
+            rates=sorted(protocol.rates),
+        )
+    return found
+
+
+def _is_plain(name: str, planned: Experiment) -> bool:
+    """It has generated sets of its own, on the config's spaces."""
+    is_borrowed = planned.train_from or planned.test_from
+    return planned.recipe is not None and not is_borrowed and name != "poisson2d"
 
 
 def _measured(entry: Measured) -> Experiment:

@@ -5,13 +5,11 @@ from pathlib import Path
 _PACKAGED = Path(__file__).parents[1] / "_workflow"
 WORKFLOW = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[3]
 REFERENCE = WORKFLOW / "results" / "reference"
-BASELINE = WORKFLOW / "results" / "baseline"
+LEADERBOARD = WORKFLOW / "results" / "leaderboard"
 
 
 def published_scores() -> list[Path]:
-    return [
-        path for folder in (REFERENCE, BASELINE) for path in sorted(folder.glob("scores/*.csv"))
-    ]
+    return sorted(REFERENCE.glob("scores/*.csv"))
 
 
 def folder_config() -> Path:

@@ -105,7 +105,7 @@ def training(
 ) -> Job:
     entry, spec = study.entries[model], study.run_spec(experiment, model, seed)
     made = using(study, model, script, spec=spec.flat())
-    made.code |= user_digests(entry.source) if entry.source else {}
+    made.code |= user_digests(*entry.files)
     made.libraries += ["torch._dynamo"] if spec.route == "stock" else []  # any optimizer imports it
     made.sees_gpu = spec.device == "cuda" or entry.kind.rule == "fit_own"  # theirs may use one
     made.is_cold = spec.device == "cuda" or (made.sees_gpu and has_gpu())
@@ -153,6 +153,7 @@ def provenance(study: Study, keep: bool) -> Job:
         "pack_conventions",
         "conventions",
         "own_models",
+        "leaderboard",
     }
     config = study.config.model_dump(exclude=no_effect)
     named = [name for name in study.entries if name in (*study.config.models, *study.used_models)]

@@ -55,9 +55,13 @@ def _trials(study: Study, waiting: list[Job], local: bool) -> Iterator[tuple[str
         elif job.script == "dataset" and job.settings["recipe"]["solver"]:
             # At each amplitude and on each grid, on the last of the spaces that wait.
             shift = job.outputs[0].stem.partition("-")[2]
-            yield f"equations.{name} on {shift}", jobs.job("try_solver", **job.settings)
+            yield (
+                f"equations.{name.removesuffix('-board')} on {shift}",
+                jobs.job("try_solver", **job.settings),
+            )
         elif (model := job.settings.get("spec", {}).get("name")) in study.own:
-            yield f"models.{model} on {name}", _model_trial(study, name, model, job, local)
+            key = f"models.{model} on {name.removesuffix('-board')}"
+            yield key, _model_trial(study, name, model, job, local)
 
 
 def _model_trial(study: Study, experiment: str, model: str, job: Job, local: bool) -> Job:

@@ -24,7 +24,8 @@ def memory(study: Study, *, stack: bool = False) -> Callable[..., int]:
         ) + config.test_count * sets
         data = 64 * samples * _nodes(study, experiment) / 1e6  # four copies of f and u
         cuda = 3000 if _is_on_gpu(study, wildcards.model) else 0
-        return math.ceil(_BASE_MB + data + cuda + (3000 if stack else 0)) * 2 ** (attempt - 1)
+        guess = math.ceil(_BASE_MB + data + cuda + (3000 if stack else 0))
+        return (study.entries[wildcards.model].resources.mem_mb or guess) * 2 ** (attempt - 1)
 
     return megabytes
 
@@ -35,9 +36,18 @@ def minutes(study: Study, *, stack: bool = False) -> Callable[..., int]:
         if stack:
             work *= len(study.experiments[wildcards.experiment].spaces)
             work /= _GPU_GAIN if _is_on_gpu(study, wildcards.model) else 1
-        return math.ceil(_BASE_MINUTES + _MARGIN * work) * 2 ** (attempt - 1)
+        guess = math.ceil(_BASE_MINUTES + _MARGIN * work)
+        return (study.entries[wildcards.model].resources.runtime or guess) * 2 ** (attempt - 1)
 
     return request
+
+
+def gpus(study: Study, usual: int) -> Callable[..., int]:
+    def count(wildcards: Any) -> int:
+        declared = study.entries[wildcards.model].resources.gpu
+        return usual if declared is None else declared
+
+    return count
 
 
 def training_seconds(study: Study, experiment: str, model: str) -> float:
@@ -50,6 +60,8 @@ def training_seconds(study: Study, experiment: str, model: str) -> float:
         / 1000
         * max(1, _nodes(study, experiment) / 23)
     )
+    if experiment in study.boards:  # its batches are small, and it also chooses a rate
+        seconds /= 4
     return seconds / _GPU_GAIN if _is_on_gpu(study, model) else seconds
 
 

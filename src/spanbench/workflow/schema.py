@@ -4,20 +4,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from spanbench.core.settings import Count, Positive, Section
+from spanbench.benchmark.leaderboard.protocol import Protocol
+from spanbench.core.settings import Count, Names, Positive, Section, listed
 from spanbench.models.schedule import BatchSchedule
 from spanbench.problems.recipe import MAX_GRID
 from spanbench.problems.two_point import TwoPointProblem
 
-
-def _listed(value: Any) -> Any:
-    """`--config spaces=fem,sin2` arrives as one string."""
-    if isinstance(value, int | float):
-        return [value]
-    return [item.strip() for item in value.split(",")] if isinstance(value, str) else value
-
-
-Names = Annotated[list[str], BeforeValidator(_listed)]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z]\w*$", max_length=40)]
 Axes = Annotated[str | None, BeforeValidator(lambda v: ",".join(v) if isinstance(v, list) else v)]
 Grid = Annotated[int, Field(ge=4, le=MAX_GRID)]
@@ -26,8 +18,8 @@ Grid = Annotated[int, Field(ge=4, le=MAX_GRID)]
 class Tests(Section):
     """Further test sets, which need no further training."""
 
-    amplitudes: Annotated[list[Positive], BeforeValidator(_listed)] = Field(default=[])
-    test_grids: Annotated[list[Grid], BeforeValidator(_listed)] = Field(default=[])
+    amplitudes: Annotated[list[Positive], BeforeValidator(listed)] = Field(default=[])
+    test_grids: Annotated[list[Grid], BeforeValidator(listed)] = Field(default=[])
 
 
 class Options(Tests):
@@ -103,6 +95,7 @@ class Config(Tests):
     families: dict[Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z_]*$")], str] = Field(default={})
     equations: dict[Name, OwnEquation] = Field(default={})
     datasets: dict[Name, Measured] = Field(default={})
+    leaderboard: Protocol
     conventions: Conventions
     pack_conventions: bool
     packs: Names = Field(default=[])

@@ -19,6 +19,7 @@ from spanbench.problems.spaces import families_in
 from spanbench.workflow.config import check_size, choose, load_config, naming
 from spanbench.workflow.entries import model_entries
 from spanbench.workflow.experiments import (
+    boards,
     default_experiments,
     further_experiments,
     readings,
@@ -35,12 +36,16 @@ class Study:
         self.used_models = _in_use(config.use_models, self.entries, [*MODELS, *self.own], "model")
 
         choose(config.everywhere, list(self.entries), "model", "everywhere")
+        choose(config.leaderboard.models, list(self.entries), "model", "leaderboard", "models")
 
         default = default_experiments(config)
         self.further = further_experiments(config, default)
         self.readings = readings(config, default["poisson"])
         self.remedies = remedies(default | self.further)
-        self.experiments = default | self.further | self.readings | self.remedies
+        self.boards = boards(config, default | self.further)
+        self.experiments = default | self.further | self.readings | self.remedies | self.boards
+        known = list(default | self.further)
+        choose(config.leaderboard.equations, known, "equation", "leaderboard", "equations")
         self._asked = _in_use(config.use_experiments, default | self.further, default, "experiment")
 
         self.models, self.settings = cache(self._models), cache(self._settings)
@@ -61,6 +66,17 @@ class Study:
         if used := [name for name in self._asked if self.models(name)]:
             return used
         raise InputError("config: use_models: none of these is a model of `use_experiments`")
+
+    @cached_property
+    def ranked(self) -> list[str]:
+        """The equations behind the target `leaderboard`."""
+        usual = [*self.config.leaderboard.equations, *self.config.equations]
+        chosen = self.config.use_experiments
+        wanted = dict.fromkeys(usual * ("all" in chosen) + chosen)
+        names = [name for name in wanted if f"{name}-board" in self.boards]
+        for name in names:
+            self._check_size(f"{name}-board")
+        return names
 
     @property
     def titles(self) -> dict[str, str]:
@@ -84,6 +100,9 @@ class Study:
     def _settings(self, experiment: str, model: str) -> ModelSettings:
         usual = self.entries[model].settings
         changes = self.experiments[experiment].model_changes
+        if experiment in self.boards:
+            is_bound = self._follows_protocol(experiment, model)
+            changes = {k: v for k, v in changes.items() if is_bound and k not in self._given(model)}
         taken = {
             key: value for key, value in changes.items() if getattr(usual, key, None) is not None
         }
@@ -99,8 +118,14 @@ class Study:
         offered: dict[str, Any] = {"route": config.route, "device": config.device}
         offered["k"] = config.diffusivity
         used = {key: offered[key] for key in entry.kind.uses}
-        if issubclass(entry.kind, Network) and (planned.is_solved or planned.files):
+        is_ranked = experiment in self.boards
+        if issubclass(entry.kind, Network) and (planned.is_solved or planned.files or is_ranked):
             used["standardized"] = True
+        if is_ranked:
+            used["is_ranked"] = True
+        if self._follows_protocol(experiment, model):
+            given = self._given(model)
+            used["rates"] = [given["rate"]] if "rate" in given else planned.rates
         return RunSpec(
             name=model,
             module=entry.module,
@@ -109,6 +134,19 @@ class Study:
             settings=self.settings(experiment, model),
             **used,
         )
+
+    def seeds(self, experiment: str, model: str) -> range:
+        usual, count = self.entries[model].seeds, self.experiments[experiment].seeds
+        if not count or "seeds" in self._given(model):
+            return usual
+        return range(usual.start, usual.start + count)
+
+    def _given(self, model: str) -> dict[str, Any]:
+        """What a user wrote for a model of their own. That beats the leaderboard's protocol."""
+        return self.config.models[model] if model in self.own else {}
+
+    def _follows_protocol(self, experiment: str, model: str) -> bool:
+        return experiment in self.boards and self.entries[model].kind.rule == "train_network"
 
     def recipe(self, experiment: str, space: str, shift: str = "") -> Recipe:
         """Only what this one space uses, so that no other change regenerates its sets."""
@@ -141,7 +179,7 @@ class Study:
         return [name for name, entry in self.config.equations.items() if not entry.solve]
 
     def operator(self, experiment: str, grid: str = "") -> str:
-        return f"{self.root}/data/{experiment}/operator{grid}.npz"
+        return f"{self.root}/data/{experiment.removesuffix('-board')}/operator{grid}.npz"
 
     def train_set(self, experiment: str, space: str, seed: int | str) -> str:
         planned = self.experiments[experiment]
@@ -154,7 +192,8 @@ class Study:
         planned = self.experiments[experiment]
         folder = f"{self.root}/data/{planned.test_from or experiment}"
         part = f"test-{shift}" if shift else "test"
-        return [f"{folder}/{space}/{part}.npz" for space in spaces or planned.spaces]
+        usual = planned.trains if shift and planned.trains else planned.spaces
+        return [f"{folder}/{space}/{part}.npz" for space in spaces or usual]
 
     def runs(
         self, experiment: str, model: str, spaces: Iterable[str] = (), seeds: Iterable[int] = ()
@@ -164,7 +203,7 @@ class Study:
         return {
             f"{folder}/{space}/seed{seed}.npz": self.train_set(experiment, space, seed)
             for space in spaces or self.trained_on(experiment, model)
-            for seed in seeds or self.entries[model].seeds
+            for seed in seeds or self.seeds(experiment, model)
         }
 
     # ---- Which models take part
@@ -178,6 +217,13 @@ class Study:
             if entry.kind.needs in offers
             and (entry.kind.learns != "parameter" or planned.fits_parameters)
         ]
+        if experiment in self.boards:
+            chosen = self.config.use_models
+            wanted = chosen + (self.config.leaderboard.models + self.own) * ("all" in chosen)
+            kinds = {name: self.entries[name].kind for name in able if name in wanted}
+            return [
+                m for m, kind in kinds.items() if kind.learns == "operator" and kind.sees_solutions
+            ]
         for name in planned.models:
             if name in self.entries and name not in able:
                 with naming(*key, "models"):
@@ -214,7 +260,7 @@ class Study:
     def _check_size(self, experiment: str) -> None:
         planned, dimension = self.experiments[experiment], self.dimension(experiment)
         finest = max([self.config.n_grid, *planned.test_grids])
-        with naming("use_experiments", experiment):
+        with naming("use_experiments", experiment.removesuffix("-board")):
             if dimension == 2 and self.config.n_grid > 64:
                 raise InputError("n_grid may be 64 at most in 2D; leave this experiment out")
             check_size(planned.train_count, (self.config.n_grid + 1) ** dimension)

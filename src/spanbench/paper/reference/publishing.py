@@ -53,7 +53,7 @@ def _remake(reference: Path, paper: Scope) -> None:
     for model in outputs.operators():
         inputs = outputs.of_model(model)
         if present(outputs.greens([model], "all")):
-            row = score(results(inputs), model, paper.schedules[f"poisson/{model}"]["train_count"])
+            row = score(results(inputs), model, paper.schedules[f"poisson/{model}"])
             write_table(reference / "scores" / f"{model}.csv", row)
     for name in contents.FIGURES:
         inputs = contents.figure_inputs(outputs, name)

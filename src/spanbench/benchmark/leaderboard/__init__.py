@@ -1,0 +1,1 @@
+"""Models ranked under one protocol: their entries, the ranking, and its table, page and figure."""

@@ -1,0 +1,70 @@
+"""The leaderboard's own jobs: what each is told of the protocol and of the models."""
+
+from dataclasses import replace
+from typing import Any
+
+from spanbench.benchmark.leaderboard.protocol import SCHEDULE
+from spanbench.core.errors import InputError
+from spanbench.core.sources import PACKAGE
+from spanbench.workflow.config_files import shipped_config
+from spanbench.workflow.home import LEADERBOARD
+from spanbench.workflow.job import Job
+from spanbench.workflow.jobs import job
+from spanbench.workflow.study import Study
+
+_TEMPLATES = sorted(PACKAGE.glob("*/templates/*.html"))
+
+
+def can_rank(study: Study) -> bool:
+    return any(study.models(f"{name}-board") for name in study.ranked)
+
+
+def equations(study: Study) -> list[str]:
+    if not can_rank(study):
+        allowed = ", ".join(name.removesuffix("-board") for name in study.boards)
+        raise InputError(f"the leaderboard needs a model that learns from pairs on: {allowed}")
+    return [name for name in study.ranked if study.models(f"{name}-board")]
+
+
+def settings(study: Study, equation: str) -> dict[str, Any]:
+    """All that must agree for two rows to be ranked together."""
+    board = study.boards[f"{equation}-board"]
+    assert board.recipe is not None
+    found = {key: value for key, value in board.recipe.physics.items() if key != "noise_level"}
+    found |= {"spaces": board.spaces, "train_spaces": board.trains, "seeds": board.seeds}
+    found |= {"train_count": board.train_count, "test_count": board.test_count}
+    found |= {"amplitudes": board.amplitudes, "test_grids": board.test_grids, "first_seed": 0}
+    return (
+        found | {key: board.model_changes[key] for key in sorted(SCHEDULE)} | {"rates": board.rates}
+    )
+
+
+def entry(study: Study, equation: str, model: str) -> Job:
+    name, given = f"{equation}-board", study.entries[model].settings.model_dump()
+    seeds, is_own = study.seeds(name, model), model in study.own
+    notes = [f"its own {key}" for key in ("optimizer", "loss") if given.get(key)]
+    notes += ["trains itself, on a budget of its own"] * ("fit" in given)
+    about = {"model": model, "title": study.titles.get(model, model), "equation": equation}
+    asked = settings(study, equation) | {"seeds": len(seeds), "first_seed": seeds[0]}
+    recipe = study.boards[name].recipe
+    assert recipe is not None
+    recipe = replace(recipe, families=study.config.families)
+    return job(
+        "entry", about=about | {"is_own": is_own, "notes": notes, "settings": asked}, recipe=recipe
+    )
+
+
+def leaderboard(study: Study) -> Job:
+    """An equation of the user's has no published rows, even under a built-in one's name."""
+    names = equations(study)
+    built_in = [name for name in names if name not in study.config.equations]
+    files = [file for name in built_in for file in sorted(LEADERBOARD.glob(f"{name}/*"))]
+    planned = {name: settings(study, name) for name in names}
+    published = [file.relative_to(LEADERBOARD).as_posix() for file in files]
+    return job("leaderboard", files=_TEMPLATES + files, planned=planned, published=published)
+
+
+def publish() -> Job:
+    shipped = Study(shipped_config() | {"scale": "paper", "use_experiments": "all"})
+    protocol = {name: settings(shipped, name) for name in shipped.ranked}
+    return job("publish_leaderboard", protocol=protocol)
