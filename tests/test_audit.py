@@ -212,10 +212,10 @@ def test_an_input_is_never_overwritten(audit):
 
 def greenlearning(name):
     """A file from examples/datasets of NBoulle/greenlearning (Apache-2.0)."""
-    folder = os.environ.get("SPANBENCH_GREENLEARNING")
+    folder = os.environ.get("SPANBENCH_PUBLIC_DATA")
     if not folder:
-        pytest.skip("SPANBENCH_GREENLEARNING does not name a folder with greenlearning's files")
-    return read_pairs(Path(folder) / f"{name}.mat", f="F", u="U", x_f="Y", x_u="X")
+        pytest.skip("SPANBENCH_PUBLIC_DATA does not name a folder with the public files")
+    return read_pairs(next(Path(folder).rglob(f"{name}.mat")), f="F", u="U", x_f="Y", x_u="X")
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,8 @@
 """Made-up results in which every claim holds, and for each a change under which it differs."""
 
+import re
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,13 +11,14 @@ import pytest
 
 from harness import ROOT
 from spanbench.benchmark.blocks import best_rows, block_gaps
+from spanbench.benchmark.labels import Labels
 from spanbench.benchmark.probes import Probes, write_probes
-from spanbench.benchmark.results import Results
 from spanbench.benchmark.scores import score
 from spanbench.benchmark.table import COLUMNS
 from spanbench.core.storage import write_arrays
 from spanbench.core.tables import write_table
 from spanbench.paper.claims.criteria import OPERATOR_MODELS
+from spanbench.paper.claims.trials import Evidence
 from spanbench.paper.claims.verdicts import CLAIMS, claims_table, conventions_table, judge
 from spanbench.paper.reference.comparison import compare
 from spanbench.paper.theory.projection import green_matrices
@@ -65,8 +69,12 @@ def green(model, **scales):
     return Probes(A, found, {"model": model, "steps": 100, "seeds": [0]})
 
 
-def parameters(model, error):
-    return pd.DataFrame({"space": f"poly{p}", "error": error(p)} for p in range(1, 9))
+def parameters(model, error, seeds=5):
+    about = {"steps": 100, "status": "ok"}
+    runs = [(p, seed) for p in range(1, 9) for seed in range(seeds)]
+    return pd.DataFrame(
+        {"space": f"poly{p}", "seed": s, "error": error(p)} | about for p, s in runs
+    )
 
 
 def sweep(rate=1.0, rounding=1e-19):
@@ -144,7 +152,7 @@ DIFFERS = {
     "deep_linear_mixed": {T("deep_linear"): table("deep_linear")},
     "mlp_diagonal": {T("mlp"): table("mlp")},
     "deeponet_blocks": {T("deeponet"): table("deeponet", outside=5e-12)},
-    "fno_blocks": {T("fno"): table("fno", own=0.5, outside=100)},
+    "fno_blocks": {T("fno"): table("fno", inside=20)},
     "pi_deeponet_blocks": {T("pi_deeponet"): table("pi_deeponet", inside=20)},
     "deeponet_dips": {T("deeponet"): table("deeponet", inside=1.2)},
     "fno_uneven": {T("fno"): with_own("fno", sin4=5e-10)},
@@ -177,18 +185,25 @@ def write(root, files):
     return paths
 
 
-def results(root, changes=None):
-    return Results(root, write(root, ALL_HOLD | (changes or {})))
+def results(root, changes=None, **schedules):
+    return Evidence(root, write(root, ALL_HOLD | (changes or {})), **schedules)
+
+
+def verdict_of(name, evidence, spaces=()):
+    claim = next(claim for claim in CLAIMS if claim.id == name)
+    outcome, verdict = judge(replace(claim, spaces=spaces), evidence)
+    return verdict, "; ".join(outcome.doubts)
 
 
 @pytest.mark.parametrize("claim", CLAIMS, ids=lambda claim: claim.id)
 def test_each_criterion_can_hold_differ_and_go_untested(claim, tmp_path):
     made_up = results(tmp_path)
-    assert judge(claim, made_up)[1] == "holds"
+    outcome, verdict = judge(claim, made_up)
+    assert verdict == "holds" and outcome.number
     write(tmp_path, DIFFERS[claim.id])
-    assert judge(claim, made_up)[1] == "differs"
-    reason, verdict = judge(claim, Results(Path(), []))
-    assert verdict == "not tested" and reason
+    assert judge(claim, Evidence(tmp_path, made_up.files.values()))[1] == "differs"
+    outcome, verdict = judge(claim, Evidence(Path(), []))
+    assert verdict == "not tested" and outcome.measured
 
 
 def test_no_claim_is_left_out():
@@ -196,8 +211,83 @@ def test_no_claim_is_left_out():
 
 
 def test_a_model_that_learned_nothing_is_not_called_diagonal(tmp_path):
-    claim = next(claim for claim in CLAIMS if claim.id == "mlp_diagonal")
-    assert judge(claim, results(tmp_path, {T("mlp"): table("mlp", own=1.0)}))[1] == "differs"
+    verdict, reason = verdict_of(
+        "mlp_diagonal", results(tmp_path, {T("mlp"): table("mlp", own=1.0)})
+    )
+    assert verdict == "inconclusive" and "mlp learned nothing" in reason
+
+
+def changed(model, key, ours, papers):
+    return {
+        "ours": {f"poisson/{model}": {key: ours}},
+        "papers": {f"poisson/{model}": {key: papers}},
+    }
+
+
+@pytest.mark.parametrize("changes", [{}, DIFFERS["fno_blocks"]], ids=["holds", "differs"])
+@pytest.mark.parametrize(
+    ("schedules", "words"),
+    [
+        (changed("fno", "steps", 400, 200_000), "fno had 400 of 200,000 steps"),
+        (changed("fno", "train_count", 64, 10_000), "the data had 64 of 10,000 samples"),
+        (changed("fno", "n_grid", 8, 22), "n_grid 8, and the criterion was made for 22"),
+    ],
+)
+def test_a_run_unlike_the_papers_decides_nothing_either_way(tmp_path, changes, schedules, words):
+    verdict, reason = verdict_of("fno_blocks", results(tmp_path, changes, **schedules))
+    assert verdict == "inconclusive" and words in reason
+
+
+def test_more_training_or_missing_spaces(tmp_path):
+    longer = results(tmp_path, **changed("fno", "steps", 300, 200))
+    assert verdict_of("fno_blocks", longer) == ("holds", "")
+    assert verdict_of("fno_blocks", longer, ["sin1", "sin8"])[0] == "inconclusive"
+    shorter = changed("linear", "steps", 100, 2000)  # it cannot undo an exact result
+    assert verdict_of("green_linear", results(tmp_path, **shorter))[0] == "holds"
+    missed = results(tmp_path, DIFFERS["green_linear"], **shorter)
+    assert verdict_of("green_linear", missed)[0] == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [
+        ("pinn_degree", {"parameters/pinn": parameters("pinn", lambda p: 1 / p, seeds=2)}),
+        ("gd_projection", {"theory/descent": descent(0.5).assign(sample_condition=np.inf)}),
+    ],
+)
+def test_a_test_with_too_little_power_is_inconclusive(tmp_path, name, changes):
+    assert verdict_of(name, results(tmp_path, changes))[0] == "inconclusive"
+
+
+def test_the_fem_row_has_to_be_good_and_not_only_the_best(tmp_path):
+    poor = table("fno", outside=50, cells=lambda a, b, seed: 2.0 * (a == "fem" != b))
+    assert verdict_of("fem_row", results(tmp_path, {T("fno"): poor}))[0] == "differs"
+
+
+def test_seeds_are_judged_on_the_models_that_have_three(tmp_path):
+    two = DIFFERS["seeds_agree"][T("fno")].query("seed > 0")
+    row = claims_table(results(tmp_path, {T("fno"): two})).set_index("id").loc["seeds_agree"]
+    assert row.verdict == "holds" and "mlp" in row.number and "fno" not in row.number
+
+
+def test_a_model_that_never_sees_u_is_chosen_by_its_own_loss(tmp_path):
+    losses = pd.DataFrame([(s, seed, 3 - seed) for s in SPACES for seed in range(3)])
+    losses.columns = ["train", "seed", "loss"]
+    made_up = results(tmp_path, {"losses/poisson/pi_deeponet": losses})
+    assert set(best_rows(made_up.table("pi_deeponet")).seed) == {2}
+    assert set(best_rows(made_up.table("deeponet")).seed) == {0}
+
+
+def test_the_manuals_counts_of_verdicts_are_the_published_ones():
+    counts = pd.read_csv(ROOT / "results/reference/claims.csv").verdict.value_counts()
+    words = {"hold": "holds", "differ": "differs", "are inconclusive": "inconclusive"}
+    words["are not tested"] = "not tested"
+    found = {}
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for count, word in re.findall(rf"(\d+) ({'|'.join(words)})\b", page.read_text()):
+            found[words[word]] = int(count)
+            assert int(count) == counts.get(words[word], 0), page.name
+    assert found == counts.to_dict()
 
 
 def test_gaps_are_decades_above_the_rows_own_error_with_a_floor():
@@ -214,17 +304,22 @@ def test_a_diverged_run_is_never_the_best_and_is_named(tmp_path):
     best = best_rows(fno).groupby("train").first()
     assert (best.seed["sin4"], best.seed["sin1"], best.status["poly2"]) == (1, 0, "diverged")
 
-    claims = claims_table(results(tmp_path, {T("fno"): fno}), {"fno": 200, "mlp": 100}, True)
-    measured = claims.set_index("id").measured
+    labels = Labels(full_steps={"fno": 200, "mlp": 100})
+    claims = claims_table(results(tmp_path, {T("fno"): fno}, labels=labels)).set_index("id")
+    measured = claims.measured
     assert "[diverged runs left out: 4 of fno]" in measured["fno_blocks"]
-    assert "[reduced scale: fno 100 steps" in measured["fno_blocks"]
-    assert "reduced" not in measured["mlp_diagonal"] and "convention" in measured["mlp_diagonal"]
+    assert "fno 100 of 200 steps (reduced)" in claims.budget["fno_blocks"]
+    assert (
+        "reduced" not in claims.budget["mlp_diagonal"] and "convention" in measured["mlp_diagonal"]
+    )
 
 
 def test_conventions_show_which_verdicts_move(tmp_path):
-    files = write(tmp_path, ALL_HOLD | {"tables/poisson-normal/mlp": table("mlp")})
-    found = conventions_table(tmp_path, files, ["poisson-normal"]).set_index("id").moves
-    assert found.to_dict() == {"ood_gap": False, "mlp_diagonal": True}
+    ours = {name: ALL_HOLD[name] for name in ("spans/1d", T("mlp"))}
+    files = write(tmp_path, ours | {"tables/poisson-normal/mlp": table("mlp")})
+    found = conventions_table(partial(Evidence, tmp_path), files, ["poisson-normal"])
+    moves = found.set_index("id").moves
+    assert moves.to_dict() == {"ood_gap": False, "mlp_diagonal": True, "seeds_agree": False}
 
 
 def test_each_verdict_that_moves_in_the_reference_says_that_it_depends_on_a_convention():
@@ -233,7 +328,7 @@ def test_each_verdict_that_moves_in_the_reference_says_that_it_depends_on_a_conv
 
 
 def test_the_four_numbers(tmp_path):
-    row = score(results(tmp_path), "deeponet", 10).iloc[0]
+    row = score(results(tmp_path), "deeponet", {}).iloc[0]
     assert list(row[["own", "subspaces", "outside", "green"]]) == pytest.approx(
         [1e-12, 3e-12, 1, 0.2], rel=1e-9, abs=0
     )

@@ -17,7 +17,7 @@ from spanbench.core.errors import InputError
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({"devise": "cpu"}, "unknown key 'devise' (did you mean 'device'?); allowed: scale, "),
+        ({"devise": "cpu"}, "unknown key 'devise' (did you mean 'device'?); allowed: "),
         ({"device": "gpu"}, "device: Input should be 'cpu' or 'cuda', got 'gpu'"),
         ({"scale": "fast"}, "scale: unknown scale 'fast'; allowed: paper, quick, smoke"),
         ({"models": {"mpl": {"steps": 5}}}, "models.mpl: unknown model 'mpl'"),
@@ -27,16 +27,22 @@ from spanbench.core.errors import InputError
         ({"models": ["mlp"]}, "models: Input should be a valid dictionary"),
         ({"models": {"mine": {"build": "absent.py:build"}}}, "there is no file absent.py"),
         ({"models": {"mine": {"fit": "absent"}}}, "models.mine: expected FILE.py:FUNCTION"),
-        ({"use_models": ["unet"]}, "use_models: unknown model 'unet'; allowed: fd, fd4, linear"),
+        (
+            {"use_models": ["vnet"]},
+            "use_models: unknown model 'vnet' (did you mean 'unet'?); allowed: fd",
+        ),
         ({"use_experiments": "heat"}, "use_experiments: unknown experiment 'heat'; allowed: "),
         ({"spaces": ["tan3"]}, "spaces: unknown space 'tan3'; allowed: "),
         ({"spaces": []}, "spaces: "),
         ({"n_grid": 100}, "n_grid may be 64 at most in 2D"),
         ({"train_count": 10**7}, "train_count: 10,000,000 samples of 23 nodes is past the limit"),
-        ({"experiments": {"poisson2d": {"models": ["fno"]}}}, "fno cannot take this data"),
+        ({"experiments": {"poisson2d": {"models": ["fd"]}}}, "fd cannot take this data"),
         ({"equations": {"mine": {"c": "exit()"}}}, "equations.mine.c: 'exit()' is not allowed"),
         ({"equations": {"mine": {"a": "x - 0.5"}}}, "equations.mine.a: the problem is singular"),
         ({"equations": {"mine": {"left": {}}}}, "equations.mine.left: give one of"),
+        ({"leaderboard": {"models": ["gpr"]}}, "leaderboard.models: unknown model 'gpr'"),
+        ({"leaderboard": {"rates": []}}, "leaderboard.rates: "),
+        ({"amplitudes": [0]}, "amplitudes.0: Input should be greater than 0"),
         ({"equations": {"noise": {}}}, "equations.noise: that name is taken"),
         ({"datasets": {"lab": {"files": ["absent.npz"]}}}, "datasets.lab: absent.npz: no such"),
     ],
@@ -65,9 +71,9 @@ def test_measured_data_goes_to_every_model_that_can_take_its_shape(tmp_path):
         entry = {"files": [str(tmp_path / "a.npz")], "samples": "rows", **keys}
         return study(datasets={"lab": entry}).models("lab")
 
-    assert models() == ["linear", "deep_linear", "mlp"]
-    assert models(u="v", x_f="x", x_u="y") == [*models(), "deeponet"]
-    assert models(x_f="x", x_u="x") == [*models(), "deeponet", "fno"]
+    assert models() == ["linear", "deep_linear", "mlp", "least_squares"]
+    assert set(models(u="v", x_f="x", x_u="y")) == {*models(), "deeponet"}
+    assert set(models(x_f="x", x_u="x")) == {*models(), "deeponet", "fno"}
 
 
 def test_a_second_models_block_does_not_silently_replace_the_first(folder):

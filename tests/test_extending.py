@@ -26,9 +26,12 @@ def test_a_torch_model_gets_a_scorecard_and_editing_it_retrains_only_it(user):
     card = pd.read_csv(user.results / "scorecards/my_model.csv")
     mine = card.iloc[0]
     assert mine.model == "my_model" and mine.own < mine.outside and mine.steps == 300
-    assert {"linear", "mlp", "deeponet", "fno"} < set(card.model)
+    assert {"linear", "deeponet"} < set(card.model)
+    assert "test spaces: 25 instead of fem sin2" in card.apart.iloc[-1] and pd.isna(mine.apart)
+    assert list(card)[1] == "digits" and f"{mine.digits:.2f}" in shown
     assert f"{mine.own:.1e}" in shown and "300 steps, 1 seed, 512 samples" in shown
-    assert rf"my\_model & {mine.own:.1e}" in (user.results / "scorecards/my_model.tex").read_text()
+    latex = (user.results / "scorecards/my_model.tex").read_text()
+    assert rf"my\_model & {mine.digits:.2f}" in latex and f"& {mine.own:.1e} &" in latex
 
     # The same entry in a config finds the same runs.
     config = [*SMALL[2:], "models={my_model: {build: 'my_model.py:build', steps: 300}}"]
@@ -112,3 +115,70 @@ def test_measured_files_are_datasets(user):
     linear, deeponet = (errors(user.table(model, "lab")) for model in ("linear", "deeponet"))
     assert linear.loc["high", "low"] < 1e-12 < 1e-3 < linear.loc["low", "high"]
     assert deeponet.loc["low", "low"] < deeponet.loc["low", "high"]
+
+
+SOLVER = """
+    import numpy as np
+
+    def solve(f, x):
+        return np.tanh(f) * 1.0
+"""
+CONVOLUTION = """
+    from torch import nn
+
+    def build(n_in, n_out):
+        return nn.Sequential(nn.Conv1d(1, 8, 1), nn.Tanh(), nn.Conv1d(8, 1, 1))
+"""
+
+
+def test_a_users_solver_is_tried_cached_and_tracked(folder):
+    folder.write("solver.py", SOLVER)
+    folder.write("net.py", CONVOLUTION)
+    config = ["equations={mine: {solve: 'solver.py:solve', models: [least_squares, net]}}"]
+    config += ["models={net: {build: 'net.py:build', rate: 0.05}}", "spaces=[sin1,sin2]"]
+    config += ["amplitudes=[3]", "test_grids=[44]"]
+    folder.run("experiment-mine", config=config)
+    for model, is_interpolated in (("least_squares", True), ("net", False)):
+        table = pd.read_csv(folder.results / f"shifts/mine/{model}.csv")
+        own = table.query("train == test == 'sin2'").set_index(["amplitude", "n_grid"])
+        assert own.interpolated.to_dict() == {
+            (1, 22): False,
+            (3, 22): False,
+            (1, 44): is_interpolated,
+        }
+        assert own.relative_mse[3, 22] > own.relative_mse[1, 22]
+    assert own.relative_mse[1, 44] < 0.01  # a pointwise map, which this network can be
+
+    assert folder.planned("experiment-mine", config=config) == set()
+    with folder.changed("solver.py", lambda text: text.replace("1.0", "np.nan")):
+        assert "data/mine/sin1/train0" in folder.planned("experiment-mine", config=config)
+        done = folder.run("experiment-mine", config=config, check=False)
+    assert done.returncode and "equations.mine" in done.stdout.splitlines()[-1]
+    assert "for input 0" in done.stdout.splitlines()[-1]
+
+
+def test_evaluate_on_burgers_with_the_remedy(user):
+    words = ["my_model.py:build", "--equation", "burgers", "--remedy", "--only", "scorecard"]
+    few = ["experiments.burgers.amplitudes=[2]", "experiments.burgers.test_grids=[]"]
+    shown = user.cli("evaluate", *words, *SMALL[:2], "spaces=[sin3,cos2]", *few).stdout
+    (mine,) = pd.read_csv(user.results / "scorecards/experiment-burgers.csv").itertuples()
+    assert mine.own_digits > mine.outside_digits and mine.own_digits > mine.amplitude_digits
+    (row,) = pd.read_csv(user.results / "remedy/burgers/my_model.csv").itertuples()
+    assert row.extra_solves == 255 and row.worst_after < row.worst_before
+    assert f"sin3 + 255 solves: worst of 2 spaces {row.worst_before:.1e}" in shown
+
+
+def test_2d_files_in_their_own_units_go_to_an_fnos_scorecard_on_two_grids(folder):
+    for name, side in (("coarse", 8), ("fine", 16)):
+        x = np.linspace(0, 1, side)
+        weights = np.random.default_rng(side).normal(size=(2, 60, 1, 1))
+        f = weights[0] * np.sin(np.pi * x)[:, None] + weights[1] * x
+        np.savez(folder.folder / f"{name}.npz", f=300 + f, u=1e-6 * (5 + 2 * f))
+    entry = "{files: [coarse.npz], test_files: [fine.npz], models: [least_squares, fno]}"
+    folder.run("experiment-lab", config=[f"datasets={{lab: {entry}}}", "models={fno: {width: 8}}"])
+    exact, fno = (
+        errors(folder.table(model, "lab")).loc["coarse"] for model in ("least_squares", "fno")
+    )
+    assert exact.coarse < 1e-20 and fno.coarse < 0.01 and fno.fine < 0.05  # the mean scores 0.1
+    text = (folder.results / "scorecards/experiment-lab.txt").read_text()
+    assert f"{exact.fine:.1e} (interpolated)" in text and f"{fno.fine:.1e}\n" in text

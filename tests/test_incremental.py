@@ -62,7 +62,7 @@ def test_a_figures_code(smoke):
 
 def test_the_shared_style(smoke):
     drawn = {f"figures/{path.stem}" for path in smoke.results.glob("figures/*.png")}
-    assert len(drawn) == 16 and edited(smoke, "display/style") == drawn | {"report"}
+    assert len(drawn) == 17 and edited(smoke, "display/style") == drawn | {"report"}
 
 
 def test_a_deleted_figure(smoke, tmp_path):
@@ -81,7 +81,11 @@ def test_one_model(smoke, change):
     else:
         planned = edited(smoke, "models/mlp")
     readers = {"cross/poisson/mlp/seed0", "tables/poisson/mlp", "scores/mlp"}
-    readers.add("schedules/poisson/mlp")
+    readers |= {
+        "schedules/poisson/mlp",
+        "remedy/poisson/mlp",
+        "runs/poisson-remedy/mlp/poly3/seed0",
+    }
     readers |= {
         "green/poisson/mlp/all",
         "green/poisson/mlp/fig10",
@@ -89,7 +93,7 @@ def test_one_model(smoke, change):
         "provenance",
         "report",
     }
-    assert planned == runs("mlp") | readers | figures("fig04", "fig10", "fig11", "forecast")
+    assert planned == runs("mlp") | readers | figures("fig04", "fig10", "fig11", "forecast", "cure")
 
 
 def test_code_that_a_model_reaches_only_through_imports(smoke):
@@ -114,6 +118,13 @@ def test_one_more_space(smoke):
     assert all("/grf0.2/" in name for name in made)
     assert {"data/poisson/grf0.2/test", "runs/poisson/fno/grf0.2/seed0"} < made
     assert "cross/poisson/fno/seed0" in planned and "cross/poisson2d/linear/seed0" not in planned
+
+
+def test_one_more_amplitude_and_grid_train_nothing(smoke):
+    planned = smoke.planned(config=["amplitudes=[2]", "test_grids=[44]", "use_experiments=poisson"])
+    wanted = {f"data/poisson/{space}/test-{shift}" for space in SPACES for shift in ("a2", "n44")}
+    assert under(planned, "data/", "runs/") == wanted
+    assert {"shifts/poisson/fno", "figures/experiment-poisson"} < planned
 
 
 def test_the_noise_level(smoke):

@@ -6,9 +6,13 @@ import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF
 
 import spanbench
 from harness import settings
+from spanbench.core.datasets import Dataset
+from spanbench.core.grids import points_of
 from spanbench.models.base import create, model_class
 from spanbench.models.catalogue import built_in_models
 from spanbench.models.network import Network
@@ -16,8 +20,10 @@ from spanbench.problems.generate import generate
 from spanbench.problems.recipe import Recipe
 from spanbench.training.loop import train
 from spanbench.training.runs import finish, read_run, write_run
+from spanbench.training.scaling import trained as trained_predictor
 
 MODELS = built_in_models()
+LEARNERS = [name for name in MODELS if name != "zero"]
 NETWORKS = [name for name in MODELS if issubclass(model_class(name), Network)]
 
 
@@ -34,7 +40,7 @@ def run(name, seed=0, **changes):
 trained = cache(run)
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", LEARNERS)
 def test_it_learns(name):
     model, result, data = trained(name)
     unseen = data if name == "pinn" else spanbench.dataset("poly4", count=64, seed=9)
@@ -54,7 +60,7 @@ def test_reloaded_weights_score_the_same(name, tmp_path):
     assert np.mean((prediction - targets) ** 2) == result.train_mse
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", LEARNERS)
 def test_a_seed_repeats_bit_for_bit_and_another_differs(name):
     first, again, other = (run(name, seed, steps=5)[1].weights for seed in (0, 0, 1))
     assert all(np.array_equal(first[key], again[key]) for key in first)
@@ -71,6 +77,41 @@ def test_every_live_parameter_gets_a_gradient(name):
         assert parameter.grad.any(), key
         if parameter.is_complex():  # 23 points have 12 modes
             assert parameter.grad[..., :12].all() and not parameter.grad[..., 12:].any()
+
+
+@pytest.mark.parametrize(
+    "name", ["least_squares", "gp", "mlp", "deeponet", "fno", "unet", "transformer"]
+)
+def test_a_2d_field_with_two_channels_in_and_three_out(name):
+    x = points_of(np.linspace(0, 1, 6), np.linspace(0, 1, 5))
+    f = np.random.default_rng(0).normal(size=(160, 1, 2)) * (1 + x)
+    u = np.stack([f[..., 0], -f[..., 1], f.sum(axis=2)], axis=2) + np.array([0, 3, 300])
+    data = Dataset(f.reshape(160, -1), u.reshape(160, -1), x, x, (2, 3), meta={"space": "lab"})
+    is_network = name in NETWORKS
+    changes = (
+        {"standardized": True, "steps": 60, "rate": 3e-3, "batch_size": 8} if is_network else {}
+    )
+    model, seen = create(settings(name, **changes), data), data.subset(slice(128))
+    fit = train(model, [seen])[0] if is_network else model.fit(seen, "key")
+    miss = trained_predictor(model, fit.weights, "key")(data.f[128:]) - data.u[128:]
+    assert np.mean(miss**2) < 0.3 * data.u.var(axis=0).mean()
+    if name == "fno":
+        assert len(model.build().n_modes) == 2
+
+
+def test_the_gaussian_process_predicts_as_scikit_learns_regressor_does():
+    model, result, data = trained("gp")
+    weights, new = result.weights, spanbench.dataset("poly4", count=5, seed=3).f
+    kernel = RBF(float(weights["length"]), "fixed")
+    found = model.predictor(weights)(new) - data.u.mean(axis=0)
+    misses = [
+        GaussianProcessRegressor(kernel, alpha=ridge)
+        .fit(data.f, data.u - data.u.mean(0))
+        .predict(new)
+        - found
+        for ridge in (1e-10, 1e-6, 1e-2)
+    ]
+    assert min(np.abs(miss).max() for miss in misses) < 1e-6 * np.abs(found).max()
 
 
 def test_the_pinn_finds_k():

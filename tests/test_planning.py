@@ -48,10 +48,12 @@ def test_paper_lists_the_whole_study_and_only_networks_ask_for_a_gpu(folder):
     models = ["fd", "fd4", "linear", "deep_linear", "mlp", "deeponet", "fno", "pi_deeponet"]
     models += ["noise/linear", "biharmonic/linear", "float32/linear"]
     expected = dict.fromkeys(models, 125) | {"pinn": 40, "poisson2d/linear": 320}
+    mended = {f"poisson-remedy/{model}": 3 for model in ("mlp", "deeponet", "fno")}
+    expected |= mended
     assert count_runs({name for name, _ in jobs}) == expected
     on_gpu = count_runs({name for name, resources in jobs if "gpu=1" in resources})
-    assert on_gpu == dict.fromkeys(["mlp", "deeponet", "fno", "pi_deeponet"], 125)
-    assert text.count("gpu=1") == 500
+    assert on_gpu == dict.fromkeys(["mlp", "deeponet", "fno", "pi_deeponet"], 125) | mended
+    assert text.count("gpu=1") == 509
     for name, resources in jobs:
         assert "runs/" not in name or all(key in resources for key in ("mem_mb", "runtime", "gpu"))
 

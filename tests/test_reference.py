@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from harness import ROOT, SLICE, Project, study
-from spanbench.benchmark.results import Results
 from spanbench.core.errors import InputError
 from spanbench.core.tables import read_table, write_table
 from spanbench.paper import contents
+from spanbench.paper.claims.trials import Evidence
 from spanbench.paper.claims.verdicts import claims_table
 from spanbench.paper.reference.packs import write_pack
 from spanbench.paper.reference.publishing import publish
@@ -39,7 +39,8 @@ def test_the_published_claims_follow_from_the_published_tables():
         for name in PAPER.names(contents.evidence(PAPER.outputs))
         if (REFERENCE / name).exists()
     ]
-    again = claims_table(Results(REFERENCE, files), {}, True)
+    schedules = json.loads((REFERENCE / "provenance.json").read_text())["schedules"]
+    again = claims_table(Evidence(REFERENCE, files, ours=schedules, papers=PAPER.schedules))
     assert list(again.verdict) == list(read_table(REFERENCE / "claims.csv").verdict)
 
 
@@ -48,9 +49,11 @@ def test_the_reference_is_small_at_the_papers_schedule_and_states_its_seeds():
     provenance = json.loads((REFERENCE / "provenance.json").read_text())
     for path in REFERENCE.glob("tables/*/*.csv"):
         key, table = f"{path.parent.name}/{path.stem}", read_table(path)
-        assert provenance["schedules"][key] == PAPER.schedules[key]
+        schedule = provenance["schedules"][key]
+        shorter = {"steps": schedule["steps"]} if key == "poisson/fno" else {}
+        assert schedule == PAPER.schedules[key] | shorter
         assert provenance["seeds"][key] == sorted(set(table.seed))
-        assert set(table.steps) == {PAPER.schedules[key]["steps"]}
+        assert set(table.steps) == {schedule["steps"]}
 
 
 def test_packs_join_by_seed_and_bring_nothing_else(tmp_path, monkeypatch):
@@ -59,7 +62,7 @@ def test_packs_join_by_seed_and_bring_nothing_else(tmp_path, monkeypatch):
     with zipfile.ZipFile(packs[0], "a") as pack:
         pack.writestr("notes.txt", "not a result")
     out = tmp_path / "reference"
-    publish(packs, out, PAPER)
+    publish(packs, out, PAPER, [])
     expected = read_table(REFERENCE / LINEAR).query("seed < 2")
     pd.testing.assert_frame_equal(read_table(out / LINEAR), expected)
     sources = json.loads((out / "provenance.json").read_text())["sources"]
@@ -76,8 +79,18 @@ def test_a_short_schedule_or_a_cut_pack_is_refused_and_nothing_changes(tmp_path)
     cut.write_bytes(good.read_bytes()[:-99])
     for bad, words in ((short, "full schedule"), (cut, "not a whole pack")):
         with pytest.raises(InputError, match=words):
-            publish([good, bad], tmp_path / "reference", PAPER)
+            publish([good, bad], tmp_path / "reference", PAPER, [])
     assert not (tmp_path / "reference").exists()
+
+
+def test_a_shorter_schedule_is_taken_if_named_and_gives_way_to_a_longer(tmp_path, monkeypatch):
+    monkeypatch.setattr(contents, "FIGURES", [])
+    out = tmp_path / "reference"
+    publish([pack_of(tmp_path / "short.zip", [1], steps=9)], out, PAPER, ["poisson/linear"])
+    claims = read_table(out / "claims.csv").set_index("id")
+    assert "linear had 9 of 2,000 steps" in claims.reason["poly_transfer"]
+    publish([pack_of(tmp_path / "full.zip", [0])], out, PAPER, [])
+    assert set(read_table(out / LINEAR).seed) == {0}
 
 
 @pytest.mark.slow

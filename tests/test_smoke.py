@@ -59,12 +59,11 @@ def test_a_table_cell_can_be_recomputed_from_the_stored_run(smoke):
 
 def test_claims_provenance_figures_logs_and_benchmarks(smoke):
     claims = pd.read_csv(smoke.results / "claims.csv", index_col="id")
-    assert list(claims) == ["section", "claim", "criterion", "measured", "verdict"]
-    assert set(claims.verdict[["fd_exact", "fd_rate", "gd_projection", "green_linear"]]) == {
-        "holds"
-    }
+    assert list(claims)[:5] == ["section", "claim", "criterion", "measured", "verdict"]
+    exact = claims.verdict[["fd_exact", "fd_rate", "gd_projection", "green_linear"]]
+    assert set(exact) == {"holds"} and list(claims.index[claims.verdict == "differs"]) == ["eq35"]
     assert (claims.verdict["eq35"], claims.verdict["seeds_agree"]) == ("differs", "not tested")
-    assert "reduced scale: fno 60 steps, 1 seed" in claims.measured["fno_blocks"]
+    assert "fno had 60 of 200,000 steps" in claims.reason["fno_blocks"]
 
     provenance = json.loads((smoke.results / "provenance.json").read_text())
     assert (provenance["format_version"], provenance["fem_solver"]["poisson"]) == (1, "dolfinx")
@@ -76,31 +75,34 @@ def test_claims_provenance_figures_logs_and_benchmarks(smoke):
     assert "max_rss" in (smoke.results / "benchmarks/runs/poisson/fno/fem/seed0.tsv").read_text()
 
 
-def test_the_report_works_offline_and_shows_a_cells_value_on_hover(smoke, tmp_path):
-    chromium = shutil.which("chromium") or shutil.which("google-chrome")
-    if not chromium:
-        pytest.skip("needs chromium on the PATH")
+def test_the_report_works_offline_on_a_phone_by_mouse_touch_and_keyboard(smoke, tmp_path):
     alone = tmp_path / "report.html"
     shutil.copy(smoke.results / "report.html", alone)
-    with open_page(chromium, alone, tmp_path / "profile") as send:
+    with open_page(alone, tmp_path / "profile") as page:
+        claims = pd.read_csv(smoke.results / "claims.csv", index_col="id")
+        rows = "[...document.querySelectorAll('.claim[data-verdict]')]"
+        shown = page.ask(f"{rows}.map(row => [row.id.slice(6), row.dataset.verdict])")
+        assert dict(shown) == claims.verdict.to_dict()
+        is_firm = [verdict in ("holds", "differs") for _, verdict in shown]
+        assert is_firm == sorted(is_firm, reverse=True)
+        assert page.ask("[...document.images].filter(image => image.naturalWidth).length") >= 17
+        assert page.faults() == []
 
-        def ask(script):
-            return send("Runtime.evaluate", expression=script, returnByValue=True)["result"][
-                "value"
-            ]
+        def centre(row, column):
+            return page.centre(f"document.querySelectorAll('#map i')[{7 * row + column}]")
 
-        assert ask("document.querySelector('h2').textContent") == "Verdicts"
-        verdicts = ask("[...document.querySelectorAll('.verdict')].map(e => e.textContent)")
-        assert verdicts == list(pd.read_csv(smoke.results / "claims.csv").verdict)
-        assert ask("[...document.images].filter(image => image.naturalWidth).length") == 16
-        assert ask("performance.getEntriesByType('resource').length") == 0
+        def shows(train, test, model="linear"):
+            error = errors(smoke.table(model)).loc[train, test]
+            words = f"Trained on {train}, tested on {test}: relative MSE {error:.2e}"
+            return words in page.ask("document.querySelector('#readout').textContent")
 
-        x, y = ask(
-            """var cell = document.querySelector('#fig06 [data-cell^="train sin2, test sin4"]');
-            cell.scrollIntoView({block: 'center', inline: 'center'});
-            var box = cell.getBoundingClientRect(); [box.x + 3, box.y + 3]"""
-        )
-        shown = "getComputedStyle(cell, '::after').content"
-        assert ask(shown) == "none"
-        send("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
-        assert f"{errors(smoke.table('pi_deeponet')).loc['sin2', 'sin4']:.2e}" in ask(shown)
+        page.send("Input.dispatchMouseEvent", type="mouseMoved", **centre(5, 6))
+        assert shows("sin2", "sin4")
+        page.send("Input.dispatchTouchEvent", type="touchStart", touchPoints=[centre(2, 1)])
+        page.send("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
+        assert shows("poly3", "poly1")
+        page.ask("document.querySelector('#map').focus()")
+        page.send("Input.dispatchKeyEvent", type="keyDown", key="ArrowDown")
+        assert shows("cos2", "poly1")
+        page.ask("model.value = 'fno'; model.dispatchEvent(new Event('change'))")
+        assert shows("cos2", "poly1", "fno")

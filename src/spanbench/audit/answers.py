@@ -37,7 +37,10 @@ def linearity(found: Findings) -> tuple[str, str]:
         )
     has_offset = trial.affine and OPEN_OFFSET not in found.warnings
     limit = ", up to noise or a small nonlinearity" if NOT_LINEAR in found.warnings else ""
-    return f"The map is linear on these inputs{', plus an offset' * has_offset}{limit}.", f"{reason}."
+    return (
+        f"The map is linear on these inputs{', plus an offset' * has_offset}{limit}.",
+        f"{reason}.",
+    )
 
 
 def trust(found: Findings) -> tuple[str, str]:

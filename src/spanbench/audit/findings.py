@@ -40,6 +40,16 @@ class Trial:
     def error(self) -> float:
         return self.affine_error if self.affine else self.linear_error
 
+    @property
+    def is_linear(self) -> bool | None:
+        """None if the samples are too few to tell. Noise in u does not count against it."""
+        if diagnose.NOT_LINEAR in self.warnings:
+            is_plain = self.over_mean * np.sqrt(self.shares[0]) > PLAINLY_NOT_LINEAR
+            if (is_plain and not self.is_noise) or diagnose.NO_SIGNAL in self.warnings:
+                return False
+        is_open = diagnose.TOO_FEW in self.warnings and self.over_mean > PLAINLY_NOT_LINEAR
+        return None if is_open else True
+
 
 @dataclass(frozen=True, eq=False)
 class Findings:
@@ -70,14 +80,7 @@ class Findings:
 
     @property
     def is_linear(self) -> bool | None:
-        """None if the samples are too few to tell. Noise in u does not count against it."""
-        trial = self.trial
-        if diagnose.NOT_LINEAR in self.warnings:
-            is_plain = trial.over_mean * np.sqrt(trial.shares[0]) > PLAINLY_NOT_LINEAR
-            if (is_plain and not trial.is_noise) or diagnose.NO_SIGNAL in self.warnings:
-                return False
-        is_open = diagnose.TOO_FEW in self.warnings and trial.over_mean > PLAINLY_NOT_LINEAR
-        return None if is_open else True
+        return self.trial.is_linear
 
     @property
     def has_kernel(self) -> bool:
@@ -110,7 +113,8 @@ def audit_pairs(
     cover = _span_of(everything, fitted, pairs)
     del everything
     # Noise in u can leave a direction that the forcings span too weakly to be determined.
-    determined = replace(cover, basis=fitted.basis) if len(fitted.basis) < cover.rank else cover
+    is_cut = len(fitted.basis) < cover.rank and trial.is_linear is not False
+    determined = replace(cover, basis=fitted.basis) if is_cut else cover
     outside = [] if rows is None else determined.outside(rows).tolist()
     return Findings(
         count=len(pairs.f),

@@ -8,7 +8,7 @@ import numpy as np
 
 from spanbench.core.errors import InputError
 
-NEGLIGIBLE_IMAGINARY = 1e-6
+NEGLIGIBLE_IMAGINARY = 1e-4  # as a spectral solver leaves; the audit warns of no smaller error
 
 
 @dataclass(frozen=True)
