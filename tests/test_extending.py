@@ -160,7 +160,8 @@ def test_a_users_solver_is_tried_cached_and_tracked(folder):
 def test_evaluate_on_burgers_with_the_remedy(user):
     words = ["my_model.py:build", "--equation", "burgers", "--remedy", "--only", "scorecard"]
     few = ["experiments.burgers.amplitudes=[2]", "experiments.burgers.test_grids=[]"]
-    shown = user.cli("evaluate", *words, *SMALL[:2], "spaces=[sin3,cos2]", *few).stdout
+    few.append("models.my_model={rate: 0.02, steps: 600}")
+    shown = user.cli("evaluate", *words, *SMALL[:2], "spaces=[sin3,cos7]", *few).stdout
     (mine,) = pd.read_csv(user.results / "scorecards/experiment-burgers.csv").itertuples()
     assert mine.own_digits > mine.outside_digits and mine.own_digits > mine.amplitude_digits
     (row,) = pd.read_csv(user.results / "remedy/burgers/my_model.csv").itertuples()

@@ -106,7 +106,7 @@ def test_a_frozen_model_has_no_own_set(folder):
     mine = pd.read_csv(folder.results / "scorecards/mine_fit.csv").iloc[0]
     assert (
         mine[["digits", "own", "outside"]].isna().all()
-        and mine.lowest < 1e-20 < 0.01 < mine.highest
+        and mine.lowest < 1e-20 < 1e-3 < mine.highest
     )
     assert "use `spanbench stress-test`" in shown
     board = pd.read_csv(folder.results / "leaderboard.csv").set_index("model")

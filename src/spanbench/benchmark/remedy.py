@@ -10,7 +10,7 @@ from spanbench.problems.equation import equation_of
 from spanbench.problems.generate import generate
 from spanbench.problems.recipe import Recipe
 from spanbench.span.coverage import coverage
-from spanbench.span.superposition import superpose
+from spanbench.span.superposition import mix_in
 
 MIX = "fem+grf0.1+grf0.3"
 AMPLITUDES = (0.5, 1, 2)
@@ -26,7 +26,7 @@ def remedied(data: Dataset, recipe: Recipe, seed: int) -> Dataset:
         hats, more_f = solve_basis(recipe, "fem"), coverage(data.f).suggest(data.f.shape[1])
         f, u, solves = data.f, data.u, len(more_f)
         if solves:
-            f, u = superpose(f, u, more_f, more_f @ hats.u + hats.offset, seed=seed)
+            f, u = mix_in(f, u, more_f, more_f @ hats.u, seed)
     else:
         count = max(1, len(data.f) // (2 * len(AMPLITUDES)))
         more = [

@@ -33,11 +33,18 @@ def superpose(
     sizes = np.linalg.norm(more_f, axis=1)
     if not sizes.all():
         raise InputError(f"row {sizes.argmin()} of more_f is zero, and adds nothing")
-    offset = _offset_of_linear_map(f, u)
+    return mix_in(f, u, more_f, more_u - _offset_of_linear_map(f, u), seed)
+
+
+def mix_in(
+    f: np.ndarray, u: np.ndarray, more_f: np.ndarray, responses: np.ndarray, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """`superpose` for a map that is known to be linear. `responses` are less its offset."""
+    sizes = np.linalg.norm(more_f, axis=1)
     typical = np.sqrt(np.sum(f.var(axis=0))) or np.linalg.norm(f[0])
     mix = np.random.default_rng(seed).normal(size=(len(f), len(more_f)))
     mix *= typical / np.sqrt(len(more_f)) / sizes
-    return f + mix @ more_f, u + mix @ (more_u - offset)
+    return f + mix @ more_f, u + mix @ responses
 
 
 def _offset_of_linear_map(f: np.ndarray, u: np.ndarray) -> np.ndarray:
