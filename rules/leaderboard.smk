@@ -32,7 +32,8 @@ rule leaderboard_files:
     input:
         entries=checked(entry_files),
     output:
-        multiext(OUT + "/leaderboard", ".txt", ".csv", ".tex", ".html", ".png", ".pdf"),
+        multiext(OUT + "/leaderboard", ".txt", ".csv", ".tex", ".html", ".png"),
+        OUT + "/leaderboard_figure.pdf",
     log:
         OUT + "/logs/leaderboard.log",
     localrule: True

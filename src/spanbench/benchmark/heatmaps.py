@@ -27,7 +27,7 @@ def draw_heatmaps(results: Results, *_: str, columns: int = 0) -> Drawn:
     panels = [name.split("/")[1:] for name in results.files if name.startswith("tables/")]
     columns = min(len(panels), columns or (3 if len(panels) == 3 else 2))
     rows = -(-len(panels) // columns)
-    figure = new_figure(3.9 * columns + 0.8, 4.3 * rows + 0.3)
+    figure = new_figure(3.9 * columns + 0.8, 4.8 * rows + 0.3)
     axes = [figure.add_subplot(rows, columns, index + 1) for index in range(len(panels))]
     drawn = [
         heatmap(at, results, model, name) for at, (name, model) in zip(axes, panels, strict=True)

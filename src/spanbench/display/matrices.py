@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 from spanbench.display.style import MATRIX_MAP
 
 
-def show_matrix(axes: Axes, matrix: np.ndarray, title: str = "") -> None:
-    """On its own colour scale, which is symmetric about zero."""
+def show_matrix(axes: Axes, matrix: np.ndarray, title: str, like: np.ndarray | None = None) -> None:
+    """On the colour scale of `like`, or else its own. An arrow on the bar marks values past it."""
     finite = np.abs(matrix[np.isfinite(matrix)])
-    limit = finite.max() if finite.any() else 1
+    limit = np.abs(like).max() if like is not None else finite.max() if finite.any() else 1
     image = axes.imshow(matrix, cmap=MATRIX_MAP, vmin=-limit, vmax=limit, extent=(0, 1, 1, 0))
     axes.set(xticks=[0, 1], yticks=[0, 1])
     axes.set_title(title, fontsize=8)
@@ -20,7 +20,9 @@ def show_matrix(axes: Axes, matrix: np.ndarray, title: str = "") -> None:
         axes.text(0.5, 0.5, "singular,\nor diverged", ha="center", va="center")
         return
     ticks = [-limit, 0, limit]
-    bar = axes.figure.colorbar(image, cax=axes.inset_axes((1.04, 0, 0.06, 1)), ticks=ticks)
+    beside = axes.inset_axes((1.04, 0, 0.06, 1))
+    extend = "both" if finite.max() > 1.01 * limit else "neither"
+    bar = axes.figure.colorbar(image, cax=beside, ticks=ticks, extend=extend)
     bar.set_ticklabels([f"{tick:.2g}".replace("e+0", "e").replace("e+", "e") for tick in ticks])
     bar.ax.tick_params(labelsize=6, length=1.5, pad=1)
 

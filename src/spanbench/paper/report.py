@@ -16,6 +16,7 @@ from spanbench.core.tables import read_table
 from spanbench.display.page import data_uri, render
 from spanbench.display.style import ERROR_MAP
 from spanbench.paper import contents
+from spanbench.paper.claims.verdicts import FIRM
 
 
 def render_report(
@@ -30,6 +31,7 @@ def render_report(
     figures = [_figure(picture) for picture in pictures]
     published = read_table(reference / "claims.csv").fillna("").set_index("id")
     conventions = read_table(reference / "conventions.csv").fillna("")
+    is_firm, usual = conventions.verdict.isin(FIRM), conventions.id.map(published.verdict)
     return render(
         Path(__file__).with_name("templates") / "report.html",
         maps=[_heatmap(tables, model) for model in tables.models()],
@@ -40,7 +42,7 @@ def render_report(
         figures={figure["name"]: figure for figure in figures},
         scores=None if scores is None else sections(scores),
         legends=[] if scores is None else legends(scores),
-        moved=conventions[conventions.verdict != conventions.default].to_dict("records"),
+        moved=conventions[is_firm & (conventions.verdict != usual)].to_dict("records"),
         readings=[_figure(path) for path in sorted(reference.glob("figures/roots*.png"))],
         provenance=provenance,
         config=provenance["config"],

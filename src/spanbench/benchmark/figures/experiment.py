@@ -14,7 +14,7 @@ from spanbench.benchmark.results import Results
 from spanbench.display.matrices import show_matrix
 from spanbench.display.style import COLOURS, new_figure
 
-_HEIGHTS = {"maps": 4.3, "green": 2.1, "shifts": 3.2}  # of a row, in inches
+_HEIGHTS = {"maps": 4.8, "green": 2.1, "shifts": 3.2}  # of a row, in inches
 _SWEEPS = {"amplitude": "amplitude of the test inputs", "n_grid": "intervals of the test grid"}
 
 
@@ -69,7 +69,9 @@ def _green_functions(part: SubFigure, results: Results, models: list[str], name:
         probes = results.green(model, name)
         learned = probes.rows["fem"]["around"]
         error = distance(learned, probes.exact)
-        show_matrix(axes, learned, f"{results.title(model)} on fem, error {error:.1g}")
+        show_matrix(
+            axes, learned, f"{results.title(model)} on fem, error {error:.1g}", probes.exact
+        )
     show_matrix(first, probes.exact, "Green's matrix")
 
 

@@ -13,7 +13,7 @@ from spanbench.display.style import COLOURS, new_figure
 
 
 def draw(results: Results, model: str) -> Drawn:
-    figure = new_figure(9.2, 4.7)
+    figure = new_figure(9.2, 5.2)
     axes = figure.subplot_mosaic("abb;acd", width_ratios=[2.3, 1, 1])
     shown = heatmap(axes["a"], results, model)
     share_colours(figure, [axes["a"]])
@@ -28,7 +28,8 @@ def draw(results: Results, model: str) -> Drawn:
     show_matrix(axes["c"], probes.exact, "Green's matrix")
     if "fem" in probes.rows:
         learned = probes.rows["fem"]["around"]
-        show_matrix(axes["d"], learned, f"from fem, error {distance(learned, probes.exact):.1g}")
+        title = f"from fem, error {distance(learned, probes.exact):.1g}"
+        show_matrix(axes["d"], learned, title, probes.exact)
     else:
         axes["d"].set_axis_off()
     return figure, shown

@@ -42,7 +42,8 @@ def write_leaderboard(stem: Path, boards: list[Board]) -> None:
     picture = png(figure)
     with atomic(stem.with_suffix(".png")) as stream:
         stream.write(picture)
-    with atomic(stem.with_suffix(".pdf")) as stream:
+    # Not leaderboard.pdf, which compiling the LaTeX would overwrite.
+    with atomic(stem.with_name(f"{stem.stem}_figure.pdf")) as stream:
         figure.savefig(stream, format="pdf", metadata={"CreationDate": None})
     steps = range(MOST * _SHADES + 1)
     page = render(

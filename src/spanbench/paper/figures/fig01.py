@@ -18,7 +18,7 @@ def draw(results: Results) -> Drawn:
     rows = figure.subplots(len(matrices), 2, squeeze=False)
     for (left, right), name, inverse in zip(rows, matrices, inverses, strict=True):
         error = "" if name == "A" else f", error {distance(matrices[name], probes.exact):.1g}"
-        show_matrix(left, matrices[name], name + error)
+        show_matrix(left, matrices[name], name + error, probes.exact)
         show_matrix(right, inverses[inverse], inverse)
     return figure, entries(matrices | inverses)
 
@@ -27,7 +27,8 @@ FIGURE = Artifact(
     title="Figure 1",
     caption="The Green's matrix A, and the linear model's W after training on cubics and on "
     "piecewise-linear functions. On the right, the inverses of their interior blocks: "
-    "only an operator that is right in every direction inverts to a local stencil.",
+    "only an operator that is right in every direction inverts to a local stencil. The left "
+    "column shares one colour scale; the inverses differ too much in size for that.",
     reads=lambda outputs: outputs.greens(["linear"], "fig01"),
     draw=draw,
     rows=("fem", "poly3"),

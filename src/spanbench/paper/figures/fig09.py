@@ -17,9 +17,9 @@ def draw(results: Results) -> Drawn:
         inverse = shown[f"inverse of {space}"] = interior_inverse(matrix)
         show_response(top, probes.exact, {"learned": matrix})
         top.set_title(space, pad=10)
-        show_matrix(middle, matrix, f"W, error {distance(matrix, probes.exact):.2g}")
+        show_matrix(middle, matrix, f"W, error {distance(matrix, probes.exact):.2g}", probes.exact)
         show_matrix(bottom, inverse, "inverse")
-    columns[0, 0].set_ylabel("response to an impulse at h")
+    columns[0, 0].set_ylabel("u for an impulse")
     columns[-1, 0].legend()
     return figure, entries({"A": probes.exact, **shown})
 
@@ -27,7 +27,8 @@ def draw(results: Results) -> Drawn:
 FIGURE = Artifact(
     title="Figure 9",
     caption="The linear model as its training space grows: the response to an impulse at the "
-    "first interior node, the whole matrix, and the inverse of its interior block.",
+    "first interior node, the whole matrix, and the inverse of its interior block. The matrices "
+    "share the colour scale of the exact one, and each inverse has its own.",
     reads=lambda outputs: outputs.greens(["linear"], "fig09"),
     draw=draw,
     rows=("fem", "poly1", "poly2", "poly3", "poly5", "poly8"),

@@ -24,7 +24,9 @@ def draw(results: Results) -> Drawn:
             axes["top"].set_ylabel("u")
             axes["top"].set_title(f"{results.title(model)} trained on {space}", fontweight="bold")
             for name, matrix in matrices.items():
-                show_matrix(axes[name], matrix, f"{name}: error {percent(errors[name])}")
+                show_matrix(
+                    axes[name], matrix, f"{name}: error {percent(errors[name])}", probes.exact
+                )
             table = entries(matrices).assign(model=model, space=space)
             numbers.append(table.assign(error=table.matrix.map(errors)))
     parts[0, 0].axes[0].legend(ncols=3, fontsize=6)

@@ -63,6 +63,10 @@ def _remake(reference: Path, paper: Scope) -> None:
         ):
             picture = reference / "figures" / f"{name}.png"
             save_figure(contents.figure(name), [picture], results(inputs), "paper")
-            Image.open(picture).convert("RGB").quantize(dither=Image.Dither.NONE).save(
-                picture, optimize=True
-            )
+            _shrink(picture)
+
+
+def _shrink(picture: Path) -> None:
+    """To 256 colours, chosen by their distance and not their area, to keep colour bars true."""
+    colours = Image.open(picture).convert("RGB")
+    colours.quantize(method=Image.Quantize.MAXCOVERAGE).save(picture, optimize=True)
