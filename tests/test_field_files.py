@@ -71,13 +71,21 @@ def saved_by_torch():
 def one_array_a_file():
     np.save("f.npy", F)
     torch.save(torch.tensor(U), "u.pt")
-    return "--f f.npy --u u.pt"
+    return f"--f f.npy --u {Path.cwd()}/u.pt"
 
 
 def plain_tables():
     pd.DataFrame(F).to_csv("f.csv")
     np.savetxt("u.txt", U)
     return "--f f.csv --u u.txt"
+
+
+def one_table_with_shuffled_columns_units_and_remarks():
+    names = [f"{name}{index}" for name in "fu" for index in range(12)]
+    table = pd.DataFrame(np.hstack([F, U]), columns=names)[sorted(names)].assign(remark="fine")
+    header, *rows = table.to_csv(index=False, sep=";", decimal=",").splitlines()
+    Path("a.csv").write_text("\n".join([header, "Pa;" * 24, *rows]))
+    return "a.csv"
 
 
 def packed_netcdf(name="a.nc"):
@@ -106,6 +114,7 @@ def matlab_with_an_object_and_a_trace_of_i():
         saved_by_torch,
         one_array_a_file,
         plain_tables,
+        one_table_with_shuffled_columns_units_and_remarks,
         packed_netcdf,
         packed_hdf5,
         matlab_with_an_object_and_a_trace_of_i,
@@ -116,6 +125,15 @@ def test_each_kind_of_file_gives_the_same_map(save, audit):
     said, record = audit(words + " --samples rows" * ("a.nc" not in words and "axes" not in words))
     assert record and "40 samples, 12 points" in said, said
     assert_allclose(np.load("out/green.npz")["matrix"], np.tri(12), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("first", "words"),
+    [("0.1,0.2,0.3,0.4", "line 1 rises evenly"), ("1.5,2.5,n/a,7", "line 1: 'column 3' is 'n/a'")],
+)
+def test_a_doubtful_first_line_is_neither_a_sample_nor_skipped(first, words, audit):
+    np.savetxt("f.csv", F[:, :4], delimiter=",", header=first, comments="")
+    assert words in audit("--f f.csv --u f.csv")[0]
 
 
 def test_boolean_fields_and_truly_complex_ones(audit):
@@ -159,7 +177,7 @@ def test_whole_trajectories_are_held_out(words, audit):
         file["tensor"] = states
         file.update({f"{index:04}/data": each[..., None] for index, each in enumerate(states)})
     _, record = audit(f"a.h5 --trajectories {words}")
-    assert (record["samples"], record["held_out"]) == (150, "6 whole trajectories of 30")
+    assert (record["samples"], record["held_out"]) == (150, "6 of the 30 trajectories")
     assert record["linear"] and record["held_out_error"] < 1e-12
 
 

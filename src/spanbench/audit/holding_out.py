@@ -21,7 +21,7 @@ def split(data: Dataset) -> tuple[np.ndarray, np.ndarray, str]:
     if data.groups is not None and data.groups.any():
         chosen = hold_out(data.groups.max() + 1, rng)[1]
         held = np.isin(data.groups, chosen)
-        how = f"{len(chosen)} whole trajectories of {data.groups.max() + 1}"
+        how = f"{len(chosen)} of the {data.groups.max() + 1} trajectories"
     elif data.groups is not None or _is_in_sequence(data.f, distinct):
         held = first >= distinct[-max(1, len(distinct) // HELD_OUT)]
         how = "the last fifth, since each sample is close to the one before"

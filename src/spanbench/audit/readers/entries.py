@@ -29,7 +29,7 @@ def fault_of(dtype: np.dtype) -> str | None:
 
 def find(archive: Archive, key: str) -> Entry:
     """A key with `*` stacks all that match, in order, along a new first axis."""
-    entry = archive.get(key.removeprefix("/"))
+    entry = archive.get(key) or archive.get(key.removeprefix("/"))
     if entry is None and "*" in key:
         parts = [find(archive, name) for name in archive if fnmatchcase(name, key)]
         if len({part.shape for part in parts}) > 1:

@@ -45,26 +45,57 @@ def wide_table(path: Path) -> Iterator[Archive]:
         except pd.errors.ParserError as error:
             raise InputError(f"its rows differ in length ({str(error).strip()})") from error
     cells.index += start + 1
-    cells = cells.dropna(how="all").dropna(how="all", axis=1)
-    if not header and _is_numbering(cells.iloc[0].dropna()):  # as pandas writes by default
-        cells = cells.iloc[1:]
-    if _is_numbering(cells.iloc[:, 0]) or not any(map(_is_number, cells.iloc[:, 0])):
-        cells = cells.iloc[:, 1:]
+    for column, name in enumerate(header):
+        if re.search(r"\d$", name) and (column not in cells or cells[column].isna().all()):
+            raise InputError(f"the column {name!r} is empty")
+    cells = _without_labels(cells.dropna(how="all").dropna(how="all", axis=1), bool(header))
     table = as_numbers(cells.rename(columns=lambda index: f"column {index + 1}"))
     if (gaps := table.isna().any(axis=1)).any():
         raise InputError(f"line {gaps.idxmax()} has an empty cell, or is cut short")
-
-    groups = {path.stem: list(range(table.shape[1]))}
-    for place, column in enumerate(
-        cells.columns if len(header) > max(cells.columns, default=0) else []
-    ):
-        groups.setdefault(re.sub(r"[\W_]*\d[\d.\W_]*$", "", header[column]).lower(), []).append(
-            place
+    values = table.to_numpy()
+    if not header and _starts_with_coordinates(values):
+        raise InputError(
+            f"line {table.index[0]} rises evenly, as coordinates do. If it holds those, remove it; "
+            "if it is a sample, move it down"
         )
-    if len(groups) == 2:  # one name for all columns
-        groups.popitem()
-    arrays = {key: table.to_numpy()[:, columns] for key, columns in groups.items()}
-    yield {key: Entry(values.shape, values.copy, dims=_ROWS) for key, values in arrays.items()}
+    is_named = len(header) > max(cells.columns, default=0)
+    groups = _groups([header[column] for column in cells.columns] if is_named else [])
+    if len(groups) < 2:  # one name for all columns, or none
+        groups = {path.stem: next(iter(groups.values()), list(range(values.shape[1])))}
+    arrays = {key: values[:, columns] for key, columns in groups.items()}
+    yield {key: Entry(array.shape, array.copy, dims=_ROWS) for key, array in arrays.items()}
+
+
+def _without_labels(cells: pd.DataFrame, has_header: bool) -> pd.DataFrame:
+    """Less the numbering that pandas writes by default, and a column of text at either side."""
+    if not has_header and _is_numbering(cells.iloc[0].dropna()):
+        cells = cells.iloc[1:]
+    if _is_numbering(cells.iloc[:, 0]) or not any(map(_is_number, cells.iloc[:, 0])):
+        cells = cells.iloc[:, 1:]
+    is_text = cells.shape[1] and not any(map(_is_number, cells.iloc[:, -1]))
+    return cells.iloc[:, :-1] if is_text else cells
+
+
+def _starts_with_coordinates(values: np.ndarray) -> bool:
+    """Whether the first row, and no other, rises in equal steps."""
+    steps = np.diff(values, axis=1)
+    if steps.shape[1] < 3 or not np.isfinite(values).all():
+        return False
+    is_even = np.ptp(steps, axis=1) < 0.05 * steps.mean(axis=1)
+    return bool(is_even[0] and not is_even[1:].any())
+
+
+def _groups(names: list[str]) -> dict[str, list[int]]:
+    """The places of f0, f1, .. under "f", and so on, in the order of their whole numbers."""
+    groups: dict[str, list[int]] = {}
+    for place, name in enumerate(names):
+        groups.setdefault(re.sub(r"[\W_]*\d[\d.\W_]*$", "", name).lower(), []).append(place)
+    for places in groups.values():
+        found = {place: re.fullmatch(r"[A-Za-z_ ]*(\d+)", names[place]) for place in places}
+        numbers = {place: int(match[1]) for place, match in found.items() if match}
+        if len(numbers) == len(places):
+            places.sort(key=numbers.__getitem__)
+    return groups
 
 
 def _layout(lines: list[str]) -> tuple[str, int, list[str]]:
@@ -77,10 +108,12 @@ def _layout(lines: list[str]) -> tuple[str, int, list[str]]:
     for start, line in enumerate(lines):
         for delimiter in (";", "\t", "|", ",", ""):
             cells = [cell for cell in split(line, delimiter) if cell]
-            if len(cells) > 1 and all(map(_is_number, cells[1:])):
-                above = [text for text in lines[:start] if text.strip(f" {delimiter}")]
-                header = split(above[-1].lstrip("# "), delimiter) if above else []
-                return delimiter, start, header if len(header) >= len(cells) else []
+            numbers = sum(map(_is_number, cells))
+            if len(cells) > 1 and (2 * numbers > len(cells) or all(map(_is_number, cells[1:]))):
+                above = [split(text.lstrip("# "), delimiter) for text in lines[:start]]
+                # A row of units may lie under the names, and repeats itself.
+                headers = [row for row in above if len(set(row)) >= len(cells)]
+                return delimiter, start, headers[-1] if headers else []
     raise InputError(f"none of the first {HEADER_WITHIN} lines is a row of numbers")
 
 
