@@ -18,6 +18,7 @@ from typer.testing import CliRunner
 
 import spanbench
 from browser import open_page
+from spanbench.audit.answers import linearity
 from spanbench.audit.diagnose import NO_SIGNAL, OPEN_OFFSET
 from spanbench.audit.findings import audit_pairs
 from spanbench.audit.readers.pairs import read_pairs
@@ -203,10 +204,11 @@ def test_a_large_constant_does_not_pass_for_a_good_fit():
 
 
 def test_an_offset_that_pulses_leave_open_is_said_to_be():
-    x, centres = np.linspace(0, 1, 100), RNG.uniform(0.25, 0.65, size=(300, 1))
-    f, u = (np.exp(-(((x - centres - shift) / 0.05) ** 2)) for shift in (0, 0.1))
+    x, centres = np.linspace(0, 1, 128), np.random.default_rng(0).uniform(size=(300, 1))
+    f, u = (np.exp(-(((x - centres - shift) / 0.03) ** 2)) for shift in (0, 0.15))
     found = audit_pairs(Dataset(f, u, x, x))
-    assert not found.trial.affine or OPEN_OFFSET in found.warnings
+    assert found.fitted.offset.max() > u.max() and OPEN_OFFSET in found.warnings
+    assert "offset" not in linearity(found)[0]
 
 
 def test_nothing_finer_than_the_forcings_is_claimed():
