@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import textwrap
@@ -106,6 +107,8 @@ class Project:
         """Without waiting for it to end."""
         environment = {**os.environ, "PYTHONPATH": str(self.source / "src")}
         command = self.command(*arguments, config=config)
+        # A shell's background job ignores Ctrl-C, and its children would inherit that.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         return subprocess.Popen(command, cwd=self.folder, env=environment, **options)
 
     def table(self, model, experiment="poisson"):

@@ -72,6 +72,7 @@ with SnakemakeApi() as api:
 
 def documented_commands():
     pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    pages.remove(ROOT / "docs/tutorial.md")  # whose command test_manual.py runs for real
     text = "\n".join(page.read_text() for page in pages).replace("\\\n", "")
     start = r"^(?:\./run (?:--env cuda )?)?(snakemake|spanbench run|spanbench evaluate)( .*)?$"
     return sorted(
@@ -89,5 +90,6 @@ def test_every_documented_command_plans(folder, command):
     shutil.copytree(ROOT / "profiles", folder.folder / "profiles")
     (folder.folder / "pack.zip").touch()
     words = shlex.split(re.sub("^snakemake", "spanbench run", command))
-    text = folder.cli(*words[1:], "--dry-run", "--quiet", "rules").stdout
+    few = ["--config", "spaces=[fem,poly1,poly3,cos2,sin2]", "order_2d=2"]  # to plan in seconds
+    text = folder.cli(*words[1:], *few, "--dry-run", "--quiet", "rules").stdout
     assert re.search(r"^total +\d+|^Unlocked", text, re.MULTILINE)
