@@ -41,7 +41,7 @@ experiments:
     max_test_count: 200}
   burgers: {models: [linear, mlp, fno], amplitudes: [0.5, 2, 4], test_grids: [11, 44],
     max_test_count: 200}
-  darcy: {models: [linear, mlp, fno], amplitudes: [0.5, 2], test_grids: [11, 44],
+  darcy: {models: [least_squares, mlp, fno], amplitudes: [0.5, 2], test_grids: [11, 44],
     max_train_count: 1000, max_test_count: 50, settings: {batch_size: 16}}
 
 # ---- Where the paper is silent (docs/replication.md)

@@ -40,7 +40,7 @@ def draw(results: Results) -> Drawn:
         missed = (table.bad - table.bad_refused).groupby(table.train).sum()
         rows.append(row | {"bad_answers": table.bad.sum(), "most_missed_by": missed.idxmax()})
     shares = pd.DataFrame(rows)
-    figure = new_figure(9, 1.3 + 0.25 * len(shares))
+    figure = new_figure(10.5, 1.3 + 0.25 * len(shares))
     labels = [f"{results.title(row.model)}, {row.experiment}" for row in shares.itertuples()]
     for axes, (kind, label) in zip(
         figure.subplots(1, 3, sharey=True), _SHARES.items(), strict=True
@@ -48,7 +48,7 @@ def draw(results: Results) -> Drawn:
         axes.bar_label(
             axes.barh(labels, 100 * shares[kind].fillna(0)), fmt="%.1f", padding=2, size=7
         )
-        axes.set(title=label, xlabel="per cent", xlim=(0, 5 if kind == "own" else 115))
+        axes.set(title=label, xlabel="per cent", xlim=(0, 5 if kind == "own" else 122))
         if kind != "good":
             axes.axvline(95 if kind == "bad" else 1, color="grey", linewidth=0.6, linestyle="--")
     axes.invert_yaxis()
