@@ -99,6 +99,22 @@ def test_a_2d_field_with_two_channels_in_and_three_out(name):
         assert len(model.build().n_modes) == 2
 
 
+@pytest.mark.parametrize("grid", [(7, 7), (6, 7)])
+def test_a_layer_of_the_2d_fno_is_a_convolution(grid):
+    x = points_of(*(np.linspace(0, 1, points) for points in grid))
+    f = np.random.default_rng(0).normal(size=(2, len(x)))
+    model = create(settings("fno"), Dataset(f, f, x, x, meta={"space": "lab"}))
+    module, misses = model.build(), []
+
+    def move_the_input(layer, inputs, output):
+        moved = layer.forward(inputs[0].roll(1, dims=2))
+        misses.append(((moved - output.roll(1, dims=2)).norm() / output.norm()).item())
+
+    module.fno_blocks.convs[0].register_forward_hook(move_the_input)
+    model.forward(module, torch.tensor(f).float())
+    assert misses[0] < 1e-5
+
+
 def test_the_gaussian_process_predicts_as_scikit_learns_regressor_does():
     model, result, data = trained("gp")
     weights, new = result.weights, spanbench.dataset("poly4", count=5, seed=3).f

@@ -16,6 +16,7 @@ from spanbench.core.datasets import Dataset
 from spanbench.core.predictors import Predict
 from spanbench.models.base import RunSpec, Weights
 from spanbench.models.lazy import torch
+from spanbench.models.mode_order import modes_in_order
 from spanbench.models.network import Network, NetworkSettings, Stack
 from spanbench.models.real_fft import hermitian_irfftn
 
@@ -76,7 +77,7 @@ class FNO(Network):
         return is_plain and self.live_modes <= self.settings.modes // 2 + 1
 
     def forward(self, module: torch.nn.Module, f: torch.Tensor) -> torch.Tensor:
-        with hermitian_irfftn(self.device):
+        with hermitian_irfftn(self.device), modes_in_order(len(self.grid_in)):
             return module(self.as_fields(f).movedim(-1, 1)).movedim(1, -1).flatten(1)
 
     def fast_forward(self, stack: Stack, f: torch.Tensor) -> torch.Tensor:
