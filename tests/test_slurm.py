@@ -10,7 +10,7 @@ import torch
 
 from harness import ROOT, SLICE, Project
 
-pytestmark = pytest.mark.slurm
+pytestmark = [pytest.mark.slurm, pytest.mark.xdist_group("slurm")]
 
 UNSHARE = ["unshare", "--mount", "--net", "--pid", "--fork", "--mount-proc", "--kill-child"]
 # This Slurm has no accounting database, and nobody else to be polite to.
