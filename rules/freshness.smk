@@ -4,14 +4,12 @@
 # a job that failed. So its two tests are switched off here, and stale files are marked as forced.
 # pyproject.toml pins the versions on which tests/test_stale.py has passed.
 
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 from snakemake.dag import DAG
 from snakemake.io import _IOFile
 from snakemake.settings.enums import RerunTrigger
 
-from spanbench.core.sources import digest
 from spanbench.workflow.fingerprints import Checker
 from spanbench.workflow.job import Job
 
@@ -37,8 +35,6 @@ async def update_needrun(dag, *arguments, original=DAG.update_needrun, **options
         dag.has_checked_fingerprints = True
         checker = Checker(keeps())
         dag.workflow.dag_settings.rerun_triggers = frozenset()
-        with ThreadPoolExecutor() as pool:  # `digest` remembers, and hashing can use every core
-            pool.map(digest, [str(file) for each in dag.jobs for file in each.output])
         for scheduled in dag.jobs:
             if any(map(os.path.exists, scheduled.output)) and checker.is_stale(job_of(scheduled)):
                 dag.forcefiles.update(scheduled.output)

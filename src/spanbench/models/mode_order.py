@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
+from spanbench.models.interception import intercepting
 from spanbench.models.lazy import torch
 
 
@@ -19,17 +20,15 @@ def modes_in_order(dimension: int) -> AbstractContextManager[Any]:
     if dimension == 1:  # where the library shifts nothing
         return nullcontext()
 
-    class Mode(torch.overrides.TorchFunctionMode):
-        spectrum = None
+    spectrum = None
 
-        def __torch_function__(
-            self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
-        ) -> Any:
-            if function is torch.fft.fftshift and args[0] is not self.spectrum:
-                function = torch.fft.ifftshift
-            result = function(*args, **(kwargs or {}))
-            if function is torch.fft.rfftn:
-                self.spectrum = result
-            return result
+    def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        nonlocal spectrum
+        if function is torch.fft.fftshift and args[0] is not spectrum:
+            function = torch.fft.ifftshift
+        result = function(*args, **kwargs)
+        if function is torch.fft.rfftn:
+            spectrum = result
+        return result
 
-    return Mode()
+    return intercepting(call)

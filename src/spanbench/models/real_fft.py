@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
+from spanbench.models.interception import intercepting
 from spanbench.models.lazy import torch
 
 
@@ -18,14 +19,11 @@ def hermitian_irfftn(device: torch.device) -> AbstractContextManager[Any]:
     if device.type == "cpu":
         return nullcontext()
 
-    class Mode(torch.overrides.TorchFunctionMode):
-        def __torch_function__(
-            self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
-        ) -> Any:
-            chosen = defined_irfftn if function is torch.fft.irfftn else function
-            return chosen(*args, **(kwargs or {}))
+    def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        chosen = defined_irfftn if function is torch.fft.irfftn else function
+        return chosen(*args, **kwargs)
 
-    return Mode()
+    return intercepting(call)
 
 
 def defined_irfftn(
