@@ -3,6 +3,7 @@
 import json
 import zipfile
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -105,3 +106,12 @@ def test_compare_agrees_with_the_reference_and_fails_when_it_has_moved(tmp_path)
     done = project.run("compare", config=config, check=False)
     assert done.returncode and "1 block(s) moved" in done.stdout
     assert "moved" in set(read_table(project.results / "compare.csv").verdict)
+
+
+def test_the_published_mlp_learns_the_part_of_the_greens_function_that_cubics_determine():
+    probes = np.load(REFERENCE / "green/poisson/mlp/fig10.npz")
+    exact, learned = probes["exact"], probes["poly3/impulse"]
+    cubics = np.vander(np.linspace(0, 1, len(exact)), 4)
+    projected = exact @ cubics @ np.linalg.pinv(cubics)
+    assert np.linalg.norm(learned - projected) < 0.04 * np.linalg.norm(projected)
+    assert round(np.linalg.norm(projected - exact) / np.linalg.norm(exact), 2) == 0.12
