@@ -115,3 +115,11 @@ def test_the_published_mlp_learns_the_part_of_the_greens_function_that_cubics_de
     projected = exact @ cubics @ np.linalg.pinv(cubics)
     assert np.linalg.norm(learned - projected) < 0.04 * np.linalg.norm(projected)
     assert round(np.linalg.norm(projected - exact) / np.linalg.norm(exact), 2) == 0.12
+
+
+def test_the_published_fno_is_as_far_from_the_greens_function_as_seven_cosines_leave_it():
+    probes = np.load(REFERENCE / "green/poisson/fno/fig10.npz")
+    exact, learned = probes["exact"], probes["cos7/impulse"]
+    cosines = np.cos(np.pi * np.outer(np.linspace(0, 1, len(exact)), range(1, 8)))
+    for matrix in (learned, exact @ cosines @ np.linalg.pinv(cosines)):
+        assert round(np.linalg.norm(matrix - exact) / np.linalg.norm(exact), 2) == 0.88
