@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from spanbench.benchmark.digits import SPANS, digits_of, with_parts
+from spanbench.benchmark.digits import SPANS, with_parts
 from spanbench.benchmark.leaderboard.entries import Entry, cost_of, write_entry
 from spanbench.benchmark.leaderboard.protocol import SCHEDULE
 from spanbench.benchmark.scores import is_frozen
@@ -29,12 +29,11 @@ def main(
         stored = {key: value for key, value in stored.items() if key not in SCHEDULE}
     settings = {key: stored.get(key, value) for key, value in about["settings"].items()}
     cells = with_parts(found, spans_by_name(settings["spaces"], recipe), settings["n_grid"])
-    has_skill = bool(digits_of(cells.relative_mse).any())
     steps = found.steps.max()
     about = about | {
         "settings": settings,
         "steps": int(steps) if steps > 1 else None,
-        "is_frozen": has_skill and is_frozen(cells[cells.part.isin(SPANS)]),
+        "is_frozen": is_frozen(cells[cells.part.isin(SPANS)]),
         "cost": cost_of(runs),
         "provenance": machine(WORKFLOW),
     }

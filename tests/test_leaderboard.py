@@ -17,6 +17,7 @@ from spanbench.benchmark.digits import with_parts
 from spanbench.benchmark.leaderboard.entries import Entry
 from spanbench.benchmark.leaderboard.ranking import boards
 from spanbench.benchmark.leaderboard.writing import write_leaderboard
+from spanbench.benchmark.scores import is_frozen
 from spanbench.cli.main import app
 from spanbench.core.errors import InputError
 from spanbench.problems.recipe import Recipe
@@ -51,6 +52,14 @@ def test_neither_predicting_zero_nor_diverging_gains_anything():
     zero, sound, diverged = spanbench.score([table((1, 1, 1)), honest, lost]).itertuples()
     assert 0 == zero.digits < diverged.digits < sound.digits and zero.outside == sound.outside
     assert diverged.diverged == 1
+
+
+def test_predicting_zero_is_not_taken_for_a_frozen_model_by_rounding():
+    def same_in_every_row(error):
+        cells = table((error, error, error))
+        return cells.assign(mse=cells.relative_mse)
+
+    assert is_frozen(same_in_every_row(0.5)) and not is_frozen(same_in_every_row(1 - 1e-16))
 
 
 def test_tables_from_python_are_scored_and_plotted():

@@ -29,9 +29,15 @@ def medians_by_seed(table: pd.DataFrame, spans: pd.DataFrame) -> pd.DataFrame:
 
 
 def is_frozen(table: pd.DataFrame) -> bool:
-    """Whether the model gives the same answers whichever set it was trained on."""
+    """Whether the model gives the same answers whichever set it was trained on.
+
+    One that never beats predicting zero does not count: it simply scores 0.
+    """
+    rounding = 1e-6
+    if not (table.relative_mse < 1 - rounding).any():
+        return False
     errors = table.dropna(subset="mse").groupby(["seed", "test"]).mse
-    is_same = errors.max() <= errors.min() * (1 + 1e-6)
+    is_same = errors.max() <= errors.min() * (1 + rounding)
     return bool(len(is_same) and errors.size().min() > 1 and is_same.all())
 
 
@@ -53,7 +59,7 @@ def score(
 
     by_seed = medians_by_seed(table, spans)
     row |= {**medians(best_rows(table), spans), "green": _green_error(results, model, experiment)}
-    if is_frozen(table) and found["digits"]:  # no space is its own, and none is outside its span
+    if is_frozen(table):  # no space is its own, and none is outside its span
         row |= dict.fromkeys(row.keys() - {"model", "green"}, np.nan)
         by_seed = by_seed * np.nan
     row |= {"steps": budget.steps or None, "seeds": budget.seeds, "diverged": budget.diverged}
