@@ -14,7 +14,7 @@ import spanbench
 from browser import open_page
 from harness import ROOT, settings, study
 from spanbench.benchmark.digits import with_parts
-from spanbench.benchmark.leaderboard.entries import Entry
+from spanbench.benchmark.leaderboard.entries import Entry, read_entries
 from spanbench.benchmark.leaderboard.ranking import boards
 from spanbench.benchmark.leaderboard.writing import write_leaderboard
 from spanbench.benchmark.scores import is_frozen
@@ -129,6 +129,19 @@ def test_only_rows_with_the_same_settings_are_ranked_and_close_ones_are_named(bo
     assert (rows.source["c"], rows.digits["c"]) == ("this run", 0.5)
     assert list(rows.within_spread_of) == ["b", "a", "", ""]
     assert rows.apart.iloc[-1] == "grid intervals: 8 instead of 22; steps: 50 instead of 2,000"
+
+
+@pytest.mark.parametrize("equation", ["poisson", "reaction", "burgers", "darcy"])
+def test_the_published_rows_are_all_ranked_under_the_shipped_protocol(equation):
+    folder = ROOT / "results/leaderboard"
+    published = read_entries(sorted((folder / equation).iterdir()), "published")
+    shipped = board_jobs.settings(study(use_experiments="all"), equation)
+    (board,) = boards(published, [], {equation: shipped})
+    assert list(board.rows.apart) == [""] * 8
+
+    shown = pd.read_csv(folder / "leaderboard.csv").query("equation == @equation")
+    assert list(shown.model) == list(board.rows.model)
+    assert list(shown.digits) == pytest.approx(list(board.rows.digits), abs=1e-5)
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex, with booktabs")
