@@ -85,6 +85,14 @@ def test_tables_from_python_are_scored_and_plotted():
     assert len(spanbench.plot(found).axes) == 5  # with the colour bar
 
 
+@pytest.mark.parametrize("equations", [["poisson"], ["poisson", "burgers"]])
+def test_the_legend_fits_in_the_figure(equations):
+    rows = pd.read_csv(ROOT / "results/leaderboard/leaderboard.csv")
+    figure = spanbench.plot(rows[rows.equation.isin(equations)])
+    figure.draw_without_rendering()
+    assert figure.legends[0].get_window_extent().width < figure.bbox.width
+
+
 def test_tables_that_cannot_be_ranked_together_say_so():
     with pytest.raises(InputError, match="the same cell twice for 'mine'"):
         spanbench.score(pd.concat([table((1, 1, 1))] * 2))

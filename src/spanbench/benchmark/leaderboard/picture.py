@@ -18,12 +18,13 @@ def bars(scores: pd.DataFrame) -> Figure:
     panels = list(scores.fillna({"equation": "", "apart": ""}).groupby("equation", sort=False))
     columns = min(len(panels), 2)
     rows, longest = -(-len(panels) // columns), max(len(panel) for _, panel in panels)
-    figure = new_figure(max(4.6 * columns, 6), (0.24 * longest + 0.8) * rows + 0.6)
+    legend_height = 0.6 if columns == 2 else 0.9
+    figure = new_figure(max(4.6 * columns, 6), (0.24 * longest + 0.8) * rows + legend_height)
     for index, (equation, panel) in enumerate(panels):
         axes = figure.add_subplot(rows, columns, index + 1)
         _panel(axes, panel, marks_ours=scores.source.nunique() > 1)
         axes.set_title(str(equation), parse_math=False)
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=columns)
     return figure
 
 
