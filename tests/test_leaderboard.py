@@ -144,6 +144,7 @@ def test_the_published_rows_are_all_ranked_under_the_shipped_protocol(equation):
     folder = ROOT / "results/leaderboard"
     published = read_entries(sorted((folder / equation).iterdir()), "published")
     shipped = board_jobs.settings(study(use_experiments="all"), equation)
+    # Passed as local rows: as published ones, they would set the standard themselves.
     (board,) = boards(published, [], {equation: shipped})
     assert list(board.rows.apart) == [""] * 8
 
