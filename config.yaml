@@ -54,7 +54,7 @@ noise_level: 1e-3 # of each array's RMS, in the noise experiment
 # The target `conventions` retrains these models under these other readings.
 conventions:
   models: [fd, fd4, linear, deep_linear, mlp, deeponet, pinn]
-  readings: [positive, roots, normal, sample_norm, set_norm, weight_decay]
+  readings: [positive, roots, normal, sample_norm, set_norm, weight_decay, no_decay]
 
 # ---- The reference results (docs/reference.md)
 pack_conventions: false # whether the target `pack` includes the readings above

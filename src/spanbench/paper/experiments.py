@@ -21,8 +21,8 @@ ROOTS_CAVEAT = (
 @dataclass(frozen=True)
 class Reading:
     data: dict[str, Any] = field(default_factory=dict)  # changes to the recipe
-    model: str = ""  # or one model,
-    settings: dict[str, Any] = field(default_factory=dict)  # and changes to its settings
+    models: tuple[str, ...] = ()  # or some models,
+    settings: dict[str, Any] = field(default_factory=dict)  # and changes to their settings
 
 
 READINGS = {
@@ -34,7 +34,9 @@ READINGS = {
     "sample_norm": Reading({"normalization": "sample"}),
     "set_norm": Reading({"normalization": "set"}),
     # Appendix B's, against Section 4.3's none.
-    "weight_decay": Reading(model="linear", settings={"weight_decay": 0.01}),
+    "weight_decay": Reading(models=("linear",), settings={"weight_decay": 0.01}),
+    # Section 4.3's none, against Appendix B's, for the networks of the claim `green_networks`.
+    "no_decay": Reading(models=("mlp", "deeponet"), settings={"weight_decay": 0}),
 }
 
 
@@ -64,16 +66,16 @@ def paper_experiments(
             replace(base, experiment="poisson2d", equation="poisson2d"),
             title="2D Poisson",
         ),
-        "float32": _same_data(poisson, "linear", {"precision": "float32"}),
+        "float32": _same_data(poisson, ["linear"], {"precision": "float32"}),
     }
 
 
 def under_reading(poisson: Experiment, name: str, models: list[str]) -> Experiment | None:
     """`poisson` again under another reading; None if that changes nothing for these models."""
     reading = READINGS[name]
-    if reading.model:
-        is_wanted = reading.model in models or "all" in models
-        return _same_data(poisson, reading.model, reading.settings) if is_wanted else None
+    if reading.models:
+        wanted = [model for model in reading.models if model in models or "all" in models]
+        return _same_data(poisson, wanted, reading.settings) if wanted else None
     assert poisson.recipe is not None
     recipe = replace(poisson.recipe, **reading.data)
     return (
@@ -90,7 +92,7 @@ def under_reading(poisson: Experiment, name: str, models: list[str]) -> Experime
     )
 
 
-def _same_data(poisson: Experiment, model: str, changes: dict[str, Any]) -> Experiment:
+def _same_data(poisson: Experiment, models: list[str], changes: dict[str, Any]) -> Experiment:
     return replace(
-        poisson, models=[model], train_from="poisson", test_from="poisson", model_changes=changes
+        poisson, models=models, train_from="poisson", test_from="poisson", model_changes=changes
     )
