@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from spanbench.benchmark.results import Results
 from spanbench.core.errors import InputError
 from spanbench.core.storage import read_json
 from spanbench.core.tables import write_table
 from spanbench.paper.reference.comparison import compare
+from spanbench.reports.results import Results
 from spanbench.workflow.home import REFERENCE
 
 

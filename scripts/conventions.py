@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from spanbench.benchmark.labels import Labels
 from spanbench.benchmark.schedules import by_model
 from spanbench.core.tables import write_table
 from spanbench.paper.claims.trials import Evidence, Schedules
 from spanbench.paper.claims.verdicts import conventions_table
+from spanbench.reports.labels import Labels
 
 
 def main(

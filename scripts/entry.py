@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from spanbench.benchmark.digits import SPANS, with_parts
-from spanbench.benchmark.leaderboard.entries import Entry, cost_of, write_entry
-from spanbench.benchmark.leaderboard.protocol import SCHEDULE
-from spanbench.benchmark.scores import is_frozen
 from spanbench.core.storage import read_json
 from spanbench.core.tables import read_table
 from spanbench.problems.recipe import Recipe
+from spanbench.reports.leaderboard.entries import Entry, cost_of, write_entry
+from spanbench.reports.leaderboard.protocol import SCHEDULE
+from spanbench.reports.scores import is_frozen
+from spanbench.scoring.digits import SPANS, with_parts
 from spanbench.span.containment import spans_by_name
 from spanbench.workflow.home import WORKFLOW
 from spanbench.workflow.provenance import machine

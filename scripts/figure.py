@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from spanbench.benchmark.artifacts import save_figure
-from spanbench.benchmark.labels import Labels
-from spanbench.benchmark.results import Results
 from spanbench.paper.contents import figure
+from spanbench.reports.artifacts import save_figure
+from spanbench.reports.labels import Labels
+from spanbench.reports.results import Results
 
 
 def main(results: list[Path], output: list[Path], root: Path, scale: str, labels: Labels) -> None:

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from spanbench.benchmark.probes import probe
-from spanbench.benchmark.transfer import answer
 from spanbench.core.datasets import read_dataset
 from spanbench.models.base import RunSpec, create
+from spanbench.scoring.transfer import answer
 from spanbench.training.runs import Run, training_error, write_run
 
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from spanbench.benchmark.leaderboard.entries import read_entries
-from spanbench.benchmark.leaderboard.ranking import boards
-from spanbench.benchmark.leaderboard.writing import write_leaderboard
+from spanbench.reports.leaderboard.entries import read_entries
+from spanbench.reports.leaderboard.ranking import boards
+from spanbench.reports.leaderboard.writing import write_leaderboard
 from spanbench.workflow.home import LEADERBOARD
 
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from spanbench.audit.measured import read_split, read_whole
 from spanbench.core.datasets import write_dataset
+from spanbench.readers.measured import read_split, read_whole
 
 
 def main(

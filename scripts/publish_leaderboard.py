@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from spanbench.benchmark.comparable import differences
-from spanbench.benchmark.leaderboard.entries import read_entries, write_entry
-from spanbench.benchmark.leaderboard.ranking import boards
-from spanbench.benchmark.leaderboard.writing import write_leaderboard
 from spanbench.core.errors import InputError
 from spanbench.core.storage import write_json
+from spanbench.reports.comparable import differences
+from spanbench.reports.leaderboard.entries import read_entries, write_entry
+from spanbench.reports.leaderboard.ranking import boards
+from spanbench.reports.leaderboard.writing import write_leaderboard
 
 FOLDER = Path("results", "leaderboard")
 

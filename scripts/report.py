@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from spanbench.benchmark.labels import Labels
-from spanbench.benchmark.results import Results
-from spanbench.benchmark.scorecard import gather
 from spanbench.core.storage import read_json, write_text
 from spanbench.core.tables import read_table
 from spanbench.paper.report import render_report
+from spanbench.reports.labels import Labels
+from spanbench.reports.results import Results
+from spanbench.reports.scorecard import gather
 from spanbench.workflow.home import REFERENCE, published_scores
 
 

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from spanbench.benchmark.labels import Labels
-from spanbench.benchmark.results import Results
-from spanbench.benchmark.scores import score
 from spanbench.core.storage import read_json
 from spanbench.core.tables import write_table
+from spanbench.reports.labels import Labels
+from spanbench.reports.results import Results
+from spanbench.reports.scores import score
 
 
 def main(results: list[Path], schedule: Path, output: Path, root: Path, labels: Labels) -> None:

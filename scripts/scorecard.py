@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from spanbench.benchmark.scorecard import gather, write_scorecard
+from spanbench.reports.scorecard import gather, write_scorecard
 from spanbench.workflow.home import published_scores
 
 

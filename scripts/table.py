@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from spanbench.benchmark.table import COLUMNS
 from spanbench.core.tables import read_table, write_table
+from spanbench.scoring.table import COLUMNS
 
 
 def main(seeds: list[Path], output: Path) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from spanbench.audit.measured import check_files
+from spanbench.readers.measured import check_files
 
 
 def main(paths: list[Path], keys: dict[str, Any]) -> None:

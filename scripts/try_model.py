@@ -15,7 +15,7 @@ def main(
     if recipe:
         data = generate(recipe, space, role="train", seed=0, count=SAMPLES)
     else:
-        from spanbench.audit.measured import read_split
+        from spanbench.readers.measured import read_split
 
         assert path is not None
         data = read_split(path, keys, space)[0].subset(slice(SAMPLES))

@@ -7,16 +7,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from spanbench.benchmark.cross_validation import cross_validate
-    from spanbench.benchmark.digits import score
-    from spanbench.benchmark.green import extract_green
-    from spanbench.benchmark.plotting import plot
-    from spanbench.benchmark.stress import stress_test
     from spanbench.problems.direct import dataset, solve
+    from spanbench.reports.plotting import plot
+    from spanbench.scoring.cross_validation import cross_validate
+    from spanbench.scoring.digits import score
+    from spanbench.scoring.green import extract_green
     from spanbench.span.coverage import coverage
     from spanbench.span.superposition import superpose
+    from spanbench.stress.spaces import stress_test
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 __all__ = [
     "coverage",
     "cross_validate",
@@ -32,14 +32,14 @@ __all__ = [
 # Loaded on first use: each of the workflow's jobs imports this file.
 _HOMES = {
     "coverage": "span.coverage",
-    "cross_validate": "benchmark.cross_validation",
+    "cross_validate": "scoring.cross_validation",
     "dataset": "problems.direct",
     "solve": "problems.direct",
-    "plot": "benchmark.plotting",
-    "score": "benchmark.digits",
-    "stress_test": "benchmark.stress",
+    "plot": "reports.plotting",
+    "score": "scoring.digits",
+    "stress_test": "stress.spaces",
     "superpose": "span.superposition",
-    "extract_green": "benchmark.green",
+    "extract_green": "scoring.green",
 }
 
 

@@ -3,7 +3,7 @@
 from spanbench.audit.diagnose import NO_SIGNAL, NOT_LINEAR, OPEN_OFFSET, TOO_FEW
 from spanbench.audit.findings import Findings
 from spanbench.audit.verdicts import FALSE_ALARMS
-from spanbench.benchmark.green import percent
+from spanbench.scoring.green import percent
 
 ADVICE = {
     NOT_LINEAR: "The error persists on held-out forcings inside the training span.",

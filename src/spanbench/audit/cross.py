@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from spanbench.audit.findings import Findings, relative_error
-from spanbench.benchmark.transfer import answer, is_on_grid
 from spanbench.core.grids import can_resample
+from spanbench.scoring.transfer import answer, is_on_grid
 
 
 def cross_errors(audits: list[Findings]) -> np.ndarray:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from spanbench.audit import diagnose
-from spanbench.audit.holding_out import split
 from spanbench.audit.kernel import finest_scale, undetermined
 from spanbench.audit.verdicts import Verdicts, judge_queries
 from spanbench.core.areas import input_areas
 from spanbench.core.datasets import FLOAT64, Dataset
 from spanbench.core.errors import InputError
+from spanbench.core.holding_out import split
 from spanbench.core.least_squares import Map, fit
 from spanbench.core.summary import Summary, summarise
 from spanbench.span.coverage import Coverage, as_points, threshold_of

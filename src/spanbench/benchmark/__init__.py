@@ -1,1 +1,1 @@
-"""Put trained models to the test: tables of errors, Green's functions and scores."""
+"""Experiments, and the questions that the workflow asks of their stored runs."""

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from spanbench.benchmark.probes import NAMES, Probes, probe
-from spanbench.benchmark.table import COLUMNS, errors_of
-from spanbench.benchmark.transfer import answer, is_on_grid
 from spanbench.core.datasets import Dataset
 from spanbench.models.base import Model, create
+from spanbench.scoring.table import COLUMNS, errors_of
+from spanbench.scoring.transfer import answer, is_on_grid
 from spanbench.training.runs import Run
 from spanbench.training.scaling import trained
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from spanbench.benchmark.green import extract_green
 from spanbench.core.datasets import Dataset
 from spanbench.core.storage import read_arrays, write_arrays
+from spanbench.scoring.green import extract_green
 
 AROUND = 64  # held-out forcings
 NAMES = ("impulse", "offset", "around")

@@ -44,10 +44,10 @@ def audit(
 ) -> None:
     """Say where a model trained on your data will fail, and what to measure next."""
     from spanbench.audit.findings import audit_pairs
-    from spanbench.audit.readers.field import Keys
-    from spanbench.audit.readers.pairs import files_named, naming, read_pairs
-    from spanbench.audit.readers.queries import read_queries
     from spanbench.audit.report import OUTPUTS, summary, write_audit
+    from spanbench.readers.field import Keys
+    from spanbench.readers.pairs import files_named, naming, read_pairs
+    from spanbench.readers.queries import read_queries
 
     axis = cast(Literal["rows", "columns"], samples.value) if samples else None
     keys = Keys(f, u, x_f, x_u, axis, axes, u_axes, trajectories)

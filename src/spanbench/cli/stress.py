@@ -34,13 +34,13 @@ def stress_test(
     ] = None,
 ) -> None:
     """Say where a trained model fails. Nothing is trained."""
-    from spanbench.audit.readers.queries import read_inputs
-    from spanbench.benchmark import stress
-    from spanbench.benchmark.plotting import plot
     from spanbench.core.storage import atomic, write_text
     from spanbench.core.tables import write_table
     from spanbench.display.style import png
     from spanbench.problems.spaces import PAPER_SPACES
+    from spanbench.readers.queries import read_inputs
+    from spanbench.reports.plotting import plot
+    from spanbench.stress import spaces as stress
 
     check_paths([trained_on] if trained_on else [], out, OUTPUTS)
     table = stress.stress_test(

@@ -4,12 +4,12 @@ import pkgutil
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from spanbench.benchmark.outputs import Outputs
 from spanbench.paper import figures
 from spanbench.paper.experiments import MODELS, POLYNOMIALS
+from spanbench.reports.outputs import Outputs
 
 if TYPE_CHECKING:
-    from spanbench.benchmark.artifacts import Artifact
+    from spanbench.reports.artifacts import Artifact
 
 PROBED = ("linear", "mlp", "deeponet", "fno")  # whose Green's functions the claims speak of
 _FILES = [module.name for module in pkgutil.iter_modules(figures.__path__)]
@@ -17,13 +17,13 @@ FIGURES = sorted(_FILES, key=lambda name: not name.startswith("fig"))  # the num
 
 
 def figure_module(name: str) -> str:
-    """`experiment-lab` and `scorecard-mine` are the benchmark's; all others are the paper's."""
+    """`experiment-lab` and `scorecard-mine` are in `reports`; all others are the paper's."""
     stem, dash, _ = name.partition("-")
-    return f"spanbench.{'benchmark' if dash else 'paper'}.figures.{stem}"
+    return f"spanbench.{'reports' if dash else 'paper'}.figures.{stem}"
 
 
 def figure(name: str) -> "Artifact":
-    from spanbench.benchmark.artifacts import declared_in  # Matplotlib is slow to import
+    from spanbench.reports.artifacts import declared_in  # Matplotlib is slow to import
 
     return declared_in(figure_module(name))
 

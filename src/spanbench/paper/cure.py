@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from spanbench.benchmark.green import distance
 from spanbench.core.datasets import Dataset
+from spanbench.scoring.green import distance
 from spanbench.span.coverage import coverage
 
 START_COUNT = 100

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from spanbench.benchmark.blocks import cells
 from spanbench.core.datasets import Dataset
+from spanbench.scoring.blocks import cells
 from spanbench.span.coverage import NEGLIGIBLE_ENERGY, coverage
 
 FAILS = 2  # decades above the row's own error

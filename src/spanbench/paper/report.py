@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import to_hex
 
-from spanbench.benchmark.blocks import best_rows
-from spanbench.benchmark.heatmaps import as_matrix
-from spanbench.benchmark.results import Results
-from spanbench.benchmark.scorecard import legends, sections
 from spanbench.core.tables import read_table
 from spanbench.display.page import data_uri, render
 from spanbench.display.style import ERROR_MAP
 from spanbench.paper import contents
 from spanbench.paper.claims.verdicts import FIRM
+from spanbench.reports.heatmaps import as_matrix
+from spanbench.reports.results import Results
+from spanbench.reports.scorecard import legends, sections
+from spanbench.scoring.blocks import best_rows
 
 
 def render_report(

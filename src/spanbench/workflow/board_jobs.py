@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from spanbench.benchmark.leaderboard.protocol import SCHEDULE
 from spanbench.core.errors import InputError
 from spanbench.core.sources import PACKAGE
+from spanbench.reports.leaderboard.protocol import SCHEDULE
 from spanbench.workflow.config_files import shipped_config
 from spanbench.workflow.home import LEADERBOARD
 from spanbench.workflow.job import Job

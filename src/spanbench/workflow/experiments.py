@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from spanbench.benchmark.experiment import Experiment
-from spanbench.benchmark.leaderboard.protocol import SCHEDULE
 from spanbench.core.errors import InputError
 from spanbench.paper.experiments import CURED, READINGS, paper_experiments, under_reading
 from spanbench.problems.equation import OWN_SOLVER, built_in_equations, equation_of
 from spanbench.problems.recipe import Recipe
 from spanbench.problems.spaces import check_name, ordered
+from spanbench.reports.leaderboard.protocol import SCHEDULE
 from spanbench.workflow.config import choose, naming
 from spanbench.workflow.schema import Config, Measured, Options
 

@@ -2,9 +2,9 @@
 
 from functools import cache
 
-from spanbench.benchmark.labels import Labels
 from spanbench.paper.experiments import MODELS
 from spanbench.paper.reference.scope import Scope
+from spanbench.reports.labels import Labels
 from spanbench.workflow.config_files import shipped_config
 from spanbench.workflow.study import Study
 

@@ -4,11 +4,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from spanbench.benchmark.leaderboard.protocol import Protocol
 from spanbench.core.settings import Count, Names, Positive, Section, listed
 from spanbench.models.schedule import BatchSchedule
 from spanbench.problems.recipe import MAX_GRID
 from spanbench.problems.two_point import TwoPointProblem
+from spanbench.reports.leaderboard.protocol import Protocol
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z]\w*$", max_length=40)]
 Axes = Annotated[str | None, BeforeValidator(lambda v: ",".join(v) if isinstance(v, list) else v)]

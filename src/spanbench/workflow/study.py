@@ -6,7 +6,6 @@ from functools import cache, cached_property
 from typing import Any
 
 from spanbench.benchmark.experiment import shifted
-from spanbench.benchmark.outputs import Outputs
 from spanbench.core.errors import InputError
 from spanbench.core.settings import unknown
 from spanbench.models.base import ModelSettings, RunSpec
@@ -16,6 +15,7 @@ from spanbench.paper.experiments import MODELS, POLYNOMIALS
 from spanbench.problems.equation import equation_of
 from spanbench.problems.recipe import Recipe
 from spanbench.problems.spaces import families_in
+from spanbench.reports.outputs import Outputs
 from spanbench.workflow.config import check_size, choose, load_config, naming
 from spanbench.workflow.entries import model_entries
 from spanbench.workflow.experiments import (
@@ -246,7 +246,7 @@ class Study:
         planned = self.experiments[experiment]
         if planned.recipe:
             return equation_of(planned.recipe).offers
-        from spanbench.audit.measured import offers
+        from spanbench.readers.measured import offers
 
         with naming("datasets", experiment):
             return offers(next(iter(planned.files.values())), planned.keys)

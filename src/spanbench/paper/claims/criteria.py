@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from spanbench.benchmark.blocks import LEARNED, block_gaps
-from spanbench.benchmark.results import Missing, Results
 from spanbench.paper.claims.trials import Outcome
 from spanbench.problems.spaces import PAPER_SPACES
+from spanbench.reports.results import Missing, Results
+from spanbench.scoring.blocks import LEARNED, block_gaps
 
 OPERATOR_MODELS = ("linear", "deep_linear", "mlp", "deeponet", "fno", "pi_deeponet")
 FAMILIES = ("poly", "cos", "sin")

@@ -5,8 +5,6 @@ from dataclasses import replace
 
 import pandas as pd
 
-from spanbench.benchmark.blocks import FLOOR, LEARNED, best_rows, block_gaps, cells, own_errors
-from spanbench.benchmark.results import Missing
 from spanbench.paper.claims.criteria import (
     FAMILIES,
     OPERATOR_MODELS,
@@ -17,6 +15,8 @@ from spanbench.paper.claims.criteria import (
     pick,
 )
 from spanbench.paper.claims.trials import Claim, Evidence, Outcome, for_each
+from spanbench.reports.results import Missing
+from spanbench.scoring.blocks import FLOOR, LEARNED, best_rows, block_gaps, cells, own_errors
 
 VERDICTS = ["generalizes", "has_boundary"]
 TRIANGULAR = "each block generalizes and has a boundary"

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from spanbench.benchmark.green import distance, interior_inverse, percent
-from spanbench.benchmark.results import Missing
 from spanbench.paper.claims.criteria import listed, pick, slope
 from spanbench.paper.claims.trials import Claim, Evidence, Outcome, for_each
 from spanbench.paper.theory.trained import linear_against_theory
 from spanbench.problems.spaces import PAPER_SPACES
+from spanbench.reports.results import Missing
+from spanbench.scoring.green import distance, interior_inverse, percent
 
 SHOWS = 0.25
 WELL_CONDITIONED = 30  # descent slows with its square, and then still converges in the steps taken

@@ -3,8 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from spanbench.benchmark.blocks import own_errors
-from spanbench.benchmark.results import Missing
 from spanbench.paper.claims.criteria import (
     listed,
     paper_table,
@@ -14,6 +12,8 @@ from spanbench.paper.claims.criteria import (
 from spanbench.paper.claims.trials import Claim, Evidence, Outcome, for_each
 from spanbench.paper.experiments import POLYNOMIALS
 from spanbench.paper.theory.trend import ENOUGH_RUNS, degree_trend
+from spanbench.reports.results import Missing
+from spanbench.scoring.blocks import own_errors
 
 ORDERS = {"fd": 2, "fd4": 4}
 FINEST = 65_536

@@ -6,10 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from spanbench.benchmark.blocks import LEARNED, own_errors
-from spanbench.benchmark.labels import Labels
-from spanbench.benchmark.results import Budget, Missing, Results
 from spanbench.problems.spaces import PAPER_SPACES
+from spanbench.reports.labels import Labels
+from spanbench.reports.results import Budget, Missing, Results
+from spanbench.scoring.blocks import LEARNED, own_errors
 
 Schedules = Mapping[str, Mapping[str, Any]]  # by experiment/model
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from spanbench.benchmark.results import Missing
 from spanbench.paper.claims import heatmaps, operators, parameters
 from spanbench.paper.claims.trials import Claim, Evidence, Outcome
+from spanbench.reports.results import Missing
 
 CLAIMS = [*parameters.CLAIMS, *operators.CLAIMS, *heatmaps.CLAIMS]
 FIRM = ("holds", "differs")

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from spanbench.benchmark.artifacts import Artifact, Drawn
-from spanbench.benchmark.outputs import Outputs
-from spanbench.benchmark.results import Budget, Results
 from spanbench.display.style import COLOURS, new_figure
+from spanbench.reports.artifacts import Artifact, Drawn
+from spanbench.reports.outputs import Outputs
+from spanbench.reports.results import Budget, Results
 
 _PANELS = {
     "worst_error": "worst relative MSE over all spaces",

@@ -1,11 +1,11 @@
 """Theorem 3.2: gradient descent goes to its limit, and AdamW does not."""
 
-from spanbench.benchmark.artifacts import Artifact, Drawn
-from spanbench.benchmark.outputs import Outputs
-from spanbench.benchmark.results import Results
 from spanbench.display.style import COLOURS, new_figure
 from spanbench.paper.theory.trained import linear_against_theory
 from spanbench.problems.spaces import PAPER_SPACES
+from spanbench.reports.artifacts import Artifact, Drawn
+from spanbench.reports.outputs import Outputs
+from spanbench.reports.results import Results
 
 
 def reads(outputs: Outputs) -> list[str]:

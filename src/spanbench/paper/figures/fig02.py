@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from spanbench.benchmark.artifacts import Artifact, Drawn
-from spanbench.benchmark.outputs import Outputs
-from spanbench.benchmark.results import Results
 from spanbench.display.style import new_figure
 from spanbench.paper.experiments import POLYNOMIALS
 from spanbench.paper.theory.trained import linear_against_theory
+from spanbench.reports.artifacts import Artifact, Drawn
+from spanbench.reports.outputs import Outputs
+from spanbench.reports.results import Results
 
 _LINEAR = {
     "predicted": ("Eq. 47 corrected, hat basis", "-"),

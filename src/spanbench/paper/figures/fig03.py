@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from spanbench.benchmark.artifacts import Artifact, Drawn
-from spanbench.benchmark.results import Results
 from spanbench.display.style import new_figure
 from spanbench.paper.experiments import POLYNOMIALS
 from spanbench.paper.theory.trend import degree_trend
+from spanbench.reports.artifacts import Artifact, Drawn
+from spanbench.reports.results import Results
 
 
 def draw(results: Results, experiments: tuple[str, ...] = ("poisson",)) -> Drawn:

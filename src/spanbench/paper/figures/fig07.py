@@ -1,7 +1,7 @@
 """Fig. 7: training on noisy data, testing on clean."""
 
-from spanbench.benchmark.artifacts import Artifact
-from spanbench.benchmark.heatmaps import HOW_TO_READ, draw_heatmaps
+from spanbench.reports.artifacts import Artifact
+from spanbench.reports.heatmaps import HOW_TO_READ, draw_heatmaps
 
 FIGURE = Artifact(
     title="Figure 7",

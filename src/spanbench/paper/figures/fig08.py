@@ -1,7 +1,7 @@
 """Fig. 8: 2D Poisson and the biharmonic equation."""
 
-from spanbench.benchmark.artifacts import Artifact
-from spanbench.benchmark.heatmaps import draw_heatmaps
+from spanbench.reports.artifacts import Artifact
+from spanbench.reports.heatmaps import draw_heatmaps
 
 FIGURE = Artifact(
     title="Figure 8",

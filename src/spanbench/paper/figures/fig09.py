@@ -1,10 +1,10 @@
 """Fig. 9: the linear model's W as the training space grows."""
 
-from spanbench.benchmark.artifacts import Artifact, Drawn
-from spanbench.benchmark.green import distance, interior_inverse
-from spanbench.benchmark.results import Results
 from spanbench.display.matrices import entries, show_matrix, show_response
 from spanbench.display.style import new_figure
+from spanbench.reports.artifacts import Artifact, Drawn
+from spanbench.reports.results import Results
+from spanbench.scoring.green import distance, interior_inverse
 
 
 def draw(results: Results) -> Drawn:

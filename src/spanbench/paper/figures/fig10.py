@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from spanbench.benchmark.artifacts import Artifact, Drawn
-from spanbench.benchmark.green import distance, percent
-from spanbench.benchmark.results import Results
 from spanbench.display.matrices import entries, show_matrix, show_response
 from spanbench.display.style import new_figure
+from spanbench.reports.artifacts import Artifact, Drawn
+from spanbench.reports.results import Results
+from spanbench.scoring.green import distance, percent
 
 
 def draw(results: Results) -> Drawn:

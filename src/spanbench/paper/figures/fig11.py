@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from spanbench.benchmark.artifacts import Artifact, Drawn
-from spanbench.benchmark.blocks import FLOOR
-from spanbench.benchmark.heatmaps import block_edges
-from spanbench.benchmark.results import Results
 from spanbench.display.style import COLOURS, new_figure
+from spanbench.reports.artifacts import Artifact, Drawn
+from spanbench.reports.heatmaps import block_edges
+from spanbench.reports.results import Results
+from spanbench.scoring.blocks import FLOOR
 
 _MARKERS = "osD^v<>P"
 

@@ -1,9 +1,9 @@
 """Fig. 12: the linear model's W on finer and finer grids."""
 
-from spanbench.benchmark.artifacts import Artifact, Drawn
-from spanbench.benchmark.results import Results
 from spanbench.display.matrices import entries, show_matrix
 from spanbench.display.style import new_figure
+from spanbench.reports.artifacts import Artifact, Drawn
+from spanbench.reports.results import Results
 
 
 def draw(results: Results) -> Drawn:

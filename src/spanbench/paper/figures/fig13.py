@@ -1,8 +1,8 @@
 """Fig. 13: finite differences on ever finer grids, into round-off."""
 
-from spanbench.benchmark.artifacts import Artifact, Drawn
-from spanbench.benchmark.results import Results
 from spanbench.display.style import ORDER_MAP, new_figure
+from spanbench.reports.artifacts import Artifact, Drawn
+from spanbench.reports.results import Results
 
 
 def draw(results: Results) -> Drawn:

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from spanbench.benchmark.artifacts import Artifact, Drawn
-from spanbench.benchmark.outputs import Outputs
-from spanbench.benchmark.results import Results
 from spanbench.display.style import COLOURS, new_figure
 from spanbench.paper.forecast import FAILS, area_under_roc, outcomes
+from spanbench.reports.artifacts import Artifact, Drawn
+from spanbench.reports.outputs import Outputs
+from spanbench.reports.results import Results
 
 
 def reads(outputs: Outputs) -> list[str]:

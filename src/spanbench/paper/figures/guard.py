@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from spanbench.benchmark.artifacts import Artifact, Drawn
-from spanbench.benchmark.outputs import Outputs
-from spanbench.benchmark.results import Results
 from spanbench.display.style import new_figure
+from spanbench.reports.artifacts import Artifact, Drawn
+from spanbench.reports.outputs import Outputs
+from spanbench.reports.results import Results
 
 _SHARES = {
     "bad": "refused: answers with 100 times\nthe model's own error",

@@ -1,7 +1,7 @@
 """The linear model in double and in single precision."""
 
-from spanbench.benchmark.artifacts import Artifact
-from spanbench.benchmark.heatmaps import HOW_TO_READ, draw_heatmaps
+from spanbench.reports.artifacts import Artifact
+from spanbench.reports.heatmaps import HOW_TO_READ, draw_heatmaps
 
 FIGURE = Artifact(
     title="Double and single precision",

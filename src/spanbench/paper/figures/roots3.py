@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from spanbench.benchmark.artifacts import Artifact
-from spanbench.benchmark.outputs import Outputs
 from spanbench.paper.experiments import POLYNOMIALS, ROOTS, ROOTS_CAVEAT
 from spanbench.paper.figures.fig03 import draw
+from spanbench.reports.artifacts import Artifact
+from spanbench.reports.outputs import Outputs
 
 
 def reads(outputs: Outputs) -> list[str]:

@@ -1,10 +1,10 @@
 """Fig. 4 under our reading of the paper, and with polynomials drawn by their roots."""
 
-from spanbench.benchmark.artifacts import Artifact, Drawn
-from spanbench.benchmark.heatmaps import draw_heatmaps
-from spanbench.benchmark.outputs import Outputs
-from spanbench.benchmark.results import Results
 from spanbench.paper.experiments import ROOTS, ROOTS_CAVEAT
+from spanbench.reports.artifacts import Artifact, Drawn
+from spanbench.reports.heatmaps import draw_heatmaps
+from spanbench.reports.outputs import Outputs
+from spanbench.reports.results import Results
 
 
 def reads(outputs: Outputs) -> list[str]:

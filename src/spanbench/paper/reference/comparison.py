@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from spanbench.benchmark.blocks import FLOOR, best_rows
 from spanbench.problems.spaces import split
+from spanbench.scoring.blocks import FLOOR, best_rows
 
 BLOCK = ["train_family", "test_family", "inside"]
 COLUMNS = [*BLOCK, "yours", "reference", "spread", "verdict"]

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from spanbench.benchmark.probes import Probes, read_probes, write_probes
-from spanbench.benchmark.table import read_cross_table
 from spanbench.core.errors import InputError
 from spanbench.core.storage import read_json, write_json
 from spanbench.core.tables import read_table, write_table
 from spanbench.paper.contents import FIGURES, packed
 from spanbench.paper.reference.packs import unpack
 from spanbench.paper.reference.scope import Scope
+from spanbench.scoring.table import read_cross_table
 
 # Results that no seed enters, and the experiment/model whose settings decide them.
 _SEEDLESS = {

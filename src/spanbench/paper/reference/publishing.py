@@ -6,9 +6,6 @@ from tempfile import TemporaryDirectory
 
 from PIL import Image
 
-from spanbench.benchmark.artifacts import save_figure
-from spanbench.benchmark.results import Results
-from spanbench.benchmark.scores import score
 from spanbench.core.storage import atomic, read_json
 from spanbench.core.tables import write_table
 from spanbench.paper import contents
@@ -16,6 +13,9 @@ from spanbench.paper.claims.trials import Evidence
 from spanbench.paper.claims.verdicts import claims_table, conventions_table
 from spanbench.paper.reference.merging import merge_pack, owner
 from spanbench.paper.reference.scope import Scope
+from spanbench.reports.artifacts import save_figure
+from spanbench.reports.results import Results
+from spanbench.reports.scores import score
 
 
 def publish(packs: list[Path], reference: Path, paper: Scope, reduced: list[str]) -> None:

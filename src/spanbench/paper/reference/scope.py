@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from spanbench.benchmark.labels import Labels
-from spanbench.benchmark.outputs import Outputs
+from spanbench.reports.labels import Labels
+from spanbench.reports.outputs import Outputs
 
 
 @dataclass(frozen=True)

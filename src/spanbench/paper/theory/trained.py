@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from spanbench.benchmark.green import distance
-from spanbench.benchmark.results import Results
+from spanbench.reports.results import Results
+from spanbench.scoring.green import distance
 
 
 def linear_against_theory(results: Results) -> pd.DataFrame:

@@ -1,0 +1,61 @@
+"""Measured files as datasets of the workflow, split as the audit splits them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from spanbench.core.datasets import Dataset, same_grid
+from spanbench.core.errors import InputError
+from spanbench.core.grids import can_resample, is_even
+from spanbench.core.holding_out import split
+from spanbench.core.samples import HELD_OUT
+from spanbench.readers.pairs import naming, read_grids, read_pairs
+from spanbench.scoring.transfer import is_on_grid
+
+
+def read_whole(path: Path, keys: dict[str, Any], name: str) -> Dataset:
+    """`keys` are the options of `read_pairs`. If `path` is one of them, each key is a file."""
+    data = read_pairs(_holder(path, keys), **keys)
+    return replace(
+        data, meta=data.meta | {"space": name, "solver": "measured", "count": len(data.f)}
+    )
+
+
+def read_split(path: Path, keys: dict[str, Any], name: str) -> tuple[Dataset, Dataset]:
+    """The train and test sets of one file."""
+    data = read_whole(path, keys, name)
+    if len(data.f) < HELD_OUT:
+        raise InputError(f"{path} has {len(data.f)} samples; at least {HELD_OUT} are needed")
+    with naming(path):
+        train, test, _ = split(data)
+    data.meta["count"] = len(train)
+    return data.subset(train), data.subset(test)
+
+
+def check_files(files: Iterable[Path], keys: dict[str, Any]) -> None:
+    """Each must read, and lie on the first one's grids or on even grids over the same domain."""
+    first = None
+    for path in files:
+        data = read_whole(path, keys, path.stem).subset([0])
+        first = first or data
+        can_move = can_resample(data.x_f, first.x_f) and can_resample(data.x_u, first.x_u)
+        if data.channels != first.channels or not (is_on_grid(data, first) or can_move):
+            raise InputError(
+                f"{path} has other channels or grids than the first file. Grids may differ if they "
+                "are even, cover one domain and, in 1D, are named by x_f and x_u"
+            )
+
+
+def offers(path: Path, keys: dict[str, Any]) -> list[str]:
+    """Which of the models' `needs` this file meets."""
+    x_f, x = read_grids(_holder(path, keys), **keys)
+    if x is None:
+        return ["arrays"]
+    shared = x_f is not None and same_grid(x, x_f)
+    return ["arrays", "coordinates"] + ["even grid"] * (is_even(x) and shared)
+
+
+def _holder(path: Path, keys: dict[str, Any]) -> Path | None:
+    is_key = path == Path(keys.get("trajectories") or keys["f"])
+    return None if is_key else path

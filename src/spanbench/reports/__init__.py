@@ -1,0 +1,1 @@
+"""Stored tables, made readable: heatmaps, scorecards and the leaderboard."""

@@ -1,0 +1,66 @@
+"""A figure, declared once: its title, caption, inputs and drawing. And saving its files."""
+
+import textwrap
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from spanbench.core.storage import atomic
+from spanbench.core.tables import write_table
+from spanbench.reports.outputs import Outputs
+from spanbench.reports.results import Results
+
+Drawn = tuple[Figure, pd.DataFrame]  # the picture, and its numbers
+
+
+@dataclass(frozen=True)
+class Artifact:
+    """The `FIGURE` of a module, whose name is the figure's.
+
+    A figure named `module-subject` is about one model or experiment, and both functions then get
+    the subject as a second argument.
+    """
+
+    title: str
+    caption: str  # what it shows, and no results
+    reads: Callable[..., list[str]]  # from `Outputs` to its input files; none means not drawn
+    draw: Callable[..., Drawn]  # from `Results`, which holds those files
+    rows: tuple[str, ...] = ()  # the train sets that it shows, if only some; one must be run
+    is_extra: bool = False  # it needs other readings of the paper, and so is not part of `all`
+
+    def inputs(self, outputs: Outputs, name: str) -> list[str]:
+        if self.rows and not outputs.spaces(self.rows):
+            return []
+        return list(dict.fromkeys(self.reads(outputs, *name.split("-")[1:])))
+
+
+def declared_in(module: str) -> Artifact:
+    return import_module(module).FIGURE
+
+
+def save_figure(artifact: Artifact, files: list[Path], results: Results, scale: str) -> None:
+    figure, numbers = artifact.draw(results, *files[0].stem.split("-")[1:])
+    _stamp(figure, results, scale)
+    for file in files:
+        if file.suffix == ".csv":
+            write_table(file, numbers)
+            continue
+        undated = {"CreationDate": None} if file.suffix == ".pdf" else {}
+        with atomic(file) as stream:
+            figure.savefig(stream, format=file.suffix[1:], metadata=undated)
+        figure.set_layout_engine("none")  # laying out is half the work, and is done now
+
+
+def _stamp(figure: Figure, results: Results, scale: str) -> None:
+    """Say on the figure's face how much training is behind it."""
+    models: dict[str, list[str]] = {}
+    for model, budget in dict.fromkeys((b.model, str(b)) for b in results.used):
+        models.setdefault(budget, []).append(model)
+    budgets = [f"{', '.join(names)}: {budget}" for budget, names in models.items()]
+    head = "Scale: paper" if scale == "paper" else f"Reduced scale: {scale}"
+    text = textwrap.fill(".  ".join([head, *budgets]) + ".", int(17 * figure.get_figwidth()))
+    figure.supxlabel(text, fontsize=7, color="#555555")

@@ -1,0 +1,49 @@
+"""Scores in digits as bars, with a panel for each equation."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from spanbench.display.style import COLOURS, new_figure
+from spanbench.scoring.digits import MEANINGS, MOST, SPANS
+
+_MARKERS = dict(zip(SPANS, "osv", strict=True))
+
+
+def bars(scores: pd.DataFrame) -> Figure:
+    """`scores` are from `digits.score`, or a leaderboard's, which adds `source` and `apart`."""
+    usual = {"title": scores.model, "source": "", "apart": ""}
+    scores = scores.assign(**{key: usual[key] for key in usual if key not in scores})
+    panels = list(scores.fillna({"equation": "", "apart": ""}).groupby("equation", sort=False))
+    columns = min(len(panels), 2)
+    rows, longest = -(-len(panels) // columns), max(len(panel) for _, panel in panels)
+    legend_height = 0.6 if columns == 2 else 0.9
+    figure = new_figure(max(4.6 * columns, 6), (0.24 * longest + 0.8) * rows + legend_height)
+    for index, (equation, panel) in enumerate(panels):
+        axes = figure.add_subplot(rows, columns, index + 1)
+        _panel(axes, panel, marks_ours=scores.source.nunique() > 1)
+        axes.set_title(str(equation), parse_math=False)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=columns)
+    return figure
+
+
+def _panel(axes: Axes, rows: pd.DataFrame, *, marks_ours: bool) -> None:
+    places = np.arange(len(rows)) + 0.6 * (pd.factorize(rows.apart)[0])
+    is_ours, is_apart = (rows.source == "this run") & marks_ours, rows.apart != ""
+    spread = np.abs([rows.digits - rows.digits_low, rows.digits_high - rows.digits])
+    drawn = axes.barh(places, rows.digits, 0.7, color=np.where(is_ours, "#f5cf86", "#cfd8df"))
+    for bar, apart in zip(drawn, is_apart, strict=True):
+        bar.set(hatch="///" * apart, edgecolor="white")
+    label = f"bar: {MEANINGS['digits']}, with the range of seeds"
+    axes.errorbar(rows.digits, places, xerr=spread, fmt="|", color="black", label=label, zorder=4)
+    for colour, (part, marker) in zip(COLOURS, _MARKERS.items(), strict=False):
+        label = f"{part}: {MEANINGS[part]}"
+        axes.plot(rows[part], places, marker, color=colour, label=label, clip_on=False)
+    names = rows.title.astype(str) + np.where(is_apart, " (not ranked)", "")
+    axes.set_yticks(places, names, parse_math=False)
+    for name, ours in zip(axes.get_yticklabels(), is_ours, strict=True):
+        name.set_fontweight("bold" if ours else "normal")
+    axes.set(xlim=(0, MOST), ylim=(places[-1] + 0.6, -0.6), xticks=range(MOST + 1))
+    axes.set_xlabel("correct digits (higher is better)")
+    axes.spines[["top", "right"]].set_visible(False)

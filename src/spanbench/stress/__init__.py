@@ -1,0 +1,1 @@
+"""Tests of a model that is already trained. Nothing here trains, or needs torch."""
