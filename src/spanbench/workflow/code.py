@@ -17,7 +17,7 @@ def module_file(module: str) -> Path:
 
 
 def script_file(script: str) -> Path:
-    return WORKFLOW / "scripts" / f"{script}.py"
+    return WORKFLOW / "scripts" / f"{script.partition('.')[0]}.py"
 
 
 def code_file(name: str) -> Path:

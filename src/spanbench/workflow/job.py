@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 class Job(BaseModel):
     # These decide the result, and so make up its fingerprint.
-    script: str  # in scripts/, without the ending
+    script: str  # `tables.shifts` is that function of scripts/tables.py, and `train` its `main`
     settings: dict[str, Any]  # keyword arguments of the script's `main`
     code: dict[
         str, str | None

@@ -48,12 +48,13 @@ def run(job: Job) -> int:
 
 @cache
 def load_script(script: str) -> tuple[Callable[..., None], dict[str, Any]]:
-    """Its `main`, and the type of each parameter."""
+    """The function that `script` names, and the type of each parameter."""
     namespace: dict[str, Any] = {"__name__": script}
     exec(sources.SourceLoader(script, str(script_file(script))).get_code(script), namespace)
-    types = get_type_hints(namespace["main"])
+    function = namespace[script.partition(".")[2] or "main"]
+    types = get_type_hints(function)
     del types["return"]
-    return namespace["main"], types
+    return function, types
 
 
 def _arguments(job: Job, types: dict[str, Any], inputs: dict[str, Any]) -> dict[str, Any]:
