@@ -171,7 +171,7 @@ def test_the_page_leads_from_a_row_to_its_heatmap_on_a_phone(board, tmp_path):
     with open_page(tmp_path / "board.html", tmp_path / "profile") as page:
         assert "Within the spread of seeds: a and b." in page.ask("document.body.innerText")
         assert page.ask("document.querySelectorAll('b').length") == 0
-        page.ask("document.querySelectorAll('.board a')[1].click()")
+        page.ask("document.querySelectorAll('.scores a')[1].click()")
         maps = "[...document.querySelectorAll('.map')].filter(map => map.offsetHeight)"
         (shown,) = page.ask(f"{maps}.map(map => map.innerText)")
         assert shown.startswith("b on poisson") and "sin2\t2.0\t2.0" in shown

@@ -1,10 +1,15 @@
-"""The look of every figure. Importing this module sets Matplotlib's defaults."""
+"""Start a figure, and save it. Importing this module sets Matplotlib's defaults."""
 
 from io import BytesIO
+from math import ceil
+from pathlib import Path
 
 import matplotlib as mpl
 from cycler import cycler
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+
+from spanbench.core.storage import atomic
 
 # Okabe and Ito's colour-blind-safe palette.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"]
@@ -36,7 +41,26 @@ def new_figure(width: float, height: float) -> Figure:
     return Figure(figsize=(width, height), layout="constrained")
 
 
+def new_panels(
+    count: int, columns: int, size: tuple[float, float], margin: tuple[float, float] = (0, 0)
+) -> tuple[Figure, list[Axes]]:
+    """`count` panels of `size` inches, in at most `columns` columns, with `margin` to spare."""
+    columns = min(count, columns)
+    rows = ceil(count / columns)
+    figure = new_figure(size[0] * columns + margin[0], size[1] * rows + margin[1])
+    return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
+
+
+def write_figure(path: Path, figure: Figure) -> None:
+    """Save as PNG or PDF, by the ending. The same figure always gives the same bytes."""
+    undated = {"CreationDate": None} if path.suffix == ".pdf" else {}
+    with atomic(path) as stream:
+        figure.savefig(stream, format=path.suffix[1:], metadata=undated)
+    figure.set_layout_engine("none")  # laying out is half the work, and a second file can skip it
+
+
 def png(figure: Figure) -> bytes:
+    """For a picture that is only embedded in a page."""
     buffer = BytesIO()
     figure.savefig(buffer, format="png")
     return buffer.getvalue()

@@ -9,13 +9,14 @@ import pandas as pd
 from matplotlib.colors import to_hex
 
 from spanbench.core.tables import read_table
+from spanbench.display.heatmaps import as_matrix
 from spanbench.display.page import data_uri, render
 from spanbench.display.style import ERROR_MAP
 from spanbench.paper import contents
 from spanbench.paper.claims.verdicts import FIRM
-from spanbench.reports.heatmaps import as_matrix
 from spanbench.reports.results import Results
-from spanbench.reports.scorecard import legends, sections
+from spanbench.reports.scorecard import legends
+from spanbench.reports.scorecard import tables as score_tables
 from spanbench.scoring.blocks import best_rows
 
 
@@ -40,7 +41,7 @@ def render_report(
         published=published.to_dict("index"),
         counts=claims.verdict.value_counts().to_dict(),
         figures={figure["name"]: figure for figure in figures},
-        scores=None if scores is None else sections(scores),
+        scores=None if scores is None else score_tables(scores),
         legends=[] if scores is None else legends(scores),
         moved=conventions[is_firm & (conventions.verdict != usual)].to_dict("records"),
         readings=[_figure(path) for path in sorted(reference.glob("figures/roots*.png"))],

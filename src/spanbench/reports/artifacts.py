@@ -9,8 +9,8 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from spanbench.core.storage import atomic
 from spanbench.core.tables import write_table
+from spanbench.display.style import write_figure
 from spanbench.reports.outputs import Outputs
 from spanbench.reports.results import Results
 
@@ -48,11 +48,8 @@ def save_figure(artifact: Artifact, files: list[Path], results: Results, scale: 
     for file in files:
         if file.suffix == ".csv":
             write_table(file, numbers)
-            continue
-        undated = {"CreationDate": None} if file.suffix == ".pdf" else {}
-        with atomic(file) as stream:
-            figure.savefig(stream, format=file.suffix[1:], metadata=undated)
-        figure.set_layout_engine("none")  # laying out is half the work, and is done now
+        else:
+            write_figure(file, figure)
 
 
 def _stamp(figure: Figure, results: Results, scale: str) -> None:

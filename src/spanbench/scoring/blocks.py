@@ -1,5 +1,7 @@
 """From a long table to a heatmap, and from a heatmap to the gaps of its blocks."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -7,6 +9,11 @@ from spanbench.problems.spaces import split
 
 FLOOR = 1e-24  # smaller errors are round-off, and count as this
 LEARNED = 0.1  # a model that predicts zero has gaps of 0, so gaps need an own error below this
+
+
+def log_error(relative_mse: Any) -> Any:
+    """log10 of a column or matrix of errors, kept between -24 and 24 so that it can be drawn."""
+    return np.log10(relative_mse.clip(FLOOR, 1 / FLOOR))
 
 
 def best_rows(table: pd.DataFrame) -> pd.DataFrame:

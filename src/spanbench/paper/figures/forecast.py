@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from spanbench.display.style import COLOURS, new_figure
+from spanbench.display.style import COLOURS, new_panels
 from spanbench.paper.forecast import FAILS, area_under_roc, outcomes
 from spanbench.reports.artifacts import Artifact, Drawn
 from spanbench.reports.outputs import Outputs
@@ -17,13 +17,11 @@ def reads(outputs: Outputs) -> list[str]:
 
 def draw(results: Results) -> Drawn:
     models, outside = results.models(), results.frame("coverage/outside")
-    columns = min(len(models), 3)
-    rows = -(-len(models) // columns)
-    figure, numbers = new_figure(max(2.8 * columns, 3.6), 2.4 * rows + 0.4), []
-    for index, model in enumerate(models, start=1):
+    figure, panels = new_panels(len(models), 3, (2.6, 2.4), (0.8, 0.4))
+    numbers = []
+    for axes, model in zip(panels, models, strict=True):
         found = outcomes(results.table(model), outside)
         area = area_under_roc(found.outside, found.fails)
-        axes = figure.add_subplot(rows, columns, index)
         colours = np.where(found.fails, COLOURS[1], COLOURS[0])
         axes.scatter(np.log10(found.outside), found.gap, s=5, c=colours, alpha=0.5, linewidths=0)
         axes.axhline(FAILS, color="grey", linewidth=0.6, linestyle="--")

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from spanbench.problems.spaces import split
-from spanbench.scoring.blocks import FLOOR, best_rows
+from spanbench.scoring.blocks import best_rows, log_error
 
 BLOCK = ["train_family", "test_family", "inside"]
 COLUMNS = [*BLOCK, "yours", "reference", "spread", "verdict"]
@@ -35,7 +35,7 @@ def compare(
 def _medians(rows: pd.DataFrame, spans: pd.DataFrame) -> pd.Series:
     joined = rows.merge(spans)
     families = [joined[side].map(lambda name: split(name)[0]) for side in ("train", "test")]
-    errors = np.log10(joined.relative_mse.clip(FLOOR, 1 / FLOOR))
+    errors = log_error(joined.relative_mse)
     return errors.groupby([*families, joined.contains]).median().rename_axis(BLOCK)
 
 

@@ -1,14 +1,14 @@
 """One equation or set of files: heatmaps, Green's functions, and other amplitudes and grids."""
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 
+from spanbench.display.heatmaps import as_matrix, mark, share_colours
 from spanbench.display.matrices import show_matrix
 from spanbench.display.style import COLOURS, new_figure
 from spanbench.reports.artifacts import Artifact, Drawn
-from spanbench.reports.heatmaps import HOW_TO_READ, as_matrix, heatmap, share_colours
+from spanbench.reports.heatmaps import HOW_TO_READ, heatmap
 from spanbench.reports.outputs import Outputs
 from spanbench.reports.results import Results
 from spanbench.scoring.blocks import FLOOR, best_rows
@@ -54,13 +54,9 @@ def draw(results: Results, name: str) -> Drawn:
 
 
 def _mark(axes: Axes, best: pd.DataFrame) -> None:
-    marks = [("under_floor", "x", "crosses: under the solver's own error")]
-    marks += [("interpolated", "o", "dots: interpolated from the training grid")]
-    for column, marker, meaning in marks:
-        rows, columns = np.nonzero(as_matrix(best[_is_as_trained(best)], column).to_numpy(bool))
-        if len(rows):
-            axes.plot(columns, rows, marker, color="white", markeredgecolor="0.5", markersize=4)
-            axes.set_xlabel(f"{axes.get_xlabel()}\n{meaning}")
+    usual = best.merge(best[list(_SWEEPS)].head(1))  # the amplitude and grid of training come first
+    mark(axes, as_matrix(usual, "under_floor") > 0, "x", "crosses: under the solver's own error")
+    mark(axes, as_matrix(usual, "interpolated") > 0, "o", "dots: interpolated between grids")
 
 
 def _green_functions(part: SubFigure, results: Results, models: list[str], name: str) -> None:
@@ -92,11 +88,6 @@ def _sweep(axes: Axes, tables: dict[str, pd.DataFrame], key: str) -> None:
     axes.set_xticks(low.index, [f"{value:g}" for value in low.index])
     axes.tick_params(axis="x", which="minor", bottom=False, labelbottom=False)
     axes.legend()
-
-
-def _is_as_trained(table: pd.DataFrame) -> pd.Series:
-    """Such rows come first."""
-    return (table[list(_SWEEPS)] == table[list(_SWEEPS)].iloc[0]).all(axis=1)
 
 
 FIGURE = Artifact(

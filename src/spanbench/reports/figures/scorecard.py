@@ -1,14 +1,13 @@
 """One model's picture: its heatmap, its spread over seeds and its Green's function."""
 
-import numpy as np
-
+from spanbench.display.heatmaps import share_colours
 from spanbench.display.matrices import show_matrix
 from spanbench.display.style import COLOURS, new_figure
 from spanbench.reports.artifacts import Artifact, Drawn
-from spanbench.reports.heatmaps import heatmap, share_colours
+from spanbench.reports.heatmaps import heatmap
 from spanbench.reports.results import Results
 from spanbench.reports.scores import MEDIANS, medians_by_seed
-from spanbench.scoring.blocks import FLOOR
+from spanbench.scoring.blocks import log_error
 from spanbench.scoring.green import distance
 
 
@@ -20,7 +19,7 @@ def draw(results: Results, model: str) -> Drawn:
 
     by_seed = medians_by_seed(results.table(model), results.spans())
     for _, medians in by_seed.iterrows():
-        axes["b"].plot(np.log10(medians.clip(lower=FLOOR)), MEDIANS, "o", c=COLOURS[0], alpha=0.6)
+        axes["b"].plot(log_error(medians), MEDIANS, "o", c=COLOURS[0], alpha=0.6)
     axes["b"].set(title="One dot a seed", xlabel="log$_{10}$ median relative MSE", ylim=(2.5, -0.5))
     axes["b"].grid(axis="y", linewidth=0.4)
 

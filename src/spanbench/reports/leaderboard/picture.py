@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from spanbench.display.style import COLOURS, new_figure
+from spanbench.display.style import COLOURS, new_panels
 from spanbench.scoring.digits import MEANINGS, MOST, SPANS
 
 _MARKERS = dict(zip(SPANS, "osv", strict=True))
@@ -15,14 +15,12 @@ def bars(scores: pd.DataFrame) -> Figure:
     """`scores` are from `digits.score`, or a leaderboard's, which adds `source` and `apart`."""
     usual = {"title": scores.model, "source": "", "apart": ""}
     scores = scores.assign(**{key: usual[key] for key in usual if key not in scores})
-    panels = list(scores.fillna({"equation": "", "apart": ""}).groupby("equation", sort=False))
-    columns = min(len(panels), 2)
-    rows, longest = -(-len(panels) // columns), max(len(panel) for _, panel in panels)
-    legend_height = 0.6 if columns == 2 else 0.9
-    figure = new_figure(max(4.6 * columns, 6), (0.24 * longest + 0.8) * rows + legend_height)
-    for index, (equation, panel) in enumerate(panels):
-        axes = figure.add_subplot(rows, columns, index + 1)
-        _panel(axes, panel, marks_ours=scores.source.nunique() > 1)
+    boards = list(scores.fillna({"equation": "", "apart": ""}).groupby("equation", sort=False))
+    size = 4.6, 0.24 * max(len(rows) for _, rows in boards) + 0.8
+    columns, legend_room = (2, (0, 0.6)) if len(boards) > 1 else (1, (1.4, 0.9))
+    figure, panels = new_panels(len(boards), columns, size, legend_room)
+    for axes, (equation, rows) in zip(panels, boards, strict=True):
+        _panel(axes, rows, marks_ours=scores.source.nunique() > 1)
         axes.set_title(str(equation), parse_math=False)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=columns)
     return figure
@@ -34,7 +32,7 @@ def _panel(axes: Axes, rows: pd.DataFrame, *, marks_ours: bool) -> None:
     spread = np.abs([rows.digits - rows.digits_low, rows.digits_high - rows.digits])
     drawn = axes.barh(places, rows.digits, 0.7, color=np.where(is_ours, "#f5cf86", "#cfd8df"))
     for bar, apart in zip(drawn, is_apart, strict=True):
-        bar.set(hatch="///" * apart, edgecolor="white")
+        bar.set(hatch="///" if apart else "", edgecolor="white")
     label = f"bar: {MEANINGS['digits']}, with the range of seeds"
     axes.errorbar(rows.digits, places, xerr=spread, fmt="|", color="black", label=label, zorder=4)
     for colour, (part, marker) in zip(COLOURS, _MARKERS.items(), strict=False):

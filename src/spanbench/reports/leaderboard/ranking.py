@@ -21,11 +21,6 @@ class Board:
     settings: dict[str, Any]  # of the ranked rows
     rows: pd.DataFrame  # COLUMNS, `title`, and the row's `entry`
 
-    @property
-    def groups(self) -> list[tuple[str, pd.DataFrame]]:
-        """The rows, by the reason for which they are apart; that of the ranked ones is empty."""
-        return [(str(reason), rows) for reason, rows in self.rows.groupby("apart", sort=False)]
-
 
 def boards(local: list[Entry], published: list[Entry], planned: dict[str, Any]) -> list[Board]:
     """One for each equation of `planned`, whose settings stand where nothing is published."""
