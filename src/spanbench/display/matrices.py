@@ -8,7 +8,7 @@ from spanbench.display.style import MATRIX_MAP
 
 
 def show_matrix(axes: Axes, matrix: np.ndarray, title: str, like: np.ndarray | None = None) -> None:
-    """On the colour scale of `like`, or else its own. An arrow on the bar marks values past it."""
+    """Paint an operator. With `like` it takes that matrix's colours, and an arrow marks excess."""
     finite = np.abs(matrix[np.isfinite(matrix)])
     limit = np.abs(like).max() if like is not None else finite.max() if finite.any() else 1
     image = axes.imshow(matrix, cmap=MATRIX_MAP, vmin=-limit, vmax=limit, extent=(0, 1, 1, 0))
@@ -28,7 +28,7 @@ def show_matrix(axes: Axes, matrix: np.ndarray, title: str, like: np.ndarray | N
 
 
 def show_response(axes: Axes, exact: np.ndarray, matrices: dict[str, np.ndarray]) -> None:
-    """The response to an impulse at s = h: the second column."""
+    """Plot each operator's answer to an impulse at the first interior node: its second column."""
     x = np.linspace(0, 1, len(exact))
     axes.plot(x, exact[:, 1], color="black", linestyle="--", label="exact", zorder=3, linewidth=0.8)
     for label, matrix in matrices.items():
@@ -39,7 +39,7 @@ def show_response(axes: Axes, exact: np.ndarray, matrices: dict[str, np.ndarray]
     axes.yaxis.get_offset_text().set_fontsize(6)
 
 
-def entries(matrices: dict[str, np.ndarray]) -> pd.DataFrame:
+def as_rows(matrices: dict[str, np.ndarray]) -> pd.DataFrame:
     """The matrices as one table: a line for each of their rows."""
     frames = {name: pd.DataFrame(matrix) for name, matrix in matrices.items()}
     return pd.concat(frames, names=["matrix", "row"]).reset_index()

@@ -2,13 +2,14 @@
 
 import pkgutil
 from collections.abc import Iterable
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from spanbench.paper import figures
 from spanbench.paper.experiments import MODELS, POLYNOMIALS
 from spanbench.reports.outputs import Outputs
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # Matplotlib is slow to import
     from spanbench.reports.artifacts import Artifact
 
 PROBED = ("linear", "mlp", "deeponet", "fno")  # whose Green's functions the claims speak of
@@ -23,9 +24,7 @@ def figure_module(name: str) -> str:
 
 
 def figure(name: str) -> "Artifact":
-    from spanbench.reports.artifacts import declared_in  # Matplotlib is slow to import
-
-    return declared_in(figure_module(name))
+    return import_module(figure_module(name)).FIGURE
 
 
 def figure_inputs(outputs: Outputs, name: str) -> list[str]:

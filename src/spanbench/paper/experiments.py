@@ -7,6 +7,7 @@ from spanbench.benchmark.experiment import Experiment
 from spanbench.problems.recipe import Recipe
 
 MODELS = ("fd", "fd4", "linear", "deep_linear", "mlp", "deeponet", "fno", "pi_deeponet", "pinn")
+STENCILS = {"fd": 2, "fd4": 4}  # the order of each finite-difference model
 POLYNOMIALS = tuple(f"poly{degree}" for degree in range(1, 9))
 CURED = ("poly3", "sin3", "cos3")  # the poor train sets of the figure `cure`
 ROOTS = "poisson-roots"

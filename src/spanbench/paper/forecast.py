@@ -26,8 +26,8 @@ def outcomes(table: pd.DataFrame, outside: pd.DataFrame) -> pd.DataFrame:
     return joined.assign(fails=joined.gap > FAILS)
 
 
-def area_under_roc(score: pd.Series, positive: pd.Series) -> float:
+def area_under_roc(forecast: pd.Series, positive: pd.Series) -> float:
     """The chance that a positive outscores a negative; ties count half. NaN without both."""
     from sklearn.metrics import roc_auc_score  # slow to import, and planning imports this file
 
-    return float(roc_auc_score(positive, score)) if positive.nunique() == 2 else np.nan
+    return float(roc_auc_score(positive, forecast)) if positive.nunique() == 2 else np.nan

@@ -1,9 +1,8 @@
-"""A figure, declared once: its title, caption, inputs and drawing. And saving its files."""
+"""How a figure of the workflow is declared: its title, caption, inputs and drawing."""
 
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 
 import pandas as pd
@@ -38,10 +37,6 @@ class Artifact:
         return list(dict.fromkeys(self.reads(outputs, *name.split("-")[1:])))
 
 
-def declared_in(module: str) -> Artifact:
-    return import_module(module).FIGURE
-
-
 def save_figure(artifact: Artifact, files: list[Path], results: Results, scale: str) -> None:
     figure, numbers = artifact.draw(results, *files[0].stem.split("-")[1:])
     _stamp(figure, results, scale)
@@ -55,9 +50,9 @@ def save_figure(artifact: Artifact, files: list[Path], results: Results, scale: 
 def _stamp(figure: Figure, results: Results, scale: str) -> None:
     """Say on the figure's face how much training is behind it."""
     models: dict[str, list[str]] = {}
-    for model, budget in dict.fromkeys((b.model, str(b)) for b in results.used):
-        models.setdefault(budget, []).append(model)
-    budgets = [f"{', '.join(names)}: {budget}" for budget, names in models.items()]
+    for model, words in dict.fromkeys((each.model, str(each)) for each in results.used):
+        models.setdefault(words, []).append(model)
+    trainings = [f"{', '.join(names)}: {words}" for words, names in models.items()]
     head = "Scale: paper" if scale == "paper" else f"Reduced scale: {scale}"
-    text = textwrap.fill(".  ".join([head, *budgets]) + ".", int(17 * figure.get_figwidth()))
+    text = textwrap.fill(".  ".join([head, *trainings]) + ".", int(17 * figure.get_figwidth()))
     figure.supxlabel(text, fontsize=7, color="#555555")

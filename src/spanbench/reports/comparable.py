@@ -15,7 +15,7 @@ _WORDS = {
 
 
 def differences(ours: Mapping[str, Any], standard: Mapping[str, Any]) -> str:
-    """In words; empty if there are none."""
+    """Each setting of `standard` that `ours` does not share, in words. Empty if they agree."""
     found = []
     for key, expected in standard.items():
         if (value := ours.get(key)) != expected:

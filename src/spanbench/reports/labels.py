@@ -1,10 +1,13 @@
-"""What figures and pages are told of models, which they do not import."""
+"""Display names and the paper's step counts, for titles and captions.
+
+The workflow looks these up and hands them over, so that drawing never has to import a model.
+"""
 
 from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
 class Labels:
-    titles: dict[str, str] = field(default_factory=dict)  # of models and experiments
-    full_steps: dict[str, int] = field(default_factory=dict)  # the paper's schedule
-    beyond_paper: list[str] = field(default_factory=list)  # experiments to which it does not apply
+    titles: dict[str, str] = field(default_factory=dict)  # such as "deeponet": "DeepONet"
+    full_steps: dict[str, int] = field(default_factory=dict)  # a run with fewer is called reduced
+    beyond_paper: list[str] = field(default_factory=list)  # experiments where none is called that

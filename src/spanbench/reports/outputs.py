@@ -32,7 +32,7 @@ class Outputs:
         among: Iterable[str] | None = None,
         learns: tuple[str, ...] | list[str] = ("operator", "stencil", "parameter"),
     ) -> list[str]:
-        """Those that run on `experiment`, in the order of `among`."""
+        """The models that run on `experiment`. `among` limits them, and gives their order."""
         running = self.learners(experiment)
         names = running if among is None else among
         return [model for model in names if running.get(model) in learns]
@@ -54,8 +54,9 @@ class Outputs:
     ) -> list[str]:
         """Tables, and for generated data which space contains which."""
         tables = self.tables(experiment, among)
-        recipe = self.experiments[experiment].recipe if tables else None
-        return tables + self.beside([recipe] * bool(recipe), f"{spans_name(experiment)}.csv")
+        if tables and self.experiments[experiment].recipe:
+            return [*tables, f"{self.root}/{spans_name(experiment)}.csv"]
+        return tables
 
     def schedules(self, experiment: str, among: Iterable[str] | None = None) -> list[str]:
         models = self.models(experiment, among)
@@ -71,16 +72,13 @@ class Outputs:
         return [f"{self.root}/{parameters_name(model, experiment)}.csv" for model in models]
 
     def beside(self, files: Iterable[object], *names: str) -> list[str]:
-        """The files `names`, if there is anything in `files` for them to go with."""
+        """The paths of `names`, which are only needed if `files` is not empty."""
         return [f"{self.root}/{name}" for name in names] if list(files) else []
 
     def shifts(self, experiment: str, among: Iterable[str] | None = None) -> list[str]:
         planned = self.experiments[experiment]
-        models = (
-            self.models(experiment, among, ["operator"])
-            if planned.shifts or planned.is_solved or planned.files
-            else []
-        )
+        is_shifted = planned.shifts or planned.is_solved or planned.files
+        models = self.models(experiment, among, ["operator"]) if is_shifted else []
         return [f"{self.root}/shifts/{experiment}/{model}.csv" for model in models]
 
     def remedies(self, experiment: str, among: Iterable[str] | None = None) -> list[str]:

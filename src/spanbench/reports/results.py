@@ -21,8 +21,8 @@ class Missing(LookupError):
 
 
 @dataclass(frozen=True)
-class Budget:
-    """How much training stands behind some numbers."""
+class Training:
+    """The steps and seeds behind a result. Figures and verdicts print it beside their numbers."""
 
     model: str
     steps: int  # 0 if unknown
@@ -40,11 +40,14 @@ class Budget:
         if self.is_reduced:
             steps = f"{self.steps:,} of {self.full_steps:,} steps (reduced), "
         diverged = f", {self.diverged} diverged" if self.diverged else ""
-        return f"{steps}{self.seeds} seed{'s' * (self.seeds > 1)}{diverged}"
+        return f"{steps}{self.seeds} {'seeds' if self.seeds > 1 else 'seed'}{diverged}"
 
 
 class Results:
-    """Files are named by their path under `root`, without the ending. Reads are noted in `used`."""
+    """Reads stored results by model and experiment, and keeps the `Training` of each in `used`.
+
+    `files` has them by their path under `root` without the ending, such as `tables/poisson/mlp`.
+    """
 
     def __init__(
         self,
@@ -53,10 +56,10 @@ class Results:
         poisson: str = "poisson",
         labels: Labels | None = None,
     ) -> None:
-        """`poisson` names the experiment that stands in for it, such as another reading."""
+        """With `poisson="poisson-roots"`, whoever asks for `poisson` gets that reading of it."""
         self.files = {path.relative_to(root).with_suffix("").as_posix(): path for path in files}
         self.poisson, self.labels = poisson, labels or Labels()
-        self.used: list[Budget] = []
+        self.used: list[Training] = []
         self._read = cache(lambda read, path: read(path))
 
     def title(self, model: str, experiment: str = "poisson") -> str:
@@ -118,4 +121,4 @@ class Results:
     def _add(self, model: str, experiment: str, steps: int, seeds: int, diverged: int) -> None:
         full, where = self.labels.full_steps.get(model, 0), self._stand_in(experiment)
         full = 0 if where in self.labels.beyond_paper else full
-        self.used.append(Budget(model, int(steps), seeds, int(diverged), full, where))
+        self.used.append(Training(model, int(steps), seeds, int(diverged), full, where))

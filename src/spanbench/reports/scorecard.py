@@ -11,7 +11,7 @@ from spanbench.core.tables import read_table, write_table
 from spanbench.display.page import data_uri, render
 from spanbench.display.tables import Column, Table
 from spanbench.reports.comparable import differences
-from spanbench.reports.results import Budget
+from spanbench.reports.results import Training
 from spanbench.reports.scores import SETTING
 from spanbench.scoring.blocks import best_rows
 from spanbench.scoring.digits import DEFINITION, PARTS, seed_range
@@ -50,7 +50,7 @@ def _setting(row: pd.Series) -> dict[str, Any]:
 def tables(scores: pd.DataFrame) -> tuple[Table, Table]:
     """The errors, and the digits. Rows that do not compare with this run stand apart."""
     trainings = [
-        f"{Budget(row.model, int(row.steps), row.seeds, row.diverged, int(row.full_steps))}, "
+        f"{Training(row.model, int(row.steps), row.seeds, row.diverged, int(row.full_steps))}, "
         f"{row.samples:,} samples"
         for row in scores.fillna({"steps": 0, "full_steps": 0}).itertuples()
     ]

@@ -45,7 +45,7 @@ def score(
     results: Results, model: str, schedule: Mapping[str, Any], experiment: str = "poisson"
 ) -> pd.DataFrame:
     """One row: the digits, the four errors, and what the model was run under (`schedule`)."""
-    table, budget = results.table(model, experiment), results.used[-1]
+    table, training = results.table(model, experiment), results.used[-1]
     if spans_name(experiment) in results.files:
         spans = results.spans(experiment)
     else:  # measured files have no known spans
@@ -62,14 +62,14 @@ def score(
     if is_frozen(table):  # no space is its own, and none is outside its span
         row |= dict.fromkeys(row.keys() - {"model", "green"}, np.nan)
         by_seed = by_seed * np.nan
-    row |= {"steps": budget.steps or None, "seeds": budget.seeds, "diverged": budget.diverged}
+    row |= {"steps": training.steps or None, "seeds": training.seeds, "diverged": training.diverged}
     row |= {"samples": schedule.get("train_count") or 0, "spaces": table.test.nunique()}
     for name in MEDIANS:
         row |= {f"{name}_low": by_seed[name].min(), f"{name}_high": by_seed[name].max()}
     errors = table.groupby("test").relative_mse.median()
     row |= {"frozen": np.isnan(row["digits"]), "lowest": errors.min(), "highest": errors.max()}
     row |= {key: schedule.get(key) for key in SETTING}
-    row |= {"full_steps": budget.full_steps, "space_names": " ".join(table.test.unique())}
+    row |= {"full_steps": training.full_steps, "space_names": " ".join(table.test.unique())}
     return pd.DataFrame([row])
 
 

@@ -1,4 +1,4 @@
-"""The study as the paper has it, whatever this run changes: the yardstick for claims and packs."""
+"""The paper's own settings, whatever this run changes. Claims and packs are checked by them."""
 
 from functools import cache
 

@@ -40,7 +40,7 @@ def gaps_of(
 
 
 def about_gaps(holds: bool, number: str, gaps: pd.DataFrame) -> Outcome:
-    """A block that was not learned has gaps of 0 whatever the model, and so decides nothing."""
+    """The outcome of a claim about gaps. It is in doubt if a block was not learned at all."""
     unlearned = ", ".join(gaps.index[gaps.own >= LEARNED])
     doubts = (f"nothing was learned on {unlearned}",) if unlearned else ()
     return Outcome(bool(holds), number, describe(gaps), doubts)
@@ -59,5 +59,5 @@ def listed(values: Iterable[float], form: str = ".1e") -> str:
 
 
 def slope(x: Iterable[float], y: Iterable[float]) -> float:
-    """Of the least-squares line on logarithmic axes."""
+    """The power p of the best fit y = c x^p."""
     return float(np.polyfit(np.log(list(x)), np.log(list(y)), 1)[0])

@@ -31,9 +31,8 @@ def gd_projection(results: Evidence) -> Outcome:
     # Each step shrinks the distance by 1 - 1 / condition^2 at least, so this is known beforehand.
     reachable = np.sqrt(table.step.max() / np.log(2e8))
     slow = ends.space[ends.get("sample_condition", 0 * ends.step) > reachable].unique()
-    doubts = (f"the samples span {', '.join(slow)} too weakly for descent to finish",) * bool(
-        len(slow)
-    )
+    weak = f"the samples span {', '.join(slow)} too weakly for descent to finish"
+    doubts = (weak,) if len(slow) else ()
     number = f"distance {worst:.0e} (needs under 1e-8), {scope}"
     return Outcome(worst < 1e-8, number, f"at most {worst:.0e} from both starts, {scope}", doubts)
 

@@ -3,38 +3,31 @@
 import numpy as np
 import pandas as pd
 
-from spanbench.paper.claims.criteria import (
-    listed,
-    paper_table,
-    pick,
-    slope,
-)
+from spanbench.paper.claims.criteria import listed, paper_table, pick, slope
 from spanbench.paper.claims.trials import Claim, Evidence, Outcome, for_each
-from spanbench.paper.experiments import POLYNOMIALS
-from spanbench.paper.theory.trend import ENOUGH_RUNS, degree_trend
+from spanbench.paper.experiments import POLYNOMIALS, STENCILS
+from spanbench.paper.theory.trend import ENOUGH_RUNS, by_degree, degree_trend
 from spanbench.reports.results import Missing
 from spanbench.scoring.blocks import own_errors
 
-ORDERS = {"fd": 2, "fd4": 4}
 FINEST = 65_536
 
 
 def _errors(results: Evidence, model: str) -> pd.Series:
     """|w / k - 1| of each sound run, indexed by degree."""
-    table = results.parameters(model).dropna(subset="error")
-    return table.error.abs().set_axis(table.space.str.removeprefix("poly").astype(int))
+    return by_degree(results.parameters(model).set_index("space").error.dropna())
 
 
 def fd_exact(results: Evidence) -> Outcome:
     def test(model: str) -> Outcome:
         errors = _errors(results, model)
-        worst = errors[errors.index < ORDERS[model]].max()
+        worst = errors[errors.index < STENCILS[model]].max()
         if np.isnan(worst):
-            raise Missing(f"{model} has no result below degree {ORDERS[model]}")
+            raise Missing(f"{model} has no result below degree {STENCILS[model]}")
         number = f"error {worst:.0e} (needs under 1e-10)"
         return Outcome(worst < 1e-10, number, f"at most {worst:.0e}", nearness=worst)
 
-    return for_each(results, ORDERS, test)
+    return for_each(results, STENCILS, test)
 
 
 def fd_rate(results: Evidence) -> Outcome:
@@ -53,14 +46,14 @@ def fd_rate(results: Evidence) -> Outcome:
 
 def fd_degree(results: Evidence) -> Outcome:
     def test(model: str) -> Outcome:
-        means = _errors(results, model).groupby(level=0).mean().loc[ORDERS[model] :]
+        means = _errors(results, model).groupby(level=0).mean().loc[STENCILS[model] :]
         if len(means) < 2:
-            raise Missing(f"{model} needs two degrees of {ORDERS[model]} or more")
+            raise Missing(f"{model} needs two degrees of {STENCILS[model]} or more")
         least = (means / means.shift()).min()
         number = f"each degree multiplies it by {least:.2f} or more (needs over 1)"
         return Outcome(least > 1, number, listed(means), nearness=-least)
 
-    return for_each(results, ORDERS, test)
+    return for_each(results, STENCILS, test)
 
 
 def fd_fem(results: Evidence) -> Outcome:

@@ -8,7 +8,7 @@ from typing import Any
 
 from spanbench.problems.spaces import PAPER_SPACES
 from spanbench.reports.labels import Labels
-from spanbench.reports.results import Budget, Missing, Results
+from spanbench.reports.results import Missing, Results, Training
 from spanbench.scoring.blocks import LEARNED, own_errors
 
 Schedules = Mapping[str, Mapping[str, Any]]  # by experiment/model
@@ -30,7 +30,7 @@ class Outcome:
 
 
 class Evidence(Results):
-    """Results, with how they were trained and how the paper's were."""
+    """Results that can be checked against the paper's settings, to see if they may decide."""
 
     def __init__(
         self,
@@ -49,13 +49,13 @@ class Evidence(Results):
         """Run `test`, and add the doubts about each model that it reads."""
         before = len(self.used)
         outcome = test()
-        budgets = [] if outcome.is_weighed else dict.fromkeys(self.used[before:])
-        doubts = [*outcome.doubts, *(text for b in budgets for text in self._doubts(b))]
+        trainings = [] if outcome.is_weighed else dict.fromkeys(self.used[before:])
+        doubts = [*outcome.doubts, *(text for each in trainings for text in self._doubts(each))]
         return replace(outcome, doubts=tuple(dict.fromkeys(doubts)), is_weighed=True)
 
-    def _doubts(self, budget: Budget) -> list[str]:
-        model, found = budget.model, []
-        ours = self.ours.get(f"{budget.experiment}/{model}", {})
+    def _doubts(self, training: Training) -> list[str]:
+        model, found = training.model, []
+        ours = self.ours.get(f"{training.experiment}/{model}", {})
         papers = self.papers.get(f"poisson/{model}", {})
         for key in sorted((ours.keys() & papers.keys()) - _FREE):
             value, full = ours[key], papers[key]
@@ -66,8 +66,8 @@ class Evidence(Results):
                 found.append(f"{whose} had {value:,} of {full:,} {_UNITS[key]}")
             elif key not in _UNITS and value != full:
                 found.append(f"{whose} has {key} {value}, and the criterion was made for {full}")
-        if f"tables/{budget.experiment}/{model}" in self.files:
-            own = own_errors(self.table(model, budget.experiment))
+        if f"tables/{training.experiment}/{model}" in self.files:
+            own = own_errors(self.table(model, training.experiment))
             self.used.pop()
             if own.median() >= LEARNED:
                 found.append(f"{model} learned nothing: its median own error is {own.median():.2g}")

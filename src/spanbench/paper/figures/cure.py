@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from spanbench.display.style import COLOURS, new_figure
 from spanbench.reports.artifacts import Artifact, Drawn
 from spanbench.reports.outputs import Outputs
-from spanbench.reports.results import Budget, Results
+from spanbench.reports.results import Results, Training
 
 _PANELS = {
     "worst_error": "worst relative MSE over all spaces",
@@ -61,7 +61,7 @@ def _arrows(axes: Axes, table: pd.DataFrame, results: Results) -> None:
     )
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.18))
     for model, steps in table.groupby("model", sort=False).steps.max().items():
-        results.used.append(Budget(model, steps, 1, 0, results.labels.full_steps.get(model, 0)))
+        results.used.append(Training(model, steps, 1, 0, results.labels.full_steps.get(model, 0)))
 
 
 FIGURE = Artifact(

@@ -1,6 +1,6 @@
 """Fig. 1: the Green's matrix, what a linear model learns of it, and their inverses."""
 
-from spanbench.display.matrices import entries, show_matrix
+from spanbench.display.matrices import as_rows, show_matrix
 from spanbench.display.style import new_figure
 from spanbench.reports.artifacts import Artifact, Drawn
 from spanbench.reports.results import Results
@@ -20,7 +20,7 @@ def draw(results: Results) -> Drawn:
         error = "" if name == "A" else f", error {distance(matrices[name], probes.exact):.1g}"
         show_matrix(left, matrices[name], name + error, probes.exact)
         show_matrix(right, inverses[inverse], inverse)
-    return figure, entries(matrices | inverses)
+    return figure, as_rows(matrices | inverses)
 
 
 FIGURE = Artifact(

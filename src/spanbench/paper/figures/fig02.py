@@ -3,8 +3,9 @@
 import pandas as pd
 
 from spanbench.display.style import new_figure
-from spanbench.paper.experiments import POLYNOMIALS
+from spanbench.paper.experiments import POLYNOMIALS, STENCILS
 from spanbench.paper.theory.trained import linear_against_theory
+from spanbench.paper.theory.trend import by_degree
 from spanbench.reports.artifacts import Artifact, Drawn
 from spanbench.reports.outputs import Outputs
 from spanbench.reports.results import Results
@@ -25,14 +26,11 @@ def reads(outputs: Outputs) -> list[str]:
 
 
 def draw(results: Results) -> Drawn:
-    stencils = {"fd": 2, "fd4": 4}
-    models = [model for model in stencils if f"parameters/{model}" in results.files]
+    models = [model for model in STENCILS if f"parameters/{model}" in results.files]
     models = results.models(kind="green") + models
     figure, numbers = new_figure(2.9 * len(models), 3.4), []
     for axes, model in zip(figure.subplots(1, len(models), squeeze=False)[0], models, strict=True):
-        curves = (
-            _linear(results) if model == "linear" else _stencil(results, model, stencils[model])
-        )
+        curves = _linear(results) if model == "linear" else _stencil(results, model)
         for (label, style), values in curves.items():
             axes.semilogy(values.index, values.clip(lower=_ROUND_OFF), style, label=label)
             numbers.append(pd.DataFrame({"model": model, "curve": label, "error": values}))
@@ -42,23 +40,19 @@ def draw(results: Results) -> Drawn:
     return figure, pd.concat(numbers).rename_axis("degree").reset_index()
 
 
-def _degrees(spaces: pd.Index | pd.Series) -> pd.Index | pd.Series:
-    return spaces.str.removeprefix("poly").astype(int)
-
-
 def _linear(results: Results) -> dict[tuple[str, str], pd.Series]:
     table = linear_against_theory(results)
-    return {look: table[name].set_axis(_degrees(table.index)) for name, look in _LINEAR.items()}
+    return {look: by_degree(table[name]) for name, look in _LINEAR.items()}
 
 
-def _stencil(results: Results, model: str, order: int) -> dict[tuple[str, str], pd.Series]:
-    theory = results.frame("theory/stencils").query(f"order == {order}")
+def _stencil(results: Results, model: str) -> dict[tuple[str, str], pd.Series]:
+    theory = results.frame("theory/stencils").query(f"order == {STENCILS[model]}")
     errors = theory.pivot(index="degree", columns="independent", values="error").abs()
-    runs = results.parameters(model)
+    runs = by_degree(results.parameters(model).set_index("space").error)
     return {
         ("theory, random coefficients of f", "-"): errors["f"],
         ("theory, random coefficients of u", "--"): errors["u"],
-        ("experiment", "ko"): runs.error.abs().groupby(_degrees(runs.space)).mean(),
+        ("experiment", "ko"): runs.groupby("degree").mean(),
     }
 
 

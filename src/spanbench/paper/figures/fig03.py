@@ -4,7 +4,7 @@ import pandas as pd
 
 from spanbench.display.style import new_figure
 from spanbench.paper.experiments import POLYNOMIALS
-from spanbench.paper.theory.trend import degree_trend
+from spanbench.paper.theory.trend import by_degree, degree_trend
 from spanbench.reports.artifacts import Artifact, Drawn
 from spanbench.reports.results import Results
 
@@ -13,9 +13,8 @@ def draw(results: Results, experiments: tuple[str, ...] = ("poisson",)) -> Drawn
     figure, numbers = new_figure(3.7 * len(experiments) + 0.3, 3.3), []
     panels = figure.subplots(1, len(experiments), sharey=True, squeeze=False)[0]
     for axes, experiment in zip(panels, experiments, strict=True):
-        runs = results.parameters("pinn", experiment)
-        errors = runs.error.abs().set_axis(runs.space.str.removeprefix("poly").astype(int))
-        spread = errors.groupby(level=0).agg(["mean", "min", "max"]).rename_axis("degree")
+        errors = by_degree(results.parameters("pinn", experiment).set_index("space").error)
+        spread = errors.groupby("degree").agg(["mean", "min", "max"])
         axes.plot(errors, ".", color="grey", label="one run")
         axes.plot(spread["mean"], "o-", label="mean over seeds")
         axes.set(xlabel="degree p of the forcing", xticks=spread.index)

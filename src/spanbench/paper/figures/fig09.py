@@ -1,6 +1,6 @@
 """Fig. 9: the linear model's W as the training space grows."""
 
-from spanbench.display.matrices import entries, show_matrix, show_response
+from spanbench.display.matrices import as_rows, show_matrix, show_response
 from spanbench.display.style import new_figure
 from spanbench.reports.artifacts import Artifact, Drawn
 from spanbench.reports.results import Results
@@ -21,7 +21,7 @@ def draw(results: Results) -> Drawn:
         show_matrix(bottom, inverse, "inverse")
     columns[0, 0].set_ylabel("u for an impulse")
     columns[-1, 0].legend()
-    return figure, entries({"A": probes.exact, **shown})
+    return figure, as_rows({"A": probes.exact, **shown})
 
 
 FIGURE = Artifact(

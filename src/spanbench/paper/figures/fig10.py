@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from spanbench.display.matrices import entries, show_matrix, show_response
+from spanbench.display.matrices import as_rows, show_matrix, show_response
 from spanbench.display.style import new_figure
 from spanbench.reports.artifacts import Artifact, Drawn
 from spanbench.reports.results import Results
@@ -27,7 +27,7 @@ def draw(results: Results) -> Drawn:
                 show_matrix(
                     axes[name], matrix, f"{name}: error {percent(errors[name])}", probes.exact
                 )
-            table = entries(matrices).assign(model=model, space=space)
+            table = as_rows(matrices).assign(model=model, space=space)
             numbers.append(table.assign(error=table.matrix.map(errors)))
     parts[0, 0].axes[0].legend(ncols=3, fontsize=6)
     return figure, pd.concat(numbers)

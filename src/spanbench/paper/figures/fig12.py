@@ -1,6 +1,6 @@
 """Fig. 12: the linear model's W on finer and finer grids."""
 
-from spanbench.display.matrices import entries, show_matrix
+from spanbench.display.matrices import as_rows, show_matrix
 from spanbench.display.style import new_figure
 from spanbench.reports.artifacts import Artifact, Drawn
 from spanbench.reports.results import Results
@@ -15,7 +15,7 @@ def draw(results: Results) -> Drawn:
         figure.subplots(rows, columns).flat, matrices.items(), strict=True
     ):
         show_matrix(axes, matrix, f"{key.replace('/', ', ')} intervals")
-    return figure, entries(matrices)
+    return figure, as_rows(matrices)
 
 
 FIGURE = Artifact(

@@ -15,7 +15,7 @@ def reads(outputs: Outputs) -> list[str]:
 
 
 def draw(results: Results) -> Drawn:
-    """A model that has only one of the two would shift the rest out of their columns."""
+    """A row for each model that was run under both readings."""
     for model in set(results.models()) ^ set(results.models(ROOTS)):
         for name in ("poisson", ROOTS):
             results.files.pop(f"tables/{name}/{model}", None)

@@ -42,9 +42,10 @@ def owner(name: str) -> str | None:
 def merge_pack(
     pack: Path, scratch: Path, reference: Path, paper: Scope, reduced: list[str]
 ) -> None:
-    """Its seeds replace the same seeds and join others, and a longer schedule replaces a shorter.
+    """Copy into `reference` the pack's results that are at the paper's schedule.
 
-    Only what is at the paper's schedule is taken, or has fewer steps and is named in `reduced`.
+    Results with fewer steps are taken only if `reduced` names them. New seeds join the published
+    ones, the same seeds replace them, and a longer schedule replaces a shorter one.
     """
     allowed = paper.names(packed(paper.outputs, FIGURES, paper.readings))
     manifest, names = unpack(pack, scratch, allowed)

@@ -67,6 +67,6 @@ def _remake(reference: Path, paper: Scope) -> None:
 
 
 def _shrink(picture: Path) -> None:
-    """To 256 colours, chosen by their distance and not their area, to keep colour bars true."""
+    """Make a PNG smaller by keeping 256 colours, spread evenly so that colour bars stay true."""
     colours = Image.open(picture).convert("RGB")
     colours.quantize(method=Image.Quantize.MAXCOVERAGE).save(picture, optimize=True)

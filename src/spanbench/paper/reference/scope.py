@@ -16,5 +16,5 @@ class Scope:
     labels: Labels
 
     def names(self, files: list[str]) -> list[str]:
-        """As they stand in a pack and in the reference."""
+        """The paths without `results/paper/`, as a pack and the reference have them."""
         return [file.removeprefix(f"{self.outputs.root}/") for file in files]

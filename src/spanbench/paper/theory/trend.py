@@ -19,6 +19,11 @@ class Trend:
         return f"rank correlation {self.rho:.2f}, p = {self.p:.2g}, {self.runs} runs"
 
 
+def by_degree(values: pd.Series) -> pd.Series:
+    """Absolute values whose index was `poly1`, `poly2`, .. and is now 1, 2, .."""
+    return values.abs().rename(lambda space: int(space.removeprefix("poly"))).rename_axis("degree")
+
+
 def degree_trend(errors: pd.Series) -> Trend:
     """`errors` are indexed by degree. p is one-sided."""
     from scipy.stats import spearmanr  # slow to import, and planning imports this file

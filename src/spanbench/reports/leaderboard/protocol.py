@@ -8,11 +8,12 @@ from pydantic import BeforeValidator, Field
 from spanbench.core.settings import Count, Names, Positive, Section, listed
 from spanbench.problems.recipe import MAX_GRID
 
-SCHEDULE = {"steps", "batch_size", "final_rate", "decay", "weight_decay"}  # it sets for a network
+# The settings of a network that the protocol overrules.
+SCHEDULE = {"steps", "batch_size", "final_rate", "decay", "weight_decay"}
 
 
-class Budget(Section):
-    """The part that is smaller in 2D."""
+class Sizes(Section):
+    """How much data and training each model gets. The protocol has smaller ones for 2D."""
 
     seeds: int = Field(ge=1, le=100)
     train_count: Count
@@ -21,7 +22,7 @@ class Budget(Section):
     batch_size: Count
 
 
-class Protocol(Budget):
+class Protocol(Sizes):
     equations: Names
     models: Names
     train_spaces: Names
@@ -31,11 +32,11 @@ class Protocol(Budget):
     final_rate: Positive
     decay: Literal["linear", "step"]
     weight_decay: float = Field(ge=0)
-    in_2d: Budget
+    in_2d: Sizes
 
 
 def in_words(settings: Mapping[str, Any]) -> str:
-    """For a caption. `settings` are those of an entry."""
+    """The protocol as a paragraph, from the settings that a row was run under."""
 
     def each(key: str, form: str = "") -> str:
         return ", ".join(format(value, form) for value in settings[key]) or "none"

@@ -36,7 +36,8 @@ def boards(local: list[Entry], published: list[Entry], planned: dict[str, Any]) 
 
 
 def _why_apart(entry: Entry, standard: dict[str, Any]) -> str:
-    reasons = [differences(entry.about["settings"], standard), FROZEN * entry.about["is_frozen"]]
+    is_frozen = entry.about["is_frozen"]
+    reasons = [differences(entry.about["settings"], standard), FROZEN if is_frozen else ""]
     return "; ".join(filter(None, reasons))
 
 
