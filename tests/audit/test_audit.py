@@ -11,9 +11,10 @@ from typer.testing import CliRunner
 from spanbench.audit.diagnose import NOT_LINEAR, TOO_FEW
 from spanbench.audit.findings import audit_pairs
 from spanbench.cli.main import app
-from spanbench.core.areas import weights
 from spanbench.core.datasets import Dataset
 from spanbench.core.errors import InputError
+from spanbench.core.forms import Form
+from spanbench.core.grids import Grid
 from spanbench.readers.pairs import read_pairs
 
 X = np.linspace(0, 1, 30)
@@ -24,7 +25,7 @@ def poisson(modes=40, count=100, decay=0.0):
     """-u'' = f with zero ends, solved exactly for random sine series."""
     k = np.pi * np.arange(1, modes + 1)[:, None]
     c = np.random.default_rng(0).normal(size=(count, modes)) * np.exp(-decay * np.arange(modes))
-    return Dataset(c @ np.sin(k * Y), c @ (np.sin(k * X) / k**2), Y, X)
+    return Dataset.of(c @ np.sin(k * Y), c @ (np.sin(k * X) / k**2), Y, X)
 
 
 def noisy(values, level, seed=1):
@@ -105,12 +106,12 @@ def test_noise_is_not_amplified_along_weak_directions():
 
 def test_a_flat_floor_that_u_responds_to_is_signal():
     f = 100 + np.random.default_rng(0).normal(size=(500, 30))
-    assert audit_pairs(Dataset(f, f.cumsum(axis=1))).cover.rank == 30
+    assert audit_pairs(Dataset.of(f, f.cumsum(axis=1))).cover.rank == 30
 
 
 def test_columns_never_forced_are_undetermined():
     f = np.random.default_rng(0).normal(size=(100, 30)) * (X < 0.5)
-    found = audit_pairs(Dataset(f, f.cumsum(axis=1), X, X))
+    found = audit_pairs(Dataset.of(f, f.cumsum(axis=1), X, X))
     assert found.undetermined[X > 0.5].all()
     assert not found.undetermined[X < 0.45].any()
 
@@ -120,14 +121,17 @@ def test_weights_integrate_linear_functions_exactly():
     line = rng.permutation(Y)
     grid = rng.permutation(np.stack(np.meshgrid(Y, 2 * X), axis=-1).reshape(-1, 2))
     scattered = np.vstack([rng.uniform(size=(30, 2)), [[0, 0], [0, 1], [1, 0], [1, 1]]])
-    assert weights(line) @ (1 + line) == pytest.approx(1.5)
-    assert weights(grid) @ (1 + grid @ [1, 3]) == pytest.approx(9)
-    assert weights(scattered) @ (1 + scattered @ [1, 3]) == pytest.approx(3)
+    assert Grid(line).weights @ (1 + line) == pytest.approx(1.5)
+    assert Grid(grid).weights @ (1 + grid @ [1, 3]) == pytest.approx(9)
+    assert Grid(scattered).weights @ (1 + scattered @ [1, 3]) == pytest.approx(3)
 
 
 @pytest.mark.parametrize(
     ("pairs", "message"),
-    [(poisson(count=2), "at least 3"), (Dataset(np.ones((5, 2)), np.zeros((5, 2))), "u is zero")],
+    [
+        (poisson(count=2), "at least 3"),
+        (Dataset.of(np.ones((5, 2)), np.zeros((5, 2))), "u is zero"),
+    ],
 )
 def test_data_that_cannot_be_audited(pairs, message):
     with pytest.raises(InputError, match=message):
@@ -141,13 +145,13 @@ def audit(tmp_path, monkeypatch):
 
 
 def save(name, pairs):
-    np.savez(name, f=pairs.f, u=pairs.u, y=pairs.x_f, x=pairs.x_u)
+    np.savez(name, f=pairs.f, u=pairs.u, y=pairs.form_f.grid.points, x=pairs.x)
 
 
 def test_several_files_and_queries(audit):
     names = ["=1+1.npz", "<i>wide.npz", "other.npz"]
     for name, pairs in zip(
-        names, [poisson(2), poisson(), replace(poisson(), x_u=X**2)], strict=True
+        names, [poisson(2), poisson(), replace(poisson(), form_u=Form(Grid(X**2)))], strict=True
     ):
         save(name, pairs)
     rows = [f"<b>first,{y},{np.sin(np.pi * y)}" for y in Y]
@@ -172,7 +176,7 @@ def test_several_files_and_queries(audit):
     assert "<i>" not in page and "<b>" not in page
     with np.load("out/green.npz") as green:
         np.testing.assert_allclose(poisson().f @ green["matrix_2"].T, poisson().u, atol=1e-13)
-        np.testing.assert_allclose(green["kernel"] * weights(green["x_f"]), green["matrix"])
+        np.testing.assert_allclose(green["kernel"] * Grid(green["x_f"]).weights, green["matrix"])
 
 
 def test_float32_without_coordinates_gives_the_matrix_alone(audit):

@@ -86,7 +86,7 @@ def test_a_2d_field_with_two_channels_in_and_three_out(name):
     x = points_of(np.linspace(0, 1, 6), np.linspace(0, 1, 5))
     f = np.random.default_rng(0).normal(size=(160, 1, 2)) * (1 + x)
     u = np.stack([f[..., 0], -f[..., 1], f.sum(axis=2)], axis=2) + np.array([0, 3, 300])
-    data = Dataset(f.reshape(160, -1), u.reshape(160, -1), x, x, (2, 3), meta={"space": "lab"})
+    data = Dataset.of(f.reshape(160, -1), u.reshape(160, -1), x, x, meta={"space": "lab"})
     is_network = name in NETWORKS
     changes = (
         {"standardized": True, "steps": 60, "rate": 3e-3, "batch_size": 8} if is_network else {}
@@ -103,7 +103,7 @@ def test_a_2d_field_with_two_channels_in_and_three_out(name):
 def test_a_layer_of_the_2d_fno_is_a_convolution(grid):
     x = points_of(*(np.linspace(0, 1, points) for points in grid))
     f = np.random.default_rng(0).normal(size=(2, len(x)))
-    model = create(settings("fno"), Dataset(f, f, x, x, meta={"space": "lab"}))
+    model = create(settings("fno"), Dataset.of(f, f, x, x, meta={"space": "lab"}))
     module, misses = model.build(), []
 
     def move_the_input(layer, inputs, output):

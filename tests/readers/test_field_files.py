@@ -51,8 +51,9 @@ def test_channels_in_any_order(order, tmp_path):
     np.savez(tmp_path / "a.npz", f=f.transpose(order), u=u.transpose(order))
     axes = ",".join(np.take(["sample", "x", "channel"], order))
     pairs = read_pairs(tmp_path / "a.npz", axes=axes)
-    assert_array_equal(pairs.inputs, f)
-    assert_array_equal(pairs.outputs, u)
+    assert_array_equal(pairs.f.reshape(f.shape), f)
+    assert pairs.channels == (f.shape[2], u.shape[2])
+    assert_array_equal(pairs.u.reshape(u.shape), u)
 
 
 def test_an_ambiguous_shape_gets_the_axes_that_settle_it(audit):
@@ -194,19 +195,19 @@ def test_one_trajectory_is_tested_on_its_end(words, audit):
 
 def test_repeated_samples_do_not_leak():
     f = RNG.normal(size=(10, 30))
-    found = audit_pairs(Dataset(np.tile(f, (8, 1)), np.tile(f**3, (8, 1))))
+    found = audit_pairs(Dataset.of(np.tile(f, (8, 1)), np.tile(f**3, (8, 1))))
     assert found.trial.error > 0.5 and "70 repeated samples" in found.trial.which
 
 
 def test_a_large_constant_does_not_pass_for_a_good_fit():
-    found = audit_pairs(Dataset(RNG.normal(size=(300, 12)), 1e5 + RNG.normal(size=(300, 12))))
+    found = audit_pairs(Dataset.of(RNG.normal(size=(300, 12)), 1e5 + RNG.normal(size=(300, 12))))
     assert found.trial.error < 1e-4 and NO_SIGNAL in found.warnings and found.is_linear is False
 
 
 def test_an_offset_that_pulses_leave_open_is_said_to_be():
     x, centres = np.linspace(0, 1, 128), np.random.default_rng(0).uniform(size=(300, 1))
     f, u = (np.exp(-(((x - centres - shift) / 0.03) ** 2)) for shift in (0, 0.15))
-    found = audit_pairs(Dataset(f, u, x, x))
+    found = audit_pairs(Dataset.of(f, u, x, x))
     assert found.fitted.offset.max() > u.max() and OPEN_OFFSET in found.warnings
     assert "offset" not in linearity(found)[0]
 
@@ -217,7 +218,7 @@ def test_nothing_finer_than_the_forcings_is_claimed():
     scales = []
     for modes in (20, 60):
         f = RNG.normal(size=(200, modes)) @ np.cos(np.pi * np.arange(modes)[:, None] * x)
-        found = audit_pairs(Dataset(f, f @ kernel, x, x))
+        found = audit_pairs(Dataset.of(f, f @ kernel, x, x))
         assert found.trial.error < 1e-10 and found.undetermined.mean() > 0.9
         scales.append(found.finest * np.pi * modes)
     # A Gaussian of deviation s has 1% of its energy beyond the wave number 1.82 / s.

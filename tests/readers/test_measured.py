@@ -66,7 +66,12 @@ def csv_lines():
 
 
 def assert_is_the_data(pairs):
-    for found, expected in [(pairs.f, F), (pairs.u, U), (pairs.x_f, Y), (pairs.x_u, X)]:
+    for found, expected in [
+        (pairs.f, F),
+        (pairs.u, U),
+        (pairs.form_f.grid.points, Y),
+        (pairs.x, X),
+    ]:
         np.testing.assert_array_equal(found, expected, strict=True)
 
 
@@ -120,7 +125,7 @@ def test_2d_fields_stay_with_their_coordinates(npz, grid):
     f = np.stack([a + 10 * b, a * b], axis=-1)
     path = npz(f=f, u=f, a=Y, b=X, A=a, B=b, points=np.stack([a, b], axis=-1))
     pairs = read_pairs(path, x_f=grid)
-    x, y = pairs.x_f.T
+    x, y = pairs.form_f.grid.points.T
     np.testing.assert_array_equal(pairs.f, [x + 10 * y, x * y])
 
 
@@ -188,8 +193,8 @@ def test_csv_as_spreadsheets_save_it(sheet, name, end):
 def test_csv_with_a_y_column_is_2d(sheet):
     rows = [f"a,{x},{y},{x + 10 * y},0" for y in (1, 0) for x in (0, 1, 2)]
     pairs = read_pairs(sheet(["sample,x,y,f,u", *rows]))
-    np.testing.assert_array_equal(pairs.f, [pairs.x_f @ [1, 10]])
-    assert pairs.x_f.shape == (6, 2)
+    np.testing.assert_array_equal(pairs.f, [pairs.form_f.grid.points @ [1, 10]])
+    assert pairs.form_f.grid.points.shape == (6, 2)
 
 
 @pytest.mark.parametrize(
@@ -218,7 +223,7 @@ def test_a_missing_column_lists_those_present(sheet):
 
 
 def test_queries_are_put_on_the_datas_grid(npz, sheet):
-    pairs = Dataset(F, U, Y[::-1], X)
+    pairs = Dataset.of(F, U, Y[::-1], X)
     queries = read_queries(sheet(["sample,x,f", *(f"ramp,{y},{2 * y}" for y in Y)]), pairs, f="F")
     np.testing.assert_array_equal(queries["ramp"], 2 * Y[::-1])
     np.testing.assert_array_equal(read_queries(npz(f=F.T), pairs)["3"], F[3])

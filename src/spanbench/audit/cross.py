@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from spanbench.audit.findings import Findings, relative_error
-from spanbench.core.grids import can_resample
-from spanbench.scoring.transfer import answer, is_on_grid
+from spanbench.scoring.transfer import answer
 
 
 def cross_errors(audits: list[Findings]) -> np.ndarray:
@@ -18,8 +17,7 @@ def _error(train: Findings, test: Findings) -> float:
     """Between even grids over one domain, the inputs and the answers are interpolated."""
     like, held, fitted = train.trial.held_out, test.trial.held_out, train.trial.fitted
     assert fitted is not None
-    can_move = can_resample(held.x_f, like.x_f) and can_resample(held.x_u, like.x_u)
-    if like.channels != held.channels or not (is_on_grid(held, like) or can_move):
+    if not (held.shares_grids(like) or held.can_resample(like)):
         return np.nan
     given = replace(held, f=held.f * test.units[0], u=held.u * test.units[1])
 

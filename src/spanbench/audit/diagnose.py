@@ -82,7 +82,7 @@ def looks_like_noise(fitted: Map, held: Dataset) -> bool:
     """Noise in u differs from point to point, where u, and the effect of a nonlinearity, do not."""
 
     def smoothness(rows: np.ndarray) -> float:
-        values = (rows - rows.mean(axis=0)).reshape(held.outputs.shape)
+        values = (rows - rows.mean(axis=0)).reshape(len(rows), -1, held.channels[1])
         return float(np.sum(values[:, 1:] * values[:, :-1]) / (np.sum(values**2) or 1))
 
     return smoothness(fitted(held.f) - held.u) < 0.3 and smoothness(held.u) > 0.7

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from spanbench.audit.diagnose import OPEN_OFFSET
 from spanbench.audit.findings import Findings
-from spanbench.core.grids import axes_of
+from spanbench.core.grids import Grid
 from spanbench.display.style import COLOURS, ERROR_MAP, MATRIX_MAP, new_figure
 
 _MAX_DRAWN = 25_000_000  # values of a whole matrix
@@ -146,7 +146,7 @@ def _field(
         axes.set_xlabel("index" if x is None else name)
         return
     values = values[:, np.linalg.norm(values, axis=0).argmax()]
-    norm, grid = CenteredNorm(halfrange=np.abs(values).max() or 1.0), axes_of(x)
+    norm, grid = CenteredNorm(halfrange=np.abs(values).max() or 1.0), Grid(x).axes
     if grid and all((np.diff(axis) > 0).all() for axis in grid):
         field = values.reshape(len(grid[0]), -1).T
         image: Any = axes.pcolorfast(*map(_edges, grid), field, cmap=MATRIX_MAP, norm=norm)

@@ -7,13 +7,12 @@ import numpy as np
 from spanbench.audit import diagnose
 from spanbench.audit.kernel import finest_scale, undetermined
 from spanbench.audit.verdicts import Verdicts, judge_queries
-from spanbench.core.areas import input_areas
 from spanbench.core.datasets import FLOAT64, Dataset
 from spanbench.core.errors import InputError
 from spanbench.core.holding_out import split
 from spanbench.core.least_squares import Map, fit
 from spanbench.core.summary import Summary, summarise
-from spanbench.span.coverage import Coverage, as_points, threshold_of
+from spanbench.span.coverage import Coverage, threshold_of
 
 MIN_SAMPLES = 3
 SUGGESTIONS = 4
@@ -68,11 +67,13 @@ class Findings:
 
     @property
     def x_f(self) -> np.ndarray | None:
-        return self.trial.held_out.x_f
+        grid = self.trial.held_out.form_f.grid
+        return None if grid.is_unknown else grid.points
 
     @property
     def x_u(self) -> np.ndarray | None:
-        return self.trial.held_out.x_u
+        grid = self.trial.held_out.form_u.grid
+        return None if grid.is_unknown else grid.points
 
     @property
     def warnings(self) -> list[str]:
@@ -96,15 +97,12 @@ def audit_pairs(
     pairs: Dataset, queries: dict[str, np.ndarray] | None = None, *, keep_trial: bool = True
 ) -> Findings:
     _check(pairs)
-    units = _units(pairs.inputs), _units(pairs.outputs)
+    units = _units(pairs.f, pairs.channels[0]), _units(pairs.u, pairs.channels[1])
     if np.ptp(units[0]) or np.ptp(units[1]):
         pairs = replace(pairs, f=pairs.f / units[0], u=pairs.u / units[1])
     rows = np.array(list(queries.values())) / units[0] if queries else None
     verdicts = None if rows is None else judge_queries(pairs, rows)
-    areas, is_located = (
-        input_areas(pairs),
-        pairs.x_f is not None and pairs.meta.get("is_located", True),
-    )
+    areas, is_located = pairs.weights, pairs.form_f.grid.is_located
     trial = _trial(pairs, areas)
     trial = trial if keep_trial else replace(trial, fitted=None)
 
@@ -173,13 +171,14 @@ def _span_of(data: Summary, fitted: Map, pairs: Dataset) -> Coverage:
     ]
     ranks = [np.sum(values > threshold) for threshold, _ in levels]
     threshold, noise = levels[int(len(fitted.basis) > sum(ranks) / 2)]
-    points = as_points(pairs.x_f, pairs.inputs.shape[1])
+    points = pairs.form_f.grid.coordinates
     basis = directions[values > threshold] @ frame
     return Coverage(basis, values, threshold, noise, points, pairs.channels[0])
 
 
-def _units(values: np.ndarray) -> np.ndarray:
+def _units(rows: np.ndarray, channels: int) -> np.ndarray:
     """All 1, unless some channel is ten times another: it would then hide the other's errors."""
+    values = rows.reshape(len(rows), -1, channels)
     sizes = np.sqrt(np.einsum("ijk,ijk->k", values, values))
     sizes = np.where(sizes > 0, sizes / sizes.max(), 1)
     return np.tile(sizes if sizes.min() < 0.1 else np.ones_like(sizes), values.shape[1])

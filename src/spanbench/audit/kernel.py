@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spanbench.core.grids import axes_of
+from spanbench.core.grids import Grid
 from spanbench.core.least_squares import Map
 from spanbench.span.coverage import Coverage
 
@@ -64,7 +64,7 @@ def _unseen_share(cover: Coverage, points: np.ndarray, width: float) -> np.ndarr
 
 def _is_unsettled(cover: Coverage, fitted: Map) -> np.ndarray:
     order = np.lexsort(cover.x.T[::-1])
-    axes, rank = axes_of(cover.x[order].squeeze()), len(fitted.basis)
+    axes, rank = Grid(cover.x[order].squeeze()).axes, len(fitted.basis)
     if axes is None or not rank or fitted.basis.size > _SOURCE_VALUES:  # no measure of roughness
         return np.zeros(fitted.basis.shape[1], bool)
     fields = fitted.basis.reshape(rank, len(order), -1)[:, order].reshape(rank, *map(len, axes), -1)

@@ -25,8 +25,9 @@ def judge_queries(pairs: Dataset, queries: np.ndarray) -> Verdicts:
     """Each channel counts in units of its own spread."""
     f = pairs.f
     if pairs.channels[0] > 1:
-        spreads = np.sqrt(pairs.inputs.var(axis=0).mean(axis=0))
-        units = np.tile(np.where(spreads > 0, spreads, 1), pairs.inputs.shape[1])
+        values = f.reshape(len(f), -1, pairs.channels[0])
+        spreads = np.sqrt(values.var(axis=0).mean(axis=0))
+        units = np.tile(np.where(spreads > 0, spreads, 1), values.shape[1])
         f, queries = f / units, queries / units
     guard = Guard.fit(f)
     rate = max(FALSE_ALARMS, guard.least_rate)

@@ -7,7 +7,7 @@ from spanbench.benchmark.probes import NAMES, Probes, probe
 from spanbench.core.datasets import Dataset
 from spanbench.models.base import Model, create
 from spanbench.scoring.table import COLUMNS, errors_of
-from spanbench.scoring.transfer import answer, is_on_grid
+from spanbench.scoring.transfer import answer
 from spanbench.training.runs import Run
 from spanbench.training.scaling import trained
 
@@ -21,7 +21,7 @@ def evaluate(runs: list[Run], tests: list[Dataset], like: Dataset | None = None)
     models: dict[int, Model] = {}  # by the set that it is sized for
     for run in runs:
         home = like or own[run.space]
-        home = tests[0] if is_on_grid(home, tests[0]) else home
+        home = tests[0] if home.shares_grids(tests[0]) else home
         model = models[id(home)] = models.get(id(home)) or create(run.spec, home)
         pairs = [model.pairs(test) for test in tests]
         about = {"model": run.spec.name, "train": run.space, "seed": run.spec.seed}
@@ -30,7 +30,7 @@ def evaluate(runs: list[Run], tests: list[Dataset], like: Dataset | None = None)
         predict = trained(model, run.weights, run.key) if can_predict else None
         for test, (inputs, target) in zip(tests, pairs, strict=True):
             u, is_interpolated = None, False
-            if predict and is_on_grid(test, home):
+            if predict and test.shares_grids(home):
                 u = predict(inputs)
             elif predict:
                 u, is_interpolated = answer(

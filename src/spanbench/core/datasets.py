@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from spanbench.core.grids import shape_of
+from spanbench.core.errors import InputError
+from spanbench.core.forms import Form
+from spanbench.core.grids import Grid
 from spanbench.core.samples import triangle
 from spanbench.core.storage import read_arrays, write_arrays
 
@@ -26,45 +28,70 @@ class Basis:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """`f` and `u` have a flat row for each sample: point by point, and within a point by channel.
+    """Inputs `f` and solutions `u`, a flat row for each sample. Their forms say what a row holds.
 
-    Each has a grid of its own, (points,) or (points, 2), or None if a file gave no coordinates. A
-    set from a linear equation also keeps its `basis` and `coefficients`, and is stored as those.
+    Inputs that have no solutions have a `u` with no columns. A set from a linear equation also
+    keeps its `basis` and `coefficients`, and is stored as those.
     """
 
     f: np.ndarray
     u: np.ndarray
-    x_f: np.ndarray | None = None
-    x_u: np.ndarray | None = None
-    channels: tuple[int, int] = (1, 1)  # of f and of u
+    form_f: Form
+    form_u: Form
+    parameters: dict[str, np.ndarray] = field(default_factory=dict)  # a number for each sample
+    # For pairs in time: which trajectory each is from, counting from 0. Each one's are in order.
+    trajectory: np.ndarray | None = None
     precision: float = FLOAT64  # the machine epsilon of f as it was first stored
     basis: Basis | None = None
     coefficients: np.ndarray | None = None
-    groups: np.ndarray | None = None  # for pairs in time: the trajectory that each comes from
     meta: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls,
+        f: np.ndarray,
+        u: np.ndarray,
+        x_f: np.ndarray | None = None,
+        x_u: np.ndarray | None = None,
+        **more: Any,
+    ) -> "Dataset":
+        """From rows and their points, if those are known."""
+        return cls(f, u, _form_of(f, x_f), _form_of(u, x_u), **more)
 
     @classmethod
     def combine(cls, basis: Basis, coefficients: np.ndarray, meta: dict[str, Any]) -> "Dataset":
         f, u = coefficients @ basis.f, coefficients @ basis.u + basis.offset
-        return cls(f, u, basis.x, basis.x, basis=basis, coefficients=coefficients, meta=meta)
+        form = Form(Grid(basis.x))
+        return cls(f, u, form, form, basis=basis, coefficients=coefficients, meta=meta)
 
     def __repr__(self) -> str:
-        return f"Dataset(x: {self.x.shape}, f: {self.f.shape}, u: {self.u.shape})"
+        shapes = f"Dataset(x: {self.x.shape}, f: {self.f.shape}, u: {self.u.shape})"
+        return "\n  ".join([shapes, *self.meta.get("read", [])])
 
     @property
     def x(self) -> np.ndarray:
-        """The grid of u; without coordinates, an even one on [0, 1]."""
-        return np.linspace(0, 1, self.outputs.shape[1]) if self.x_u is None else self.x_u
+        """The points of u."""
+        return self.form_u.grid.points
 
     @property
     def inputs(self) -> np.ndarray:
-        """f as (samples, points, channels)."""
-        return self.f.reshape(len(self.f), -1, self.channels[0])
+        """f in the user's own axes."""
+        return self.form_f.arrange(self.f)
 
     @property
     def outputs(self) -> np.ndarray:
-        """u as (samples, points, channels)."""
-        return self.u.reshape(-1, self.u.shape[1] // self.channels[1], self.channels[1])
+        """u in the user's own axes."""
+        if not self.is_solved:
+            raise InputError("this data has inputs alone, and no u")
+        return self.form_u.arrange(self.u)
+
+    @property
+    def is_solved(self) -> bool:
+        return self.u.shape[1] > 0
+
+    @property
+    def channels(self) -> tuple[int, int]:
+        return self.form_f.channels, self.form_u.channels
 
     @property
     def space(self) -> str:
@@ -78,13 +105,38 @@ class Dataset:
         return self.space + shift
 
     @property
-    def fields(self) -> np.ndarray:
-        """f as (samples, *grid, channels)."""
-        return self.f.reshape(len(self.f), *shape_of(self.x_f, self.inputs.shape[1]), -1)
+    def weights(self) -> np.ndarray:
+        """The quadrature weight of each value in a row of f."""
+        grid = self.form_f.grid
+        if not grid.weights.all():
+            raise InputError(
+                f"the point {grid.points[grid.weights.argmin()]} of f has no area around it: for "
+                "points on a line, give one coordinate"
+            )
+        return grid.weights.repeat(self.form_f.channels)
+
+    def shares_grids(self, other: "Dataset") -> bool:
+        forms = (self.form_f, other.form_f), (self.form_u, other.form_u)
+        return all(a.channels == b.channels and a.grid.matches(b.grid) for a, b in forms)
+
+    def can_resample(self, other: "Dataset") -> bool:
+        forms = (self.form_f, other.form_f), (self.form_u, other.form_u)
+        return all(a.channels == b.channels and a.grid.can_resample(b.grid) for a, b in forms)
 
     def subset(self, rows: np.ndarray | slice | list[int]) -> "Dataset":
-        coefficients = None if self.coefficients is None else self.coefficients[rows]
-        return replace(self, f=self.f[rows], u=self.u[rows], coefficients=coefficients, groups=None)
+        return replace(
+            self,
+            f=self.f[rows],
+            u=self.u[rows],
+            parameters={name: values[rows] for name, values in self.parameters.items()},
+            trajectory=None if self.trajectory is None else self.trajectory[rows],
+            coefficients=None if self.coefficients is None else self.coefficients[rows],
+        )
+
+    def with_inputs(self, f: np.ndarray, **parameters: np.ndarray) -> "Dataset":
+        """Other inputs of the same form, not yet solved."""
+        unsolved = np.empty((len(f), 0))
+        return Dataset(f, unsolved, self.form_f, self.form_u, parameters, precision=self.precision)
 
     def compressed(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """A few rows (f, one, u) on which any affine map has the same MSE as on the whole set.
@@ -104,33 +156,42 @@ class Dataset:
         return scale * f, scale * one, scale * u
 
 
-def same_grid(x: np.ndarray | None, y: np.ndarray | None) -> bool:
-    """Whether the points agree to the few digits a file may keep. An unknown grid fits any."""
-    if x is None or y is None:
-        return True
-    return x.shape == y.shape and bool(np.abs(x - y).max() <= 1e-5 * np.ptp(x, axis=0).max())
-
-
 def write_dataset(path: Path, data: Dataset) -> None:
+    arrays, (grid_f, grid_u) = {"x": data.x}, (data.form_f.grid, data.form_u.grid)
+    meta = {**data.meta, "channels": data.channels, "precision": data.precision}
     if data.basis is None:
-        arrays = {"f": data.f, "u": data.u} | ({} if data.x_f is None else {"x_f": data.x_f})
+        arrays |= {"f": data.f, "u": data.u, "x_f": grid_f.points}
     else:
-        arrays = {"basis_f": data.basis.f, "basis_u": data.basis.u, "offset": data.basis.offset}
+        arrays |= {"basis_f": data.basis.f, "basis_u": data.basis.u, "offset": data.basis.offset}
         arrays["coefficients"] = np.asarray(data.coefficients)
-    write_arrays(
-        path,
-        {"x": data.x, **arrays},
-        {**data.meta, "channels": data.channels, "precision": data.precision},
-    )
+    if data.trajectory is not None:
+        arrays["trajectory"] = data.trajectory
+    if not grid_f.is_located:
+        meta["is_located"] = False
+    if any(grid_f.periodic + grid_u.periodic):
+        meta["periods"] = grid_f.periods, grid_u.periods
+    arrays |= {f"parameters/{name}": values for name, values in data.parameters.items()}
+    write_arrays(path, arrays, meta)
 
 
 def read_dataset(path: Path) -> Dataset:
     stored, meta = read_arrays(path)
-    x, channels = stored["x"], tuple(meta.pop("channels", (1, 1)))
-    precision = meta.pop("precision", FLOAT64)
-    if "coefficients" not in stored:
-        return Dataset(
-            stored["f"], stored["u"], stored.get("x_f"), x, channels, precision, meta=meta
-        )
-    basis = Basis(x, stored["basis_f"], stored["basis_u"], stored["offset"], meta["solver"])
-    return Dataset.combine(basis, stored["coefficients"], meta)
+    x, precision = stored["x"], meta.pop("precision", FLOAT64)
+    channels_f, channels_u = meta.pop("channels", (1, 1))
+    if "coefficients" in stored:
+        basis = Basis(x, stored["basis_f"], stored["basis_u"], stored["offset"], meta["solver"])
+        return Dataset.combine(basis, stored["coefficients"], meta)
+    f, u, (periods_f, periods_u) = stored["f"], stored["u"], meta.pop("periods", ((), ()))
+    is_located = meta.pop("is_located", "x_f" in stored)
+    x_f = stored.get("x_f", np.linspace(0, 1, f.shape[1] // channels_f))
+    form_f = Form(Grid(x_f, tuple(periods_f), is_located), channels_f)
+    form_u = Form(Grid(x, tuple(periods_u)), channels_u)
+    prefix = "parameters/"
+    parameters = {key.removeprefix(prefix): stored[key] for key in stored if key.startswith(prefix)}
+    return Dataset(f, u, form_f, form_u, parameters, stored.get("trajectory"), precision, meta=meta)
+
+
+def _form_of(rows: np.ndarray, x: np.ndarray | None) -> Form:
+    if x is None:
+        return Form(Grid.even(rows.shape[1:], is_located=False))
+    return Form(Grid(x), rows.shape[1] // len(x))

@@ -1,59 +1,176 @@
-"""Rectangular grids: their points as flat rows, and moving fields from one to another."""
+"""Where a field's values lie: the points, how to integrate over them, and how to move to others."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import factorial, prod
 
 import numpy as np
 
+_DIGITS = 1e-5  # coordinates that agree this closely are the same: files keep few digits
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Points in 1 to 3 dimensions: a rectangular grid with its last axis fastest, or scattered."""
+
+    points: np.ndarray  # (size,) on a line, or else (size, dimension)
+    periods: tuple[float, ...] = ()  # of each axis, 0 where it is not periodic; () for none
+    is_located: bool = True  # False if a file gave no coordinates, and these are made up
+
+    @classmethod
+    def even(
+        cls,
+        shape: Sequence[int],
+        length: float | Sequence[float] = 1.0,
+        periodic: bool | Sequence[bool] = False,
+        *,
+        is_located: bool = True,
+    ) -> "Grid":
+        """From 0 to `length` along each axis. A periodic axis leaves out its end point."""
+        lengths = np.broadcast_to(length, len(shape)).astype(float)
+        wraps = np.broadcast_to(periodic, len(shape))
+        axes = [
+            np.linspace(0, end, count, endpoint=not wrap)
+            for count, end, wrap in zip(shape, lengths, wraps, strict=True)
+        ]
+        return cls(points_of(*axes), tuple((lengths * wraps).tolist()), is_located)
+
+    @property
+    def size(self) -> int:
+        return len(self.points)
+
+    @property
+    def coordinates(self) -> np.ndarray:
+        """`points` as (size, dimension), on a line too."""
+        return self.points.reshape(self.size, -1)
+
+    @property
+    def dimension(self) -> int:
+        return self.coordinates.shape[1]
+
+    @property
+    def periodic(self) -> tuple[bool, ...]:
+        return tuple(period > 0 for period in self._periods)
+
+    @property
+    def lengths(self) -> np.ndarray:
+        """Of the domain along each axis."""
+        return np.where(self.periodic, self._periods, np.ptp(self.coordinates, axis=0))
+
+    @cached_property
+    def axes(self) -> list[np.ndarray] | None:
+        """The nodes along each axis. None for points that are scattered, or in another order."""
+        columns = self.coordinates.T
+        axes = [column[np.sort(np.unique(column, return_index=True)[1])] for column in columns]
+        if prod(map(len, axes)) == self.size and (points_of(*axes) == self.points).all():
+            return axes
+        return None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Scattered points count as one axis."""
+        return tuple(map(len, self.axes)) if self.axes else (self.size,)
+
+    @property
+    def is_even(self) -> bool:
+        return self.axes is not None and all(
+            np.abs(axis - np.linspace(axis[0], axis[-1], len(axis))).max() <= _DIGITS * np.ptp(axis)
+            for axis in self.axes
+        )
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """The length, area or volume that each point stands for: sum(weights * f) integrates f.
+
+        This is the trapezoid rule on a rectangular grid, in any order, and its analogue on the
+        Delaunay cells of scattered points. Without coordinates, every point counts 1.
+        """
+        if not self.is_located:
+            return np.ones(self.size)
+        axes = [np.unique(column, return_inverse=True) for column in self.coordinates.T]
+        if prod(len(nodes) for nodes, _ in axes) != self.size:
+            return _simplex_weights(self.coordinates)
+        factors = [
+            _trapezoid(nodes, period)[index]
+            for (nodes, index), period in zip(axes, self._periods, strict=True)
+        ]
+        return np.prod(factors, axis=0)
+
+    def matches(self, other: "Grid") -> bool:
+        """Whether the points are the same. A line without coordinates fits any of its size."""
+        if self.size != other.size:
+            return False
+        if self.is_unknown or other.is_unknown:
+            return True
+        return self.points.shape == other.points.shape and bool(
+            np.abs(self.points - other.points).max() <= _DIGITS * self.lengths.max()
+        )
+
+    def can_resample(self, other: "Grid") -> bool:
+        """Whether both are even grids over one domain, give or take a cell at its ends."""
+        if self.is_unknown or other.is_unknown or self.periodic != other.periodic:
+            return False
+        if not (self.is_even and other.is_even and np.allclose(self._periods, other._periods)):
+            return False
+        for ours, theirs in zip(self.axes or [], other.axes or [], strict=True):
+            cell = max(np.ptp(axis) / max(len(axis) - 1, 1) for axis in (ours, theirs))
+            if max(abs(ours.min() - theirs.min()), abs(ours.max() - theirs.max())) > 1.01 * cell:
+                return False
+        return True
+
+    def resample(self, rows: np.ndarray, to: "Grid") -> np.ndarray:
+        """Flat rows with any channels: by Fourier series where periodic, else by cubic splines."""
+        assert self.axes and to.axes
+        values = rows.reshape(len(rows), *self.shape, -1)
+        for axis, (have, want) in enumerate(zip(self.axes, to.axes, strict=True)):
+            matrix = _interpolation(have, want, self._periods[axis])
+            values = np.moveaxis(np.tensordot(matrix, values, (1, axis + 1)), 0, axis + 1)
+        return values.reshape(len(rows), -1)
+
+    @property
+    def _periods(self) -> tuple[float, ...]:
+        return self.periods or (0.0,) * self.dimension
+
+    @property
+    def is_unknown(self) -> bool:
+        """A row of values with no coordinates, which need not be a grid at all."""
+        return not self.is_located and self.dimension == 1 and not any(self.periodic)
+
 
 def points_of(*axes: np.ndarray) -> np.ndarray:
-    """(points,) for one axis, or (points, 2) with the last axis varying fastest."""
+    """(points,) for one axis, or (points, dimension) with the last axis varying fastest."""
     if len(axes) == 1:
         return axes[0]
     return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(axes))
 
 
-def axes_of(x: np.ndarray | None) -> list[np.ndarray] | None:
-    """The inverse of `points_of`; None for points that are scattered or in another order."""
-    if x is None:
-        return None
-    columns = x.reshape(len(x), -1).T
-    axes = [column[np.sort(np.unique(column, return_index=True)[1])] for column in columns]
-    is_grid = np.prod([len(axis) for axis in axes]) == len(x) and (points_of(*axes) == x).all()
-    return axes if is_grid else None
-
-
-def shape_of(x: np.ndarray | None, points: int) -> tuple[int, ...]:
-    """Points that form no grid count as one line."""
-    return tuple(map(len, axes_of(x) or [np.arange(points)]))
-
-
-def is_even(x: np.ndarray | None) -> bool:
-    """To the few digits that a file may keep."""
-    axes = axes_of(x)
-    return axes is not None and all(
-        np.abs(axis - np.linspace(axis[0], axis[-1], len(axis))).max() <= 1e-5 * np.ptp(axis)
-        for axis in axes
-    )
-
-
-def can_resample(old: np.ndarray | None, new: np.ndarray | None) -> bool:
-    """Whether both are even grids over one domain, give or take a cell at its ends."""
-    if old is None or new is None or old.ndim != new.ndim or not (is_even(old) and is_even(new)):
-        return False
-    for ours, theirs in zip(axes_of(old) or [], axes_of(new) or [], strict=True):
-        cell = max(np.ptp(axis) / max(len(axis) - 1, 1) for axis in (ours, theirs))
-        if max(abs(ours.min() - theirs.min()), abs(ours.max() - theirs.max())) > 1.01 * cell:
-            return False
-    return True
-
-
-def resample(rows: np.ndarray, old: np.ndarray, new: np.ndarray) -> np.ndarray:
-    """Flat rows on the grid `old`, with any channels, by cubic splines along each axis."""
+def _interpolation(have: np.ndarray, want: np.ndarray, period: float) -> np.ndarray:
+    """The matrix that takes values at the nodes `have` to values at `want`."""
+    if period:
+        modes = 2j * np.pi * np.fft.fftfreq(len(have), period / len(have))
+        return (np.exp(np.outer(want, modes)) @ np.exp(-np.outer(modes, have))).real / len(have)
     from scipy.interpolate import CubicSpline
 
-    old_axes, new_axes = axes_of(old), axes_of(new)
-    assert old_axes and new_axes
-    values = rows.reshape(len(rows), *map(len, old_axes), -1)
-    for axis, (have, want) in enumerate(zip(old_axes, new_axes, strict=True), start=1):
-        order = np.argsort(have)
-        weights = CubicSpline(have[order], np.eye(len(have))[order])(want)
-        values = np.moveaxis(np.tensordot(weights, values, (1, axis)), 0, axis)
-    return values.reshape(len(rows), -1)
+    order = np.argsort(have)
+    return CubicSpline(have[order], np.eye(len(have))[order])(want)
+
+
+def _trapezoid(nodes: np.ndarray, period: float) -> np.ndarray:
+    if len(nodes) == 1:  # nothing to integrate along this axis
+        return np.ones(1)
+    steps = np.diff(nodes)
+    around = period - steps.sum() if period else 0
+    return (np.append(steps, around) + np.append(around, steps)) / 2
+
+
+def _simplex_weights(points: np.ndarray) -> np.ndarray:
+    from scipy.spatial import Delaunay, QhullError
+
+    try:
+        cells = Delaunay(points - points.mean(axis=0)).simplices
+    except QhullError:  # points on one slanted line enclose no area
+        return np.zeros(len(points))
+    corners = cells.shape[1]
+    shares = np.abs(np.linalg.det(points[cells[:, 1:]] - points[cells[:, :1]])) / factorial(corners)
+    return np.bincount(cells.ravel(), np.repeat(shares, corners), len(points))

@@ -18,11 +18,12 @@ def split(data: Dataset) -> tuple[np.ndarray, np.ndarray, str]:
     distinct = np.flatnonzero(first == everything)
     if len(distinct) < 2:
         raise InputError("every sample has the same f")
-    if data.groups is not None and data.groups.any():
-        chosen = hold_out(data.groups.max() + 1, rng)[1]
-        held = np.isin(data.groups, chosen)
-        how = f"{len(chosen)} of the {data.groups.max() + 1} trajectories"
-    elif data.groups is not None or _is_in_sequence(data.f, distinct):
+    trajectories = np.unique([] if data.trajectory is None else data.trajectory)
+    if data.trajectory is not None and len(trajectories) > 1:
+        chosen = trajectories[hold_out(len(trajectories), rng)[1]]
+        held = np.isin(data.trajectory, chosen)
+        how = f"{len(chosen)} of the {len(trajectories)} trajectories"
+    elif data.trajectory is not None or is_in_sequence(data.f, distinct):
         held = first >= distinct[-max(1, len(distinct) // HELD_OUT)]
         how = "the last fifth, since each sample is close to the one before"
     else:
@@ -34,7 +35,7 @@ def split(data: Dataset) -> tuple[np.ndarray, np.ndarray, str]:
     return everything[~held], everything[held], how
 
 
-def _is_in_sequence(f: np.ndarray, rows: np.ndarray) -> bool:
+def is_in_sequence(f: np.ndarray, rows: np.ndarray) -> bool:
     """As for the states of a trajectory that were saved as plain pairs."""
     rng = np.random.default_rng(_SEED)
     shadows = (f @ rng.normal(size=(f.shape[1], 16)))[rows]

@@ -9,7 +9,6 @@ import numpy as np
 from pydantic import BaseModel, Field, model_validator
 
 from spanbench.core.datasets import Dataset
-from spanbench.core.grids import shape_of
 from spanbench.core.predictors import Predict
 from spanbench.core.settings import Count, Section
 
@@ -101,8 +100,8 @@ class Model(ABC):
     def __init__(self, spec: RunSpec, data: Dataset) -> None:
         self.spec, self.settings = spec, spec.settings
         self.x, self.n_in, self.n_out = data.x, data.f.shape[1], data.u.shape[1]
-        self.grid_in, self.channels = data.fields.shape[1:-1], data.channels
-        self.grid_out = shape_of(data.x, data.outputs.shape[1])
+        self.grid_in, self.channels = data.form_f.grid.shape, data.channels
+        self.grid_out = data.form_u.grid.shape
 
     @abstractmethod
     def predictor(self, weights: Weights, key: str = "") -> Predict:

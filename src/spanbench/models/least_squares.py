@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from spanbench.core.areas import input_areas
 from spanbench.core.datasets import Dataset
 from spanbench.core.least_squares import fit
 from spanbench.core.predictors import Predict
@@ -15,7 +14,7 @@ class LeastSquares(SelfFitting):
     libraries = ("scipy.linalg",)
 
     def fit(self, data: Dataset, key: str) -> Fit:
-        found = fit(summarise(data, np.arange(len(data.f))), input_areas(data), affine=True)
+        found = fit(summarise(data, np.arange(len(data.f))), data.weights, affine=True)
         loss = np.mean((found(data.f) - data.u) ** 2)
         stored = {"duals": found.duals, "responses": found.responses, "offset": found.offset}
         return Fit(stored, np.array([[1, loss]]))

@@ -94,7 +94,7 @@ def _solved(
     except InputError as failure:
         raise InputError(f"{space} at amplitude {recipe.amplitude:g}: {failure}") from failure
     meta = {"solver": recipe.solver or recipe.equation, "solver_error": error}
-    return Dataset(inputs.at(recipe.nodes).reshape(u.shape), u, x, x, meta=meta)
+    return Dataset.of(inputs.at(recipe.nodes).reshape(u.shape), u, x, x, meta=meta)
 
 
 def _mixed(sets: list[Dataset], source: np.ndarray) -> Dataset:

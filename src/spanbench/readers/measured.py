@@ -5,13 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from spanbench.core.datasets import Dataset, same_grid
+from spanbench.core.datasets import Dataset
 from spanbench.core.errors import InputError
-from spanbench.core.grids import can_resample, is_even
 from spanbench.core.holding_out import split
 from spanbench.core.samples import HELD_OUT
 from spanbench.readers.pairs import naming, read_grids, read_pairs
-from spanbench.scoring.transfer import is_on_grid
 
 
 def read_whole(path: Path, keys: dict[str, Any], name: str) -> Dataset:
@@ -39,8 +37,7 @@ def check_files(files: Iterable[Path], keys: dict[str, Any]) -> None:
     for path in files:
         data = read_whole(path, keys, path.stem).subset([0])
         first = first or data
-        can_move = can_resample(data.x_f, first.x_f) and can_resample(data.x_u, first.x_u)
-        if data.channels != first.channels or not (is_on_grid(data, first) or can_move):
+        if not (data.shares_grids(first) or data.can_resample(first)):
             raise InputError(
                 f"{path} has other channels or grids than the first file. Grids may differ if they "
                 "are even, cover one domain and, in 1D, are named by x_f and x_u"
@@ -49,11 +46,12 @@ def check_files(files: Iterable[Path], keys: dict[str, Any]) -> None:
 
 def offers(path: Path, keys: dict[str, Any]) -> list[str]:
     """Which of the models' `needs` this file meets."""
-    x_f, x = read_grids(_holder(path, keys), **keys)
-    if x is None:
+    of_f, of_u = read_grids(_holder(path, keys), **keys)
+    if of_u.is_unknown:
         return ["arrays"]
-    shared = x_f is not None and same_grid(x, x_f)
-    return ["arrays", "coordinates"] + ["even grid"] * (is_even(x) and shared)
+    if of_u.is_even and not of_f.is_unknown and of_u.matches(of_f):
+        return ["arrays", "coordinates", "even grid"]
+    return ["arrays", "coordinates"]
 
 
 def _holder(path: Path, keys: dict[str, Any]) -> Path | None:

@@ -10,7 +10,8 @@ import numpy as np
 
 from spanbench.core.datasets import FLOAT64, Dataset
 from spanbench.core.errors import InputError
-from spanbench.core.grids import points_of
+from spanbench.core.forms import Form
+from spanbench.core.grids import Grid
 from spanbench.readers.archives import TABLES, open_archive
 from spanbench.readers.entries import Archive, listing
 from spanbench.readers.field import Field, Keys
@@ -40,26 +41,27 @@ def read_pairs(path: Path | None, **options: Any) -> Dataset:
                     f, u = (reading.field(archive) for reading in _pair(archive, keys))
         _check_distinct(f.x, keys.x_f)
         _check_distinct(u.x, keys.x_u)
-    meta = {"read": [_describe("f", f), _describe("u", u)], "is_located": f.x is not None}
+    meta = {"read": [_describe("f", f), _describe("u", u)]}
     meta |= {"precision_u": _precision(u)}
     return Dataset(
         f.values.astype(float, copy=False),
         u.values.astype(float, copy=False),
-        placed(f.x, f.grid),
-        placed(u.x, u.grid),
-        (f.channels, u.channels),
-        _precision(f),
-        groups=groups,
+        Form(placed(f.x, f.grid), f.channels),
+        Form(placed(u.x, u.grid), u.channels),
+        trajectory=groups,
+        precision=_precision(f),
         meta=meta,
     )
 
 
-def read_grids(path: Path | None, **options: Any) -> list[np.ndarray | None]:
+def read_grids(path: Path | None, **options: Any) -> list[Grid]:
     """The coordinates of f and of u. From a file of arrays, no sample is loaded."""
     keys = Keys(**options)
     with naming(path) if path else nullcontext():
         if path and is_long_table(path):
-            return [f.x for f in read_table(path, [(keys.f, keys.x_f), (keys.u, keys.x_u)])]
+            return [
+                placed(f.x, ()) for f in read_table(path, [(keys.f, keys.x_f), (keys.u, keys.x_u)])
+            ]
         with _archive(path, keys) as archive:
             found = (
                 trajectory_readings(archive, keys)[:1] * 2
@@ -84,8 +86,8 @@ def is_long_table(path: Path) -> bool:
     )
 
 
-def placed(x: np.ndarray | None, grid: tuple[int, ...]) -> np.ndarray | None:
-    return points_of(*(np.linspace(0, 1, n) for n in grid)) if x is None and len(grid) == 2 else x
+def placed(x: np.ndarray | None, grid: tuple[int, ...]) -> Grid:
+    return Grid.even(grid, is_located=False) if x is None else Grid(x)
 
 
 @contextmanager

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from spanbench.core.datasets import Dataset, same_grid
+from spanbench.core.datasets import Dataset
 from spanbench.core.errors import InputError
-from spanbench.core.grids import can_resample, resample
+from spanbench.core.grids import Grid
 from spanbench.readers import axes
 from spanbench.readers.archives import open_archive
 from spanbench.readers.entries import Archive, find
@@ -73,7 +73,9 @@ def _field_like(archive: Archive, keys: Keys, pairs: Dataset) -> Field:
         states = found[0].load(archive, ("sample", "time", "x", "y", "channel"))
         return Field(states.reshape(prod(states.shape[:2]), -1), found[0].x, grid=found[0].grid)
     fitting = [reading for reading in found if prod(reading.shape) == reading.count * size]
-    found = fitting or [reading for reading in found if placed(reading.x, reading.grid) is not None]
+    found = fitting or [
+        reading for reading in found if not placed(reading.x, reading.grid).is_unknown
+    ]
     found = [reading for reading in found if axes.is_likely(reading.shape, reading.roles)] or found
     if len(found) > 1 and keys.samples:
         found = [found[0 if keys.samples == "rows" else -1]]
@@ -92,7 +94,7 @@ def _field_like(archive: Archive, keys: Keys, pairs: Dataset) -> Field:
 def _one_sample_axes(shape: tuple[int, ...], text: str | None, pairs: Dataset) -> str:
     """The data's own order, if it was stated, and otherwise points before channels."""
     names = [name.strip() for name in (text or "x,y,channel").split(",")]
-    has = {"x": True, "y": pairs.fields.ndim == 4, "channel": pairs.channels[0] > 1}
+    has = {"x": True, "y": len(pairs.form_f.grid.shape) == 2, "channel": pairs.channels[0] > 1}
     names = [name for name in names if has.get(name)]
     is_flat = len([size for size in shape if size != 1]) < len(names)
     return ",".join(["sample", *(["x"] if is_flat else names)])
@@ -100,19 +102,20 @@ def _one_sample_axes(shape: tuple[int, ...], text: str | None, pairs: Dataset) -
 
 def _on_grid(field: Field, pairs: Dataset) -> np.ndarray:
     """The field's values, with its points in the data's order, or interpolated to its grid."""
-    size, x, theirs = pairs.f.shape[1], pairs.x_f, placed(field.x, field.grid)
+    size, grid, theirs = pairs.f.shape[1], pairs.form_f.grid, placed(field.x, field.grid)
     if field.values.shape[1] != size:
-        if theirs is not None and x is not None and can_resample(theirs, x):
-            values = resample(field.values, theirs, x)
+        if theirs.can_resample(grid):
+            values = theirs.resample(field.values, grid)
             if values.shape[1] == size:
                 return values
         raise InputError(
             f"the queries have {field.values.shape[1]} points, and the data has {size}"
         )
-    if x is None or field.x is None or not pairs.meta.get("is_located", True):
+    if field.x is None or not grid.is_located:
         return field.values
+    x = grid.points
     ours, order = (np.lexsort(points.reshape(len(points), -1).T) for points in (x, field.x))
-    if not same_grid(x[ours], field.x[order]):
+    if not Grid(x[ours]).matches(Grid(field.x[order])):
         raise InputError("the queries are on another grid than the data's forcings")
     values = field.values.reshape(len(field.values), len(x), -1)
     return values[:, order[np.argsort(ours)]].reshape(len(values), -1)

@@ -8,7 +8,6 @@ import pandas as pd
 
 from spanbench.core.datasets import Dataset
 from spanbench.core.errors import InputError, describe
-from spanbench.core.grids import resample
 from spanbench.core.predictors import Predict, as_predictor
 from spanbench.problems.direct import Problem
 from spanbench.problems.own_solver import Solver
@@ -16,7 +15,7 @@ from spanbench.problems.spaces import PAPER_SPACES
 from spanbench.scoring.cross_validation import draw_tests, listed, name_of, warn_under_floor
 from spanbench.scoring.green import percent
 from spanbench.scoring.table import errors_of
-from spanbench.scoring.transfer import answer, is_on_grid
+from spanbench.scoring.transfer import answer
 from spanbench.span.coverage import as_samples
 from spanbench.span.guard import Guard
 
@@ -61,7 +60,11 @@ def stress_test(
         u, is_interpolated = answer(predict, test, like)
         row = about | errors_of(u, test.u) | {"interpolated": is_interpolated}
         if guard:
-            f = test.f if is_on_grid(test, like) else resample(test.f, test.x, like.x)
+            f = (
+                test.f
+                if test.shares_grids(like)
+                else test.form_f.grid.resample(test.f, like.form_f.grid)
+            )
             accepted = guard.novelty(f) <= threshold
             failed = ~(np.mean((u - test.u) ** 2, axis=1) <= FAILS * np.mean(test.u**2))
             row |= {"accepted": accepted.mean(), "failed": failed.mean()}

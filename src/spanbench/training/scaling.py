@@ -16,7 +16,7 @@ _KEYS = ("state/scaling_f", "state/scaling_u")  # each holds the channels' means
 
 
 def standardize(data: Dataset) -> tuple[Dataset, Weights]:
-    scalings = [_moments(data.inputs), _moments(data.outputs)]
+    scalings = [_moments(data.f, data.channels[0]), _moments(data.u, data.channels[1])]
     f, u = _apply(data.f, scalings[0]), _apply(data.u, scalings[1])
     scaled = replace(data, f=f, u=u, basis=None, coefficients=None)
     return scaled, dict(zip(_KEYS, scalings, strict=True))
@@ -32,7 +32,8 @@ def trained(model: Model, weights: Weights, key: str) -> Predict:
     return lambda f: _apply(predict(_apply(f, weights[_KEYS[0]])), undo)
 
 
-def _moments(values: np.ndarray) -> np.ndarray:
+def _moments(rows: np.ndarray, channels: int) -> np.ndarray:
+    values = rows.reshape(len(rows), -1, channels)
     deviation = values.std(axis=(0, 1))
     return np.array([values.mean(axis=(0, 1)), np.where(deviation > 0, deviation, 1)])
 
