@@ -67,7 +67,8 @@ def test_tables_from_python_are_scored_and_plotted():
     found = spanbench.cross_validate(LinearRegression(), SPACES, **options)
     data = spanbench.dataset("sin1")
     stressed = spanbench.stress_test(LinearRegression().fit(data.f, data.u), SPACES)
-    scores = spanbench.score([found, stressed])
+    with pytest.warns(UserWarning, match="train sets"):
+        scores = spanbench.score([found, stressed])
     assert " ".join(list(scores)[:8]) == "model equation digits own inside outside amplitude grid"
     trained, frozen = scores.itertuples()
     assert (trained.equation, trained.own, trained.inside, trained.amplitude) == (

@@ -15,6 +15,7 @@ from spanbench.scoring.blocks import log_error
 def plot(table: pd.DataFrame) -> Figure:
     """Heatmaps of the relative MSE, on one colour scale. Seeds are averaged in the logarithm.
 
+    A row with seeds that diverged says so, and shows the mean of the others.
     A table from `score`, or a leaderboard, is drawn as bars.
     """
     if set(digits.COLUMNS) <= set(getattr(table, "columns", [])) and len(table):
@@ -31,7 +32,8 @@ def plot(table: pd.DataFrame) -> Figure:
     height = 1.9 + max(0.13 * table[down].nunique(), 1.6)
     figure, panels = new_panels(len(parts), 3, (width, height), (1, 0))
     for axes, (title, cells) in zip(panels, parts, strict=True):
-        paint(axes, as_matrix(cells, "error", down))
+        errors = as_matrix(cells, "error", down)
+        paint(axes, errors.rename(index=_diverged(cells)))
         axes.set_title(str(title), parse_math=False)
         axes.set_ylabel("train set" if down == "train" else "")
         if "accepted" in cells:
@@ -41,9 +43,20 @@ def plot(table: pd.DataFrame) -> Figure:
     return figure
 
 
+def _diverged(cells: pd.DataFrame) -> dict[str, str]:
+    """A longer name for each train set on which some seed diverged."""
+    if not {"train", "seed"} <= set(cells):
+        return {}
+    seeds = cells.groupby("train").seed.nunique()
+    lost = cells[cells.relative_mse.isna()].groupby("train").seed.nunique()
+    return {name: f"{name} ({count} of {seeds[name]} diverged)" for name, count in lost.items()}
+
+
 def _cases(table: pd.DataFrame) -> pd.Series:
-    """Each row's amplitude and grid in words, as far as the table has them."""
+    """Each row's equation, amplitude and grid in words, as far as the table has them."""
     words = pd.Series("", table.index)
+    if "equation" in table:
+        words += table.equation.astype(str) + ", "
     if "amplitude" in table:
         words += table.amplitude.map("amplitude {:g}, ".format)
     if "n_grid" in table:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -77,8 +78,11 @@ def score(
     `table` is from `cross_validate`, `stress_test` or the workflow, or is a list of such tables.
     `n_grid` is the training grid, which a table forgets when it is saved; by default it is 22.
     A model from `stress_test` has no own space: its `digits` are the mean over all test spaces.
+
+    It warns if the rows differ in equation, spaces, grid or samples. A saved table forgets its
+    equation too: state it with `table.assign(equation="poisson")`.
     """
-    rows, asked = [], set()
+    rows, trials = [], []
     tables: Sequence[pd.DataFrame] = table if isinstance(table, list | tuple) else [table]
     for each in tables:
         if not {"test", "relative_mse"} <= set(getattr(each, "columns", [])) or each.empty:
@@ -90,10 +94,21 @@ def score(
             about = {"model": model, "equation": equation, "samples": each.attrs.get("samples")}
             about["steps"] = cells.steps.max() if "steps" in cells else np.nan
             rows.append(about | _scores(cells, str(model), grid))
-            asked.add((equation, grid, frozenset(cells.test)))
-    if len(asked) > len({equation for equation, _, _ in asked}):
-        warnings.warn("these models had different spaces or grids: do not rank them", stacklevel=2)
+            trials.append(_trial(cells, str(equation), grid, about["samples"]))
+    if unlike := [name for name, values in pd.DataFrame(trials).items() if values.nunique() > 1]:
+        message = f"these models had different {' and '.join(unlike)}: do not rank them together"
+        warnings.warn(message, stacklevel=2)
     return pd.DataFrame(rows).reindex(columns=COLUMNS)
+
+
+def _trial(cells: pd.DataFrame, equation: str, n_grid: int, samples: int | None) -> dict[str, Any]:
+    """What a model was put through, under the words that a warning has for each part."""
+    return {
+        "equations (see that column)": equation,
+        "spaces or grids": (frozenset(cells.test), n_grid),
+        "train sets": frozenset(cells.get("train", [])),
+        "numbers of training samples": samples,
+    }
 
 
 def _scores(cells: pd.DataFrame, model: str, n_grid: int) -> dict[str, float]:

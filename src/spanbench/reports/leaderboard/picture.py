@@ -39,6 +39,7 @@ def _panel(axes: Axes, rows: pd.DataFrame, *, marks_ours: bool) -> None:
         label = f"{part}: {MEANINGS[part]}"
         axes.plot(rows[part], places, marker, color=colour, label=label, clip_on=False)
     names = rows.title.astype(str) + np.where(is_apart, " (not ranked)", "")
+    names += [f" ({count:.0f} diverged)" if count > 0 else "" for count in rows.diverged]
     axes.set_yticks(places, names, parse_math=False)
     for name, ours in zip(axes.get_yticklabels(), is_ours, strict=True):
         name.set_fontweight("bold" if ours else "normal")
