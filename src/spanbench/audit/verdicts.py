@@ -1,13 +1,15 @@
 """The guard's answer for each query of an audit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from spanbench.core.datasets import Dataset
-from spanbench.span.guard import Guard
+from spanbench.span.calibration import FALSE_ALARMS
+from spanbench.span.guard import InputGuard
+from spanbench.span.quantities import values_of
 
-FALSE_ALARMS = 0.01
+__all__ = ["FALSE_ALARMS", "Verdicts", "judge_queries"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,20 +17,30 @@ class Verdicts:
     novelty: np.ndarray
     threshold: float
     false_alarms: float  # more than FALSE_ALARMS if the samples are too few for that
+    reasons: list[str]  # for each query, why it is refused; empty if it is not
+    calibrated_on: str  # such as "16 trajectories"
+    odd_rows: list[int]  # of the pairs, which did not set the threshold
+    notes: list[str]  # sentences on what was inferred, and on why the rate may not hold
 
     @property
     def accepted(self) -> np.ndarray:
         return self.novelty <= self.threshold
 
 
-def judge_queries(pairs: Dataset, queries: np.ndarray) -> Verdicts:
-    """Each channel counts in units of its own spread."""
-    f = pairs.f
-    if pairs.channels[0] > 1:
-        values = f.reshape(len(f), -1, pairs.channels[0])
-        spreads = np.sqrt(values.var(axis=0).mean(axis=0))
-        units = np.tile(np.where(spreads > 0, spreads, 1), values.shape[1])
-        f, queries = f / units, queries / units
-    guard = Guard.fit(f)
-    rate = max(FALSE_ALARMS, guard.least_rate)
-    return Verdicts(guard.novelty(queries), guard.threshold(rate), rate)
+def judge_queries(pairs: Dataset, queries: Dataset | np.ndarray) -> Verdicts:
+    """`queries` may be flat rows. A parameter counts only if they have it too."""
+    queries = queries if isinstance(queries, Dataset) else pairs.with_inputs(queries)
+    shared = {name: each for name, each in pairs.parameters.items() if name in queries.parameters}
+    guard = InputGuard.fit(replace(pairs, parameters=shared))
+    values, calibration = values_of(queries, guard.parameters), guard.calibration
+    novelty, threshold = guard.novelty(values), guard.threshold(calibration.usual_rate)
+    unjudged = [name for name in pairs.parameters if name not in shared]
+    return Verdicts(
+        novelty,
+        threshold,
+        calibration.usual_rate,
+        guard.reasons(values, novelty > threshold),
+        f"{calibration.count:,} {calibration.counted}",
+        guard.odd_rows.tolist(),
+        guard.notes + [f"The queries give no {name}, so it is not judged." for name in unjudged],
+    )

@@ -9,7 +9,7 @@ from spanbench.core.datasets import Dataset
 from spanbench.problems.equation import equation_of
 from spanbench.problems.generate import generate
 from spanbench.problems.recipe import Recipe
-from spanbench.span.coverage import coverage
+from spanbench.span.coverage import span_of
 from spanbench.span.superposition import mix_in
 
 MIX = "fem+grf0.1+grf0.3"
@@ -23,7 +23,7 @@ def remedied(data: Dataset, recipe: Recipe, seed: int) -> Dataset:
     """
     solve_basis = equation_of(recipe).solve_basis
     if solve_basis:
-        hats, more_f = solve_basis(recipe, "fem"), coverage(data.f).suggest(data.f.shape[1])
+        hats, more_f = solve_basis(recipe, "fem"), span_of(data.f).suggest(data.f.shape[1])
         f, u, solves = data.f, data.u, len(more_f)
         if solves:
             f, u = mix_in(f, u, more_f, more_f @ hats.u, seed)

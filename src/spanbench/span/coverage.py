@@ -1,13 +1,16 @@
 """The span of a set of forcings: its dimension, what lies outside it, and what to add next."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from spanbench.core.datasets import Dataset
 from spanbench.core.errors import InputError
+from spanbench.core.forms import real_array
 from spanbench.core.samples import rounding_level, triangle
-from spanbench.span.guard import Guard
+from spanbench.span.calibration import FALSE_ALARMS
+from spanbench.span.guard import InputGuard, as_inputs
 from spanbench.span.spectrum import (
     Floor,
     noise_floor,
@@ -32,7 +35,7 @@ class Coverage:
     noise: float  # standard deviation of the noise on one value; 0 if there is none
     x: np.ndarray = field(repr=False)  # (points, dimensions)
     channels: int = 1  # values at each point
-    _guard: Guard | None = field(default=None, repr=False)
+    _guard: InputGuard | None = field(default=None, repr=False)
 
     @property
     def rank(self) -> int:
@@ -51,11 +54,11 @@ class Coverage:
         assert self._guard is not None
         return self._guard.novelty(self._rows(queries))
 
-    def accepts(self, queries: Any, false_alarms: float = 0.01) -> np.ndarray:
+    def accepts(self, queries: Any, false_alarms: float = FALSE_ALARMS) -> np.ndarray:
         """Whether each row is like the forcings. Of rows that are, `false_alarms` are refused.
 
-        That rate is calibrated by holding out each forcing in turn, and assumes that they are
-        independent. It is an error to ask for a lower rate than their number can vouch for.
+        That rate comes from holding out each forcing or trajectory in turn, so it holds on average
+        and is no guarantee. It is an error to ask for less than their number can vouch for.
         """
         assert self._guard is not None
         threshold = self._guard.threshold(false_alarms)
@@ -105,16 +108,34 @@ def coverage(f: Any, *, x: Any = None, noise: float | None = None) -> Coverage:
     `x`, shape (n,) or (n, 2), says what "smooth" means to `suggest`; the default is an even 1D
     grid. `noise` is the standard deviation of the noise on each value, 0 for exact data; by
     default it is estimated from a flat floor at the end of the spectrum, if there is one.
+
+    `f` may be loaded data, which states its own points, channels and trajectories.
     """
-    f = as_samples(f, "f")
+    if isinstance(f, Dataset):
+        data = replace(f, parameters={})  # queries are rows of f alone
+        grid, channels = data.form_f.grid, data.form_f.channels
+        span = _span(data.f, grid.coordinates, channels, data.precision, noise)
+    else:
+        data = as_inputs(as_samples(f, "f"))
+        span = span_of(data.f, x=x, noise=noise)
+    guard = InputGuard.fit(data)
+    guard.warn()
+    return replace(span, _guard=guard)
+
+
+def span_of(f: np.ndarray, *, x: Any = None, noise: float | None = None) -> Coverage:
+    """`coverage` without `novelty` and `accepts`, and so without their cost and warnings."""
+    return _span(f, as_points(x, f.shape[1]), 1, precision_of(f), noise)
+
+
+def _span(
+    f: np.ndarray, points: np.ndarray, channels: int, precision: float, noise: float | None
+) -> Coverage:
     r = triangle(f) if len(f) > f.shape[1] else f.astype(float)
     _, values, directions = np.linalg.svd(r, full_matrices=False)
     sizes = np.hypot.reduce(np.abs(r), axis=0)
-    threshold, noise = threshold_of(values, sizes, len(f), precision_of(f), noise)
-    points = as_points(x, len(sizes))
-    return Coverage(
-        directions[values > threshold], values, threshold, noise, points, 1, Guard.fit(f)
-    )
+    threshold, noise = threshold_of(values, sizes, len(f), precision, noise)
+    return Coverage(directions[values > threshold], values, threshold, noise, points, channels)
 
 
 def threshold_of(
@@ -178,12 +199,7 @@ def _leading_signs(rows: np.ndarray) -> np.ndarray:
 
 
 def _numbers(values: Any, name: str) -> np.ndarray:
-    try:
-        array = np.asarray(values)
-    except ValueError as error:
-        raise InputError(f"the rows of {name} differ in length") from error
-    if array.dtype.kind not in "biuf":
-        raise InputError(f"{name} must hold real numbers, not {array.dtype}")
+    array = real_array(values.f if isinstance(values, Dataset) else values, name)
     if not np.isfinite(array).all():
         index = np.argwhere(~np.isfinite(array))[0].tolist()
         raise InputError(f"{name}{index} is {array[tuple(index)]}")

@@ -1,72 +1,218 @@
 """Is an input like those that a model was trained on? An answer with a stated false-alarm rate.
 
-Novelty is the squared Mahalanobis distance from the training inputs' mean. So it sees direction,
-amplitude and offset, and does not change with the data's units.
+Novelty is the squared Mahalanobis distance from the training inputs' mean, with each channel and
+parameter in its own unit. So it sees direction, amplitude and offset, whatever the data's units.
 """
 
-from dataclasses import dataclass, field
-from math import ceil
+import warnings
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from spanbench.core.errors import InputError
-from spanbench.core.samples import first_of_each, triangle
+from spanbench.core.datasets import Dataset
+from spanbench.core.holding_out import is_in_sequence
+from spanbench.core.samples import first_of_each
+from spanbench.span.calibration import Calibration
+from spanbench.span.ellipsoid import Ellipsoid
+from spanbench.span.odd_rows import far_rows, strange_rows
+from spanbench.span.quantities import (
+    Quantity,
+    find_quantities,
+    stated_quantities,
+    units_of,
+    values_of,
+)
+from spanbench.span.spectrum import precision_of
+from spanbench.span.traits import oddest_trait, traits_of
 
-FLOOR = 1e-3  # of the largest spread: no direction counts as narrower than this
-_BLOCK_VALUES = 2**20
+STRETCHES = 5  # a lone trajectory is cut into this many
+_NAMED = 8
 
 
 @dataclass(frozen=True, eq=False)
-class Guard:
-    mean: np.ndarray = field(repr=False)
-    unit: float  # the floor, in which all lengths are measured
-    axes: np.ndarray = field(repr=False)  # orthonormal rows
-    spreads: np.ndarray = field(repr=False)  # the standard deviation along each, in floors
-    held_out: np.ndarray = field(repr=False)  # each sample's novelty among the others, sorted
+class InputGuard:
+    """Its methods take `values`: a row for each query, of its fields and then its `parameters`."""
+
+    parameters: list[str]
+    quantities: list[Quantity] = field(repr=False)
+    units: np.ndarray = field(repr=False)  # of each column
+    ellipsoid: Ellipsoid = field(repr=False)
+    # Among thousands of directions one number would drown, so a parameter or a channel that is
+    # constant in space is judged alone too. A row for each: its column, mean and unit of novelty.
+    numbers: np.ndarray = field(repr=False)
+    ranges: np.ndarray = field(repr=False)  # the least and the largest of `traits_of` in training
+    calibration: Calibration
+    odd_rows: np.ndarray  # the training rows that do not set the threshold
+    notes: list[str]  # what was inferred, and why the stated rate may not hold
 
     @classmethod
-    def fit(cls, f: np.ndarray) -> "Guard":
-        """Repeats count once, since a sample that is held out must not leave a copy behind."""
-        distinct = np.unique(first_of_each(f))
-        centred = f[distinct].astype(float, copy=False)
-        count, mean = len(centred), centred.mean(axis=0)
-        centred -= mean
-        reduced = triangle(centred) if count > f.shape[1] else centred
-        _, values, axes = np.linalg.svd(reduced, full_matrices=False)
-        spreads = values / np.sqrt(count)
-        unit = max(FLOOR * spreads[0], 1e-12 * np.abs(mean).max(), 1e-300)
-        wide = spreads > 1e-3 * unit
-        guard = cls(np.zeros_like(mean), unit, axes[wide], spreads[wide] / unit, np.empty(0))
-        # Leaving a sample out moves the mean and shrinks the scatter, by Sherman and Morrison.
-        leverage, gain = guard.novelty(centred) / count, count / max(count - 1, 1)
-        held_out = count * gain**2 * leverage / np.maximum(1 - gain * leverage, 1e-300)
-        return cls(mean, unit, guard.axes, guard.spreads, np.sort(held_out))
+    def fit(cls, train: Dataset | np.ndarray) -> "InputGuard":
+        data = train if isinstance(train, Dataset) else as_inputs(train)
+        parameters = list(data.parameters)
+        values = values_of(data, parameters)
+        groups, counted = _groups(data)
+        is_far = far_rows(values, stated_quantities(data), groups)
+        rows = np.flatnonzero(~is_far)
+        usual = data.subset(rows) if is_far.any() else data
+        values = values_of(usual, parameters).astype(float, copy=False)
+        quantities = find_quantities(usual)
+        units = units_of(values, quantities)
+        traits = traits_of(values, quantities)
+        scaled = values / units if len(quantities) > 1 else values
 
-    def novelty(self, rows: np.ndarray) -> np.ndarray:
-        size, found = max(1, _BLOCK_VALUES // rows.shape[1]), []
-        explained = self.spreads**2 / (1 + self.spreads**2)
+        is_first = _is_first(scaled, groups[rows])
+        if not is_first.all():
+            rows, scaled, traits = rows[is_first], scaled[is_first], traits[is_first]
+        trajectory = None if data.trajectory is None else groups[rows]
+        ellipsoid = Ellipsoid.fit(scaled)
+        held_out = ellipsoid.held_out(scaled, trajectory)
+        is_usual = ~strange_rows(held_out, groups[rows])
+        calibration = Calibration.of(held_out[is_usual], groups[rows][is_usual], counted)
+        ranges = np.array([traits[is_usual].min(axis=0), traits[is_usual].max(axis=0)])
+
+        columns = [quantities[place].columns[0] for place in np.flatnonzero(ranges[1, :, 1] == 0)]
+        numbers = _numbers(
+            scaled, columns if len(quantities) > 1 else [], trajectory, float(np.median(held_out))
+        )
+        far, strange = np.flatnonzero(is_far), rows[~is_usual]
+        notes = _notes(data, quantities, far, strange) + _notes_on_time(data, scaled)
+        odd = np.union1d(far, strange)
+        return cls(
+            parameters, quantities, units, ellipsoid, numbers, ranges, calibration, odd, notes
+        )
+
+    def novelty(self, values: np.ndarray) -> np.ndarray:
+        """Infinite for a row that holds NaN."""
+        return self.novelties(values, (1.0,))[:, 0]
+
+    def novelties(self, values: np.ndarray, floors: tuple[float, ...]) -> np.ndarray:
+        """A column for each of `floors`. Higher ones overlook more of what is new but small."""
         with np.errstate(over="ignore", invalid="ignore"):
-            for start in range(0, len(rows), size):
-                offsets = (rows[start : start + size] - self.mean) / self.unit
-                along = offsets @ self.axes.T
-                found.append(np.einsum("ij,ij->i", offsets, offsets) - along**2 @ explained)
-        return np.nan_to_num(np.concatenate(found), nan=np.inf, posinf=np.inf).clip(0)
-
-    @property
-    def least_rate(self) -> float:
-        """The lowest rate of false alarms that this many samples can vouch for."""
-        return 1 / (len(self.held_out) + 1)
+            scaled = values / self.units if len(self.quantities) > 1 else values
+            found = self.ellipsoid.distances(scaled, floors)
+            for column, mean, unit in self.numbers:
+                found = np.fmax(found, ((scaled[:, [int(column)]] - mean) / unit) ** 2)
+        return found
 
     def threshold(self, false_alarms: float) -> float:
-        """The novelty that a new sample like the training ones exceeds at most this often."""
-        if not 0 < false_alarms < 1:
-            raise InputError(f"false_alarms must lie between 0 and 1, not {false_alarms!r}")
-        count = len(self.held_out)
-        rank = ceil((count + 1) * (1 - false_alarms) - 1e-9)
-        if rank > count:
-            raise InputError(
-                f"{count} distinct samples are too few to calibrate false_alarms={false_alarms:g}, "
-                f"which takes {ceil(1 / false_alarms - 1 - 1e-9)}. They allow "
-                f"{ceil(1000 * self.least_rate) / 1000:g} or more"
-            )
-        return float(self.held_out[rank - 1])
+        return self.calibration.threshold(false_alarms)
+
+    def reasons(self, values: np.ndarray, is_refused: np.ndarray) -> list[str]:
+        """For each refused row, what sets it apart from the training inputs. Empty for others."""
+        found, refused = [""] * len(values), np.flatnonzero(is_refused)
+        if not len(refused):
+            return found
+        rows = values[refused]
+        for number, row, traits, novelty in zip(
+            refused, rows, traits_of(rows, self.quantities), self.novelty(rows), strict=True
+        ):
+            if not np.isfinite(row).all():
+                found[number] = "holds NaN or infinity"
+            elif not np.isfinite(novelty):
+                found[number] = f"holds a value of {row[np.abs(row).argmax()]:.3g}"
+            else:
+                trait = oddest_trait(traits, self.ranges, self.quantities)
+                found[number] = trait or self._shape(row, novelty)
+        return found
+
+    def warn(self) -> None:
+        for note in self.notes:
+            warnings.warn(note, stacklevel=3)
+
+    def _shape(self, row: np.ndarray, novelty: float) -> str:
+        """The reason for a row whose mean, amplitude and roughness are all familiar."""
+        ellipsoid = self.ellipsoid
+        offset = (row / self.units - ellipsoid.mean) / ellipsoid.unit
+        seen = ellipsoid.spreads**2 / (1 + ellipsoid.spreads**2)
+        unseen = offset - (ellipsoid.axes @ offset * seen) @ ellipsoid.axes
+        if unseen @ unseen <= novelty / 2:
+            times = novelty / max(np.median(self.calibration.novelty), 1e-300)
+            return f"a mix of familiar shapes, with {times:.3g} times the usual novelty"
+        most = max(self.quantities, key=lambda each: np.sum(unseen[each.columns] ** 2))
+        share = np.linalg.norm(unseen) / np.linalg.norm(offset)
+        where = f", mostly in {most.name}" if most.name else ""
+        return f"{share:.1%} of it is a shape that no training input has{where}"
+
+
+Guard = InputGuard
+
+
+def as_inputs(rows: np.ndarray) -> Dataset:
+    """Plain rows, of which nothing more is known."""
+    return replace(Dataset.of(rows, rows), u=rows[:, :0], precision=precision_of(rows))
+
+
+def _groups(data: Dataset) -> tuple[np.ndarray, str]:
+    """For each row, which independent sample it belongs to, and what those samples are."""
+    rows = np.arange(len(data.f))
+    if data.trajectory is None:
+        return rows, "distinct samples"
+    if np.ptp(data.trajectory):
+        return data.trajectory, "trajectories"
+    return rows * STRETCHES // len(rows), "stretches of one trajectory"
+
+
+def _is_first(rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Flags all but repeats, since a sample or trajectory that is held out must leave no copy."""
+    names, index, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    if len(names) == len(rows):
+        return first_of_each(rows) == np.arange(len(rows))
+    sums = np.add.reduceat(rows[np.argsort(index, kind="stable")], np.cumsum(sizes) - sizes)
+    return (first_of_each(sums) == np.arange(len(names)))[index]
+
+
+def _numbers(
+    rows: np.ndarray, columns: list[int], groups: np.ndarray | None, usual: float
+) -> np.ndarray:
+    """`InputGuard.numbers`. Training's most extreme value gets half the `usual` novelty."""
+    found = []
+    for column in columns:
+        values = rows[:, [column]]
+        if np.ptp(values) > 0 and 0 < usual < np.inf:
+            line = Ellipsoid.fit(values)
+            furthest = np.sqrt(line.held_out(values, groups).max()) * values.std()
+            found.append([column, line.mean.item(), furthest / np.sqrt(usual / 2)])
+    return np.reshape(found, (-1, 3))
+
+
+def _notes(
+    data: Dataset, quantities: list[Quantity], far: np.ndarray, strange: np.ndarray
+) -> list[str]:
+    notes = []
+    if guessed := [each.name for each in quantities if each.is_guessed]:
+        notes.append(
+            f"The columns differ so much in size that the guard gives each of these its own unit: "
+            f"{'; '.join(guessed)}. To state the channels instead, load the data with its axes."
+        )
+    if len(far):
+        notes.append(
+            f"The guard leaves out training {_rows(far)}, with values far beyond all the others. "
+            "Look for a fill value or a run that blew up."
+        )
+    if len(strange):
+        notes.append(
+            f"No other sample is like training {_rows(strange)}, so the guard sets its threshold "
+            "by the rest. Queries as rare as that are refused on top of the stated rate."
+        )
+    return notes
+
+
+def _notes_on_time(data: Dataset, rows: np.ndarray) -> list[str]:
+    notes = []
+    is_unnamed = data.trajectory is None and len(rows) > 1
+    if is_unnamed and is_in_sequence(rows / np.abs(rows).max(), np.arange(len(rows))):
+        notes.append(
+            "Each training row is close to the one before, as states of a trajectory are. If they "
+            "are, the guard refuses far more than its stated rate: load them as trajectories."
+        )
+    if data.trajectory is not None and not np.ptp(data.trajectory):
+        notes.append(
+            f"There is one trajectory, so the guard is calibrated on {STRETCHES} stretches of it. "
+            "Its rate says nothing of other trajectories, nor of this one if it drifts."
+        )
+    return notes
+
+
+def _rows(numbers: np.ndarray) -> str:
+    more = f" and {len(numbers) - _NAMED:,} more" if len(numbers) > _NAMED else ""
+    return ("row " if len(numbers) == 1 else "rows ") + ", ".join(map(str, numbers[:_NAMED])) + more

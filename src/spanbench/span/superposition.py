@@ -6,9 +6,10 @@ import numpy as np
 
 from spanbench.core.errors import InputError
 from spanbench.core.samples import hold_out
-from spanbench.span.coverage import as_samples, coverage
+from spanbench.span.coverage import as_samples, span_of
 
 NOT_LINEAR = 0.02  # a held-out miss of least squares, over the spread of u
+_CUT = 1e-7  # least squares ignores directions of f that are this much weaker than the strongest
 
 
 def superpose(
@@ -19,6 +20,8 @@ def superpose(
     Appended as they are, a few new samples drown among thousands. So each old sample gets a random
     normal mix of the new ones, as large as a typical old one. That is valid only for a linear
     equation, with or without an offset from its boundary values. Other data is refused.
+
+    If the pairs do not determine that offset, give u for f = 0, with a zero row in `more_f`.
     """
     names = ("f", "u", "more_f", "more_u")
     given = (f, u, np.atleast_2d(more_f), np.atleast_2d(more_u))
@@ -30,10 +33,28 @@ def superpose(
         raise InputError(
             f"f, u, more_f and more_u must be pairs of rows on the same grids: {shapes}"
         )
-    sizes = np.linalg.norm(more_f, axis=1)
-    if not sizes.all():
-        raise InputError(f"row {sizes.argmin()} of more_f is zero, and adds nothing")
-    return mix_in(f, u, more_f, more_u - _offset_of_linear_map(f, u), seed)
+    is_zero = ~more_f.any(axis=1)
+    if is_zero.all():
+        raise InputError("every row of more_f is zero, and adds nothing")
+    offset, doubt = _offset_of_linear_map(f, u)
+    # An error in the offset grows by the factor with which the new samples are mixed in.
+    gain = _spread(f) * np.sqrt(np.mean(np.linalg.norm(more_f[~is_zero], axis=1) ** -2.0))
+    allowed = NOT_LINEAR * _spread(u)
+    if is_zero.any():
+        stated = more_u[is_zero].mean(axis=0)
+        if np.linalg.norm(stated - offset) > allowed + 10 * doubt:
+            raise InputError(
+                f"row {is_zero.argmax()} of more_f is zero, but its u is not what the pairs give "
+                "for f = 0: solve it with the same boundary values"
+            )
+        offset = stated
+    elif doubt == np.inf or gain * doubt > allowed:
+        raise InputError(
+            "the pairs do not determine u at f = 0, since what the inputs have in common cannot "
+            "be told from the boundary values. Add a row of zeros to more_f, and its solution to "
+            "more_u"
+        )
+    return mix_in(f, u, more_f[~is_zero], more_u[~is_zero] - offset, seed)
 
 
 def mix_in(
@@ -41,22 +62,22 @@ def mix_in(
 ) -> tuple[np.ndarray, np.ndarray]:
     """`superpose` for a map that is known to be linear. `responses` are less its offset."""
     sizes = np.linalg.norm(more_f, axis=1)
-    typical = np.sqrt(np.sum(f.var(axis=0))) or np.linalg.norm(f[0])
+    typical = _spread(f) or np.linalg.norm(f[0])
     mix = np.random.default_rng(seed).normal(size=(len(f), len(more_f)))
     mix *= typical / np.sqrt(len(more_f)) / sizes
     return f + mix @ more_f, u + mix @ responses
 
 
-def _offset_of_linear_map(f: np.ndarray, u: np.ndarray) -> np.ndarray:
-    """u for f = 0, by least squares. Zero if the data cannot tell it from a response to f."""
-    rank = coverage(f).rank
+def _offset_of_linear_map(f: np.ndarray, u: np.ndarray) -> tuple[np.ndarray, float]:
+    """u for f = 0, by least squares, and how far off that may be."""
+    rank = span_of(f).rank
     if len(f) < 1.25 * rank + 5:
         raise InputError(
             f"{len(f)} samples in {rank} directions are too few to check that the map is linear"
         )
     train, test = hold_out(len(f), np.random.default_rng(0))
     mean_f, mean_u = f[train].mean(axis=0), u[train].mean(axis=0)
-    matrix = np.linalg.lstsq(f[train] - mean_f, u[train] - mean_u, rcond=1e-7)[0]
+    matrix = np.linalg.lstsq(f[train] - mean_f, u[train] - mean_u, rcond=_CUT)[0]
     miss = np.linalg.norm((f[test] - mean_f) @ matrix + mean_u - u[test])
     if (error := miss / (np.linalg.norm(u[test] - mean_u) or 1)) > NOT_LINEAR:
         raise InputError(
@@ -64,5 +85,22 @@ def _offset_of_linear_map(f: np.ndarray, u: np.ndarray) -> np.ndarray:
             "held-out samples, so sums of solutions are not solutions. Solve new inputs instead, "
             "such as those of spanbench.dataset('fem+grf0.1+grf0.3', equation=..., amplitude=...)"
         )
-    is_determined = coverage(f - f.mean(axis=0), noise=0).outside(f.mean(axis=0)).item() < 1e-6
-    return mean_u - mean_f @ matrix if is_determined else np.zeros_like(mean_u)
+    return mean_u - mean_f @ matrix, _doubt(f[train], matrix, float(miss / np.sqrt(len(test))))
+
+
+def _doubt(f: np.ndarray, matrix: np.ndarray, miss: float) -> float:
+    """The likely error of a fit at f = 0, if it is off by `miss` on a sample like those of `f`."""
+    mean = f.mean(axis=0)
+    _, values, axes = np.linalg.svd(f - mean, full_matrices=False)
+    is_fitted = values > _CUT * values[0]
+    spreads, axes = values[is_fitted] / np.sqrt(len(f)), axes[is_fitted]
+    if np.linalg.norm(mean - axes @ mean @ axes) > 1e-5 * _spread(f):
+        return np.inf
+    steps = axes @ mean / spreads  # from the mean to f = 0, in standard deviations
+    # Where u hardly responds, f may vary by noise alone, and then more samples do not help.
+    responds = spreads * np.linalg.norm(axes @ matrix, axis=1) > 3 * miss
+    return miss * np.sqrt(1 / len(f) + steps**2 @ np.where(responds, 1 / len(f), 1))
+
+
+def _spread(rows: np.ndarray) -> float:
+    return float(np.sqrt(np.sum(rows.var(axis=0))))
