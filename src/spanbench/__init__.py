@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from spanbench.scoring.green import extract_green
     from spanbench.span.coverage import coverage
     from spanbench.span.superposition import superpose
+    from spanbench.stress.guard import guard
     from spanbench.stress.spaces import stress_test
 
 __version__ = "0.3.0"
@@ -22,6 +23,7 @@ __all__ = [
     "cross_validate",
     "dataset",
     "extract_green",
+    "guard",
     "plot",
     "score",
     "solve",
@@ -31,6 +33,7 @@ __all__ = [
 
 # Loaded on first use: each of the workflow's jobs imports this file.
 _HOMES = {
+    "guard": "stress.guard",
     "coverage": "span.coverage",
     "cross_validate": "scoring.cross_validation",
     "dataset": "problems.direct",
