@@ -141,7 +141,7 @@ def test_a_doubtful_first_line_is_neither_a_sample_nor_skipped(first, words, aud
 def test_boolean_fields_and_truly_complex_ones(audit):
     np.savez("a.npz", f=F > 0, u=(F > 0).cumsum(axis=1), z=U + 1j * F)
     assert audit("a.npz --samples rows")[1]["held_out_error"] < 1e-12
-    assert "save the two parts as channels" in audit("a.npz --u z --samples rows")[0]
+    assert audit("a.npz --u z --samples rows")[1]["channels"] == [1, 2]
 
 
 class Planted:

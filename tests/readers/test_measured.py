@@ -140,7 +140,7 @@ def test_precision_is_the_files(npz):
         ({"u": np.where(U[7, 2] == U, np.nan, U)}, r"'u' holds NaN at index \[7, 2\]"),
         ({"u": U[:11]}, "different numbers of samples"),
         ({"f": F.astype(object)}, r"pickled.*np\.stack"),
-        ({"f": F * 1j}, "not real numbers"),
+        ({"f": F.astype(str)}, "not real numbers"),
         ({"f": F[0]}, "axis of samples"),
         ({"x": X}, "do not fit"),
         ({"x": np.array([0, 1, 1, 2, 3])}, "repeat the point 1"),
@@ -225,9 +225,9 @@ def test_a_missing_column_lists_those_present(sheet):
 def test_queries_are_put_on_the_datas_grid(npz, sheet):
     pairs = Dataset.of(F, U, Y[::-1], X)
     queries = read_queries(sheet(["sample,x,f", *(f"ramp,{y},{2 * y}" for y in Y)]), pairs, f="F")
-    np.testing.assert_array_equal(queries["ramp"], 2 * Y[::-1])
-    np.testing.assert_array_equal(read_queries(npz(f=F.T), pairs)["3"], F[3])
-    np.testing.assert_array_equal(read_queries(npz(f=F[3]), pairs)["0"], F[3])
+    np.testing.assert_array_equal(queries.rows[queries.names.index("ramp")], 2 * Y[::-1])
+    np.testing.assert_array_equal(read_queries(npz(f=F.T), pairs).rows[3], F[3])
+    np.testing.assert_array_equal(read_queries(npz(f=F[3]), pairs).rows[0], F[3])
     with pytest.raises(InputError, match="another grid"):
         read_queries(npz(f=F, x=Y**2), pairs, x_f="x")
     with pytest.raises(InputError, match="have 5 points"):

@@ -45,22 +45,27 @@ def audit(
     """Say where a model trained on your data will fail, and what to measure next."""
     from spanbench.audit.findings import audit_pairs
     from spanbench.audit.report import OUTPUTS, summary, write_audit
-    from spanbench.readers.field import Keys
-    from spanbench.readers.pairs import files_named, naming, read_pairs
+    from spanbench.readers.keys import Keys
+    from spanbench.readers.pairs import read_pairs
     from spanbench.readers.queries import read_queries
+    from spanbench.readers.sources import files_in, naming
 
     axis = cast(Literal["rows", "columns"], samples.value) if samples else None
     keys = Keys(f, u, x_f, x_u, axis, axes, u_axes, trajectories)
     if not data and not trajectories and (f, u) == ("f", "u"):
         raise InputError("give a file of pairs, or one file each as --f FILE --u FILE")
-    files = data or list(files_named(keys).values())
+    named = [trajectories] if trajectories else [f, u]
+    files = data or list(
+        dict.fromkeys(p for text in [*named, x_f, x_u] if text for p in files_in(text))
+    )
     check_paths(files, out, OUTPUTS)
     check_paths([query] if query else [], out, OUTPUTS)
     audits = {}
     holders: list[Path | None] = [*data] if data else [None]
     for path, name in zip(holders, _names(data or files[:1]), strict=True):
         pairs = read_pairs(path, **vars(keys))
-        queries = read_queries(query, pairs, **vars(keys)) if query else None
+        asked = read_queries(query, pairs, **vars(keys)) if query else None
+        queries = dict(zip(asked.names, asked.rows, strict=True)) if asked else None
         with naming(path or files[0]):
             audits[name] = audit_pairs(pairs, queries, keep_trial=len(data or []) > 1)
         del pairs  # before the next file is loaded

@@ -1,42 +1,95 @@
 """Give each point of a field its coordinates, from any of the ways in which files hold them."""
 
+from dataclasses import dataclass
 from math import prod
 
 import numpy as np
 
 from spanbench.core.errors import InputError
-from spanbench.readers.entries import Archive, find, real_values
-from spanbench.readers.limits import MAX_POINTS
+from spanbench.core.forms import SPACE
+from spanbench.readers.axes import Roles, Shape, space_of
+from spanbench.readers.limits import MAX_VALUES
+from spanbench.readers.stored import Archive, find
+from spanbench.readers.values import small_array
 
-Shape = tuple[int, ...]
+
+@dataclass(frozen=True, eq=False)
+class Coordinates:
+    """x, and y and z if there are any. Each broadcasts to the field's points, with x first."""
+
+    columns: list[np.ndarray]
+    note: str = ""  # what was inferred, in words
 
 
-def read_grid(archive: Archive, keys: str) -> list[np.ndarray]:
-    """The array that `keys` names, or the two of "x,y"."""
-    names = [keys] if keys in archive else [name.strip() for name in keys.split(",")]
+def read_coordinates(archive: Archive, names: list[str]) -> list[np.ndarray]:
     for name in names:
-        if prod(shape := find(archive, name).shape) > 2 * MAX_POINTS:
+        if prod(shape := find(archive, name).shape) > MAX_VALUES:
             raise InputError(
-                f"the coordinates {name!r} have shape {shape}, past the limit of "
-                f"{MAX_POINTS:,} points on one grid that all samples share"
+                f"the coordinates {name!r} have shape {shape}, past the limit for one grid that "
+                "all samples share"
             )
-    return [np.atleast_1d(real_values(archive, name).squeeze()).astype(float) for name in names]
+    return [small_array(archive, name) for name in names]
 
 
-def coordinates(grid: list[np.ndarray] | None, points: Shape) -> np.ndarray | None:
-    """Coordinates for a sample of shape `points` once flattened; None if the grid does not fit."""
-    n = prod(points)
-    match grid:
-        case [x] if x.shape == (n,) and max(points) == n:
-            return x
-        case [x] if x.shape in ((n, 2), (*points, 2)):
-            return x.reshape(n, 2)
-        case [x] if x.shape in ((2, n), (2, *points)):
-            return x.reshape(2, n).T
-        case [x] if x.ndim == 1:
-            return coordinates([x, x], points)
-        case [x, y] if x.shape == y.shape and x.shape in (points, (n,)):
-            return np.column_stack([x.ravel(), y.ravel()])
-        case [x, y] if x.shape + y.shape == points:
-            return np.stack(np.meshgrid(x, y, indexing="ij"), axis=-1).reshape(n, 2)
+def fitted(
+    arrays: list[np.ndarray], names: list[str], shape: Shape, roles: Roles
+) -> Coordinates | None:
+    """The coordinates of a field with this shape and these axes; None if they do not fit it."""
+    space = space_of(roles)
+    sizes = tuple(shape[roles.index(role)] for role in space)
+    if len(arrays) == 1 and arrays[0].ndim == 1 and max(sizes) < prod(sizes):
+        arrays, names = arrays * len(space), names * len(space)  # one vector serves every axis
+    are_vectors = len(arrays) == len(space) > 1 and all(array.ndim == 1 for array in arrays)
+    if are_vectors and (
+        found := _from_vectors(arrays, names, dict(zip(space, sizes, strict=True)))
+    ):
+        return found
+    meshes = _meshes(arrays, sizes)
+    if meshes is None:
+        return None
+    order = [space.index(role) for role in SPACE if role in space]
+    columns = [mesh.transpose(order) for mesh in meshes]
+    if len(columns) == 3 > len(space) and not all(map(np.ptp, columns)):
+        flat = max(axis for axis, column in enumerate(columns) if not np.ptp(column))
+        note = f"every {SPACE[flat]} is {columns.pop(flat).flat[0]:g}, so the points are in a plane"
+        return Coordinates(columns, note)
+    if len(columns) == len(space) and is_rectangular([columns[axis] for axis in order]):
+        columns = [columns[axis] for axis in order]  # they came in the order of the file's axes
+    return Coordinates(columns)
+
+
+def is_rectangular(columns: list[np.ndarray]) -> bool:
+    """Whether each varies along its own axis alone."""
+    return not any(
+        np.ptp(column, axis=axis).any()
+        for own, column in enumerate(columns)
+        for axis in range(column.ndim)
+        if axis != own
+    )
+
+
+def _from_vectors(
+    vectors: list[np.ndarray], names: list[str], sizes: dict[str, int]
+) -> Coordinates | None:
+    """They come in the order of the file's axes, unless their names or lengths say x, y, z."""
+    ours = [role for role in SPACE if role in sizes]
+    is_named = [name.rpartition("/")[2][:1].lower() for name in names] == ours
+    for roles in [ours] if is_named else [list(sizes), ours]:
+        if [len(vector) for vector in vectors] == [sizes[role] for role in roles]:
+            places = [roles.index(role) for role in ours]
+            columns = np.meshgrid(*(vectors[at] for at in places), indexing="ij", sparse=True)
+            note = ", ".join(f"{roles[at]} from {names[at]!r}" for at in places)
+            return Coordinates(list(columns), note)
+    return None
+
+
+def _meshes(arrays: list[np.ndarray], sizes: Shape) -> list[np.ndarray] | None:
+    """Each coordinate at every point, with the axes in the file's order."""
+    layouts = (tuple(size for size in sizes if size > 1) or (1,), (prod(sizes),))
+    if len(arrays) <= 3 and all(array.shape in layouts for array in arrays):
+        return [array.reshape(sizes) for array in arrays]
+    if len(arrays) == 1:
+        for array in (np.moveaxis(arrays[0], -1, 0), arrays[0]):
+            if len(array) in (2, 3) and array.shape[1:] in layouts:
+                return [part.reshape(sizes) for part in array]
     return None

@@ -1,44 +1,74 @@
-"""NumPy, HDF5, NetCDF and torch files, as archives of named arrays. No pickle is ever run."""
+"""NumPy, HDF5 and torch files, as archives of named arrays. No pickle is ever run."""
 
 import pickle
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from math import prod
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
 from spanbench.core.errors import InputError
-from spanbench.readers.entries import Archive, Entry, fault_of
+from spanbench.core.forms import SPACE
 from spanbench.readers.matlab import class_fault
+from spanbench.readers.netcdf import decoded, packing_step
+from spanbench.readers.stored import (
+    Archive,
+    Index,
+    StoredArray,
+    counting_order,
+    fault_of,
+    in_memory,
+)
+
+_BLOCK_BYTES = 2**20
 
 
 @contextmanager
 def npz(path: Path) -> Iterator[Archive]:
     with zipfile.ZipFile(path) as file:
         keys = [name.removesuffix(".npy") for name in file.namelist() if name.endswith(".npy")]
-        yield {key: _npy_entry(partial(file.open, f"{key}.npy"), key) for key in keys}
+        yield {key: _npy_array(partial(file.open, f"{key}.npy"), key) for key in keys}
 
 
 @contextmanager
 def npy(path: Path) -> Iterator[Archive]:
-    yield {path.stem: _npy_entry(lambda: path.open("rb"), None)}
+    yield {path.stem: _npy_array(lambda: path.open("rb"), None)}
 
 
-def _npy_entry(opener: Callable[[], IO[bytes]], key: str | None) -> Entry:
+def _npy_array(opener: Callable[[], IO[bytes]], key: str | None) -> StoredArray:
     npy = np.lib.format
-
-    def load() -> np.ndarray:
-        with opener() as stream:
-            return npy.read_array(stream, allow_pickle=False)
-
     with opener() as stream:
         is_first = npy.read_magic(stream) == (1, 0)
         header = npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0
-        shape, _, dtype = header(stream)
-    return Entry(shape, load, _pickle_advice(key, shape) if dtype.hasobject else fault_of(dtype))
+        shape, is_fortran, dtype = header(stream)
+        start = stream.tell()
+
+    def read(index: Index) -> np.ndarray:
+        with opener() as stream:
+            if all(part == slice(None) for part in index):
+                return npy.read_array(stream, allow_pickle=False)
+            if is_fortran:
+                return _read_part(stream, start, shape[::-1], dtype, index[::-1]).T
+            return _read_part(stream, start, shape, dtype, index)
+
+    fault = _pickle_advice(key, shape) if dtype.hasobject else fault_of(dtype)
+    return StoredArray(shape, read, fault)
+
+
+def _read_part(
+    stream: IO[bytes], start: int, shape: tuple[int, ...], dtype: np.dtype, index: Index
+) -> np.ndarray:
+    """Of the array whose bytes begin at `start`, a block at a time and only ever forwards."""
+    size = prod(shape) * dtype.itemsize
+    if size <= _BLOCK_BYTES or len(shape) == 1:
+        stream.seek(start)
+        return np.frombuffer(stream.read(size), dtype).reshape(shape)[index].copy()
+    starts = range(start, start + size, size // shape[0])[index[0]]
+    return np.stack([_read_part(stream, each, shape[1:], dtype, index[1:]) for each in starts])
 
 
 def _pickle_advice(key: str | None, shape: tuple[int, ...]) -> str:
@@ -65,60 +95,45 @@ def hdf5(path: Path) -> Iterator[Archive]:
         shape, is_complex = item.shape or (), item.dtype.names == ("real", "imag")
         fault = None if is_complex else fault_of(item.dtype)
         if "MATLAB_class" in item.attrs:  # v7.3 stores every array transposed
-            kind = np.asarray(item.attrs["MATLAB_class"]).astype(str).item()
-            archive[key] = Entry(shape[::-1], lambda: _decoded(item).T, class_fault(kind) or fault)
+            fault = class_fault(np.asarray(item.attrs["MATLAB_class"]).astype(str).item()) or fault
+            archive[key] = StoredArray(shape[::-1], lambda at: _read(item, at[::-1]).T, fault)
         else:
-            step = _packing_step(item.dtype, item.attrs)
-            archive[key] = Entry(shape, lambda: _decoded(item), fault, step=step)
+            dims, step = _well_dims(key, item), packing_step(item.dtype, item.attrs)
+            archive[key] = StoredArray(shape, partial(_read, item), fault, dims, step)
 
     with h5py.File(path, "r") as file:
         file.visititems(add)
-        yield archive
+        yield {key: archive[key] for key in sorted(archive, key=counting_order)}
 
 
-def _decoded(item: Any) -> np.ndarray:
+def _read(item: Any, index: Index) -> np.ndarray:
     """By the conventions of NetCDF, whose files are often named as plain HDF5."""
-    values, attributes = item[()], item.attrs
+    values = np.asarray(item[index])
     if values.dtype.names:
         return values["real"] + 1j * values["imag"]
-    for name in {"_FillValue", "missing_value"} & set(attributes):
-        values = np.where(values == attributes[name], np.nan, values)
-    if {"scale_factor", "add_offset"} & set(attributes):
-        scale, offset = attributes.get("scale_factor", 1.0), attributes.get("add_offset", 0.0)
-        values = values * np.asarray(scale, float).item() + np.asarray(offset, float).item()
-    return values
+    return decoded(values, item.attrs)
 
 
-def _packing_step(dtype: np.dtype, attributes: Any) -> float:
-    is_packed = dtype.kind in "iu" and "scale_factor" in attributes
-    return abs(np.asarray(attributes["scale_factor"], float).item()) if is_packed else 0
-
-
-@contextmanager
-def netcdf(path: Path) -> Iterator[Archive]:
-    import h5py
-    import xarray
-
-    engine = "h5netcdf" if h5py.is_hdf5(path) else "scipy"
-    options: dict[str, Any] = {"decode_times": False, "decode_timedelta": False}
-    options |= {"phony_dims": "sort"} if engine == "h5netcdf" else {}
-    with xarray.open_dataset(path, engine=engine, **options) as file:
-        yield {
-            str(key): Entry(
-                array.shape,
-                array.to_numpy,
-                fault_of(array.dtype),
-                tuple(map(str, array.dims)),
-                _packing_step(array.encoding.get("dtype", array.dtype), array.encoding),
-            )
-            for key, array in file.variables.items()
-        }
+def _well_dims(key: str, item: Any) -> tuple[str, ...]:
+    """The Well keeps fields of rank n under "tn_fields", and says along what each varies."""
+    rank = {"t0_fields": 0, "t1_fields": 1, "t2_fields": 2}.get(key.partition("/")[0])
+    if rank is None or "time_varying" not in item.attrs:
+        return ()
+    leading = [axis for axis in ("sample", "time") if item.attrs.get(f"{axis}_varying", True)]
+    count = item.ndim - len(leading) - rank
+    space = list(item.file.get("dimensions", item).attrs.get("spatial_dims", SPACE[:count]))
+    return (*leading, *map(str, space), *["channel"] * rank) if len(space) == count else ()
 
 
 @contextmanager
 def tensors(path: Path) -> Iterator[Archive]:
-    import torch
-
+    try:
+        import torch
+    except ImportError as error:
+        raise InputError(
+            "reading a .pt file needs torch, which is not installed: install it, or save the "
+            "arrays as .npz"
+        ) from error
     try:
         content = torch.load(path, "cpu", weights_only=True, mmap=zipfile.is_zipfile(path))
     except pickle.UnpicklingError as error:
@@ -127,18 +142,11 @@ def tensors(path: Path) -> Iterator[Archive]:
             "that can run code. Save a tensor, or a dict of tensors, with torch.save"
         ) from error
 
-    def entries(key: str, value: Any) -> Iterator[tuple[str, Entry]]:
+    def arrays(key: str, value: Any) -> Iterator[tuple[str, StoredArray]]:
         if torch.is_tensor(value):
-            # NumPy has no bfloat16, so its coarseness is passed on as a step.
-            is_coarse = value.dtype == torch.bfloat16
-            step = float(value.abs().max()) / 2**8 if is_coarse else 0
-            exact = value.float() if is_coarse else value
-            yield (
-                key or path.stem,
-                Entry(tuple(value.shape), partial(exact.numpy, force=True), step=step),
-            )
+            yield key or path.stem, in_memory(value)
         elif isinstance(value, dict | list | tuple):
             for name, item in value.items() if isinstance(value, dict) else enumerate(value):
-                yield from entries(f"{key}/{name}".lstrip("/"), item)
+                yield from arrays(f"{key}/{name}".lstrip("/"), item)
 
-    yield dict(entries("", content))
+    yield dict(arrays("", content))

@@ -9,20 +9,6 @@ MAX_VALUES = 125_000_000
 MAX_CSV_BYTES = 250_000_000
 
 
-def check_size(name: str, count: int, points: int, channels: int = 1) -> None:
-    if points > MAX_POINTS:
-        raise InputError(
-            f"{name!r} has {points:,} points per sample, past the limit of {MAX_POINTS:,}: "
-            "coarsen the grid, or check which axis holds the samples"
-        )
-    points *= channels
-    if count * points > MAX_VALUES:
-        raise InputError(
-            f"{name!r} has {count * points:,} values, past the limit of {MAX_VALUES:,}: "
-            f"keep at most {MAX_VALUES // points:,} samples"
-        )
-
-
 def check_csv_size(path: Path) -> None:
     if (size := path.stat().st_size) > MAX_CSV_BYTES:
         raise InputError(

@@ -1,35 +1,67 @@
 """Fields from a long table: one row per sample and point, in any order."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from spanbench.core.errors import InputError
-from spanbench.readers.field import Field
-from spanbench.readers.limits import check_size
-from spanbench.readers.sheet import read_columns
+from spanbench.readers.keys import Keys
+from spanbench.readers.sheet import has_columns, read_columns
+from spanbench.readers.stored import Archive, StoredArray, in_memory
 
 SAMPLE = "sample"
 
 
-def read_table(path: Path, keys: list[tuple[str, str | None]]) -> list[Field]:
-    """One field for each (column of values, columns of coordinates).
+def long_table(path: Path, keys: Keys) -> tuple[Archive, Keys]:
+    """The columns that `keys` names as arrays with a row for each sample, and the keys of those.
 
     The coordinates default to `x`, with `y` if there is such a column. A field's grid is the
     points at which its column is filled, so f and u can have different ones.
     """
-    values = [key.strip().lower() for key, _ in keys]
-    grids = [[name.strip().lower() for name in (x or "x").split(",")] for _, x in keys]
-    wanted = list(dict.fromkeys([*(name for grid in grids for name in grid), *values]))
-    table = read_columns(path, SAMPLE, wanted, optional=[] if all(x for _, x in keys) else ["y"])
+    if keys.trajectories is not None:
+        raise InputError("a table with a row for each point holds pairs, and not trajectories")
+    if keys.for_model:
+        u = "u" if keys.u is None and has_columns(path, ["u"]) else keys.u
+        keys = replace(keys, f="f" if keys.f is None else keys.f, u=u)
+    fields = {"f": (keys.f, keys.x_f)} | ({} if keys.u is None else {"u": (keys.u, keys.x_u)})
+    if not all(isinstance(name, str | None) for pair in fields.values() for name in pair):
+        raise InputError("in a table with a row for each point, f, u and coordinates are columns")
+    values = {role: _names(path, key) for role, (key, _) in fields.items()}
+    grids = {role: _names(path, x or "x") for role, (_, x) in fields.items()}
+    given = [key for key in (keys.parameters or {}).values() if isinstance(key, str)]
+    parameters = {key: key.strip().lower() for key in given if has_columns(path, [key])}
+    wanted = [name for names in (*grids.values(), *values.values()) for name in names]
+    optional = [] if all(x for _, x in fields.values()) else ["y"]
+    table = read_columns(
+        path, SAMPLE, list(dict.fromkeys([*wanted, *parameters.values()])), optional
+    )
     _check_filled(table, [SAMPLE])
-    second = ["y"] if "y" in table and "y" not in values else []
-    labels = _ordered(table[SAMPLE])
-    return [
-        _field(table, labels, name, grid if x else grid + second)
-        for name, grid, (_, x) in zip(values, grids, keys, strict=True)
-    ]
+    labels, archive = _ordered(table[SAMPLE]), {}
+    has_y = "y" in table and not any("y" in names for names in values.values())
+    names: dict[str, Any] = {"axes": "sample,x", "u_axes": None}
+    for role, (_, x) in fields.items():
+        grid = [*grids[role], "y"] if has_y and not x else grids[role]
+        found = [_field(table, labels, name, grid) for name in values[role]]
+        if not all(np.array_equal(points, found[0][1]) for _, points in found):
+            raise InputError(f"the columns of {role} must be filled at the same points")
+        archive |= {name: array for name, (array, _) in zip(values[role], found, strict=True)}
+        archive[f"points of {role}"] = in_memory(found[0][1])
+        names |= {role: ",".join(values[role]), f"x_{role}": f"points of {role}"}
+    for key, name in parameters.items():
+        groups = table.groupby(SAMPLE)[name]
+        if (groups.nunique() != 1).any():
+            raise InputError(f"the column {name!r} needs one value for each sample")
+        archive[key] = in_memory(groups.first()[labels].to_numpy())
+    return archive, replace(keys, **names)
+
+
+def _names(path: Path, text: str) -> list[str]:
+    """The columns that are joined by commas, unless the whole is one."""
+    names = [text] if "," not in text or has_columns(path, [text]) else text.split(",")
+    return [name.strip().lower() for name in names]
 
 
 def _ordered(column: pd.Series) -> pd.Index:
@@ -47,7 +79,9 @@ def _check_filled(table: pd.DataFrame, names: list[str]) -> None:
             raise InputError(f"line {infinite.idxmax()}: {name!r} is infinite")
 
 
-def _field(table: pd.DataFrame, labels: pd.Index, name: str, grid: list[str]) -> Field:
+def _field(
+    table: pd.DataFrame, labels: pd.Index, name: str, grid: list[str]
+) -> tuple[StoredArray, np.ndarray]:
     rows = table[table[name].notna()]
     if rows.empty:
         raise InputError(f"the column {name!r} is empty")
@@ -73,7 +107,6 @@ def _field(table: pd.DataFrame, labels: pd.Index, name: str, grid: list[str]) ->
             f"{rows.index[point == rarest][0]} has: all samples must share one grid "
             "(is a cell empty, or the file truncated?)"
         )
-    check_size(name, len(labels), len(x))
     values = np.empty((len(labels), len(x)))
     values[sample, point] = rows[name]
-    return Field(values, x[:, 0] if len(grid) == 1 else x, tuple(labels))
+    return replace(in_memory(values, (SAMPLE, "x")), labels=tuple(labels)), x

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from spanbench.readers.entries import Archive, Entry
+from spanbench.readers.stored import Archive, Index, StoredArray
 
 _NUMBERS = {"double", "single", "logical"} | {
     f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
@@ -23,6 +23,7 @@ def class_fault(kind: str) -> str | None:
 @contextmanager
 def variables(path: Path) -> Iterator[Archive]:
     from scipy.io import loadmat, whosmat
+    from scipy.io.matlab import MatReadError
 
     def piece(start: int, length: int) -> io.BytesIO:
         """A file with only this variable in it."""
@@ -31,8 +32,8 @@ def variables(path: Path) -> Iterator[Archive]:
             stream.seek(start)
             return io.BytesIO(header + stream.read(length))
 
-    def load(key: str, start: int, length: int) -> np.ndarray:
-        return loadmat(piece(start, length), variable_names=[key])[key]
+    def read(key: str, start: int, length: int, index: Index) -> np.ndarray:
+        return loadmat(piece(start, length), variable_names=[key])[key][index]
 
     archive: Archive = {}
     for start, length in _places(path):
@@ -40,9 +41,13 @@ def variables(path: Path) -> Iterator[Archive]:
             listed = whosmat(piece(start, min(length, _HEAD) if start else length))
         except TypeError:  # how SciPy meets an object, which has no shape
             continue
+        except MatReadError as error:
+            raise EOFError(error) from error
         for key, shape, kind in listed:
             if not key.startswith("__"):
-                archive[key] = Entry(shape, partial(load, key, start, length), class_fault(kind))
+                archive[key] = StoredArray(
+                    shape, partial(read, key, start, length), class_fault(kind)
+                )
     yield archive
 
 

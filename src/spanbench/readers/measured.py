@@ -9,7 +9,8 @@ from spanbench.core.datasets import Dataset
 from spanbench.core.errors import InputError
 from spanbench.core.holding_out import split
 from spanbench.core.samples import HELD_OUT
-from spanbench.readers.pairs import naming, read_grids, read_pairs
+from spanbench.readers.pairs import read_grids, read_pairs
+from spanbench.readers.sources import naming
 
 
 def read_whole(path: Path, keys: dict[str, Any], name: str) -> Dataset:

@@ -1,161 +1,139 @@
-"""Read pairs (f, u) from a user's file, or from one file each."""
+"""Read pairs (f, u), or trajectories as pairs of a state and the next, into a dataset."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from spanbench.core.datasets import FLOAT64, Dataset
+from spanbench.core.datasets import Dataset
 from spanbench.core.errors import InputError
-from spanbench.core.forms import Form
 from spanbench.core.grids import Grid
-from spanbench.readers.archives import TABLES, open_archive
-from spanbench.readers.entries import Archive, listing
-from spanbench.readers.field import Field, Keys
+from spanbench.readers.coordinates import is_rectangular
+from spanbench.readers.domains import Domain
+from spanbench.readers.fields import Field, described, load_field
+from spanbench.readers.keys import Keys
 from spanbench.readers.layout import Reading, readings, settle
-from spanbench.readers.long import read_table
-from spanbench.readers.sheet import has_columns
-from spanbench.readers.trajectories import read_trajectories, trajectory_readings
+from spanbench.readers.parts import Part
+from spanbench.readers.sources import opened
+from spanbench.readers.stored import Archive
+from spanbench.readers.values import small_array
 
 
 def read_pairs(path: Path | None, **options: Any) -> Dataset:
-    """`options` are those of `Keys`. Without `path`, each key names a file with one array.
-
-    `meta` says how the file was read, and whether it gave the coordinates of f. A 2D field
-    without any is put on the unit square.
-    """
-    keys, groups = Keys(**options), None
-    if keys.samples not in (None, "rows", "columns"):
-        raise InputError(f"samples must be 'rows' or 'columns', not {keys.samples!r}")
-    with naming(path) if path else nullcontext():
-        if path and is_long_table(path):
-            f, u = read_table(path, [(keys.f, keys.x_f), (keys.u, keys.x_u)])
-        else:
-            with _archive(path, keys) as archive:
-                if keys.trajectories:
-                    f, u, groups = read_trajectories(archive, keys)
-                else:
-                    f, u = (reading.field(archive) for reading in _pair(archive, keys))
-        _check_distinct(f.x, keys.x_f)
-        _check_distinct(u.x, keys.x_u)
-    meta = {"read": [_describe("f", f), _describe("u", u)]}
-    meta |= {"precision_u": _precision(u)}
-    return Dataset(
-        f.values.astype(float, copy=False),
-        u.values.astype(float, copy=False),
-        Form(placed(f.x, f.grid), f.channels),
-        Form(placed(u.x, u.grid), u.channels),
-        trajectory=groups,
-        precision=_precision(f),
-        meta=meta,
-    )
+    """`options` are those of `Keys`. `meta["read"]` says in lines how the data was read."""
+    with opened(path, Keys(**options)) as (archive, keys):
+        found = _readings(archive, keys)
+        part, domain = Part.of(keys, *(each.roles for each in found)), Domain.of(keys, found[0])
+        in_time = keys.trajectories is not None
+        fields = [load_field(each, part, domain, in_time=in_time) for each in found]
+        data = _steps(found[0], fields[0]) if in_time else _pairs(found, fields)
+        for name, key in (keys.parameters or {}).items():
+            values = _for_each_pair(name, small_array(archive, key), found[0], part, fields[0])
+            data.parameters[name] = values
+            data.meta["read"].append(
+                f"{name} is {key!r}: from {values.min():.4g} to {values.max():.4g}"
+            )
+    f, u = fields[0], fields[-1]
+    data.meta.update(dtype=f.type_name, precision_u=u.precision, whole_grid=found[0].grid)
+    data.meta.update(is_complex=f.is_complex, roles=found[0].roles)
+    if f.missing.any() or u.missing.any():
+        data.meta["missing"] = [np.flatnonzero(each.missing).tolist() for each in (f, u)]
+    return data
 
 
 def read_grids(path: Path | None, **options: Any) -> list[Grid]:
     """The coordinates of f and of u. From a file of arrays, no sample is loaded."""
-    keys = Keys(**options)
-    with naming(path) if path else nullcontext():
-        if path and is_long_table(path):
-            return [
-                placed(f.x, ()) for f in read_table(path, [(keys.f, keys.x_f), (keys.u, keys.x_u)])
-            ]
-        with _archive(path, keys) as archive:
-            found = (
-                trajectory_readings(archive, keys)[:1] * 2
-                if keys.trajectories
-                else _pair(archive, keys)
-            )
-            return [placed(reading.x, reading.grid) for reading in found]
+    with opened(path, Keys(**options)) as (archive, keys):
+        found = _readings(archive, keys)
+        part, domain = Part.of(keys, *(each.roles for each in found)), Domain.of(keys, found[0])
+        return [domain.grid(each, part) for each in (found[0], found[-1])]
 
 
-def files_named(keys: Keys) -> dict[str, Path]:
-    """The keys that are files, when no file of pairs is given."""
-    given = [keys.trajectories] if keys.trajectories else [keys.f, keys.u]
-    given += [name for grid in (keys.x_f, keys.x_u) if grid for name in grid.split(",")]
-    return {name: Path(name) for name in given}
-
-
-def is_long_table(path: Path) -> bool:
-    """As opposed to a table with a row for each sample."""
-    is_table = path.suffix.lower() in TABLES
-    return is_table and (
-        has_columns(path, ["x"]) or has_columns(path, ["f"]) or has_columns(path, ["u"])
-    )
-
-
-def placed(x: np.ndarray | None, grid: tuple[int, ...]) -> Grid:
-    return Grid.even(grid, is_located=False) if x is None else Grid(x)
-
-
-@contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """Put the file's name in front of whatever is wrong with it."""
-    try:
-        if not path.is_file():
-            raise InputError("this is a folder, not a file" if path.is_dir() else "no such file")
-        path.open("rb").close()
-        yield
-    except (InputError, PermissionError) as error:
-        raise InputError(f"{path}: {error}") from error
-
-
-def _check_distinct(x: np.ndarray | None, key: str | None) -> None:
-    if x is not None:
-        points, counts = np.unique(x, axis=0, return_counts=True)
-        if counts.max() > 1:
-            raise InputError(f"the coordinates {key!r} repeat the point {points[counts.argmax()]}")
-
-
-@contextmanager
-def _archive(path: Path | None, keys: Keys) -> Iterator[Archive]:
-    with ExitStack() as files:
-        if path:
-            archive = files.enter_context(open_archive(path))
-            if len(archive) == 1 and keys.trajectories:  # a lone array answers to any key
-                archive = {keys.trajectories: next(iter(archive.values()))}
-            yield archive
-            return
-        archive = {}
-        for key, file in files_named(keys).items():
-            with naming(file), ExitStack() as opening:
-                found = opening.enter_context(open_archive(file))
-                arrays = [entry for name, entry in found.items() if entry.dims != (name,)]
-                if len(arrays) != 1:
-                    raise InputError(f"it must hold one array, and holds {listing(found)}")
-                archive[key] = arrays[0]
-                files.push(opening.pop_all())
-        yield archive
-
-
-def _pair(archive: Archive, keys: Keys) -> tuple[Reading, Reading]:
+def _readings(archive: Archive, keys: Keys) -> list[Reading]:
+    """Of f and u; or of f alone; or of the trajectories."""
+    if keys.trajectories is not None:
+        found = readings(archive, keys.trajectories, keys.x_f or keys.x_u, keys.axes, None, "time")
+        if "time" not in found[0].roles:
+            raise InputError("the axes of a trajectory must include time")
+        return [_checked(found[0], keys)]
     of_f = readings(archive, keys.f, keys.x_f, keys.axes, keys.samples)
+    if "sample" not in of_f[0].roles and not keys.for_model:
+        raise InputError(
+            "the axes of f must include sample; for states in time, use --trajectories"
+        )
+    if keys.u is None:
+        return [_checked(settle(archive, of_f, guess=False)[0], keys)]
     try:
         of_u = readings(archive, keys.u, keys.x_u, keys.u_axes or keys.axes, keys.samples)
     except InputError:
         if keys.u_axes or not keys.axes:
             raise
         of_u = readings(archive, keys.u, keys.x_u, None, keys.samples)  # it has other axes than f
-    f, u = settle(archive, of_f, of_u)
-    return f, replace(u, x=f.x) if u.x is None and len(u.grid) == 2 and u.grid == f.grid else u
+    f, u = settle(archive, of_f, of_u, guess=not keys.for_model)
+    if f.grid == u.grid and (keys.for_model or len(u.grid) > 1):
+        u = replace(u, coordinates=u.coordinates or f.coordinates)
+    if f.grid == u.grid and keys.for_model:
+        f = replace(f, coordinates=f.coordinates or u.coordinates)
+    return [_checked(f, keys), _checked(u, keys)]
 
 
-def _precision(field: Field) -> float:
-    """The relative size of the rounding in its values, as they were stored."""
-    stored = field.values.dtype
-    packing = field.step / (np.sqrt(np.mean(np.square(field.values))) or 1) if field.step else 0
-    return float(max(np.finfo(stored).eps if stored.kind == "f" else 0.0, packing, FLOAT64))
+def _checked(reading: Reading, keys: Keys) -> Reading:
+    """Meshes from `meshgrid` vary the other way round, unless it is told `indexing="ij"`."""
+    columns = reading.coordinates.columns if reading.coordinates else []
+    is_plane = len(columns) == len(reading.grid) == 2 and min(reading.grid) > 1
+    if keys.for_model and is_plane and is_rectangular(columns[::-1]):
+        other = [{"x": "y", "y": "x"}.get(role, role) for role in reading.roles if role]
+        raise InputError(
+            f"by its coordinates, {reading.key!r} has x and y the other way round: give "
+            f"--axes {','.join(other)}"
+        )
+    return reading
 
 
-def _describe(name: str, field: Field) -> str:
-    grid = field.grid or (field.values.shape[1],)
-    words = [f"{len(field.values):,} samples", f"{' x '.join(map(str, grid))} points"]
-    words += [f"{field.channels} channels"] * (field.channels > 1)
-    if field.x is None:
-        words.append("no coordinates")
-    else:
-        ends = zip(np.ravel(field.x.min(axis=0)), np.ravel(field.x.max(axis=0)), strict=True)
-        words.append("on " + " x ".join(f"[{low:.4g}, {high:.4g}]" for low, high in ends))
-    return f"{name} is {field.how or 'a column of a long table'}: {', '.join(words)}"
+def _pairs(found: list[Reading], fields: list[Field]) -> Dataset:
+    lines = [
+        described(name, str(reading), field.form, f"{len(field.rows):,} samples", field.notes)
+        for name, reading, field in zip("fu", found, fields, strict=False)
+    ]
+    f, *u = (np.ascontiguousarray(field.rows, float) for field in fields)
+    if not u:
+        u, lines = [np.empty((len(f), 0))], [*lines, "there is no u: these are inputs alone"]
+    forms = fields[0].form, fields[-1].form
+    return Dataset(f, u[0], *forms, precision=fields[0].precision, meta={"read": lines})
+
+
+def _steps(reading: Reading, states: Field) -> Dataset:
+    """Each state, and the one after it."""
+    lengths = np.array(states.lengths)
+    if lengths.min() < 2:
+        raise InputError(f"each trajectory needs two times or more, and one has 1: {reading}")
+    trajectory = np.arange(len(lengths)).repeat(lengths - 1)
+    before = np.arange(len(trajectory)) + trajectory
+    f, u = (states.rows[rows].astype(float, copy=False) for rows in (before, before + 1))
+    times = " to ".join(f"{n:,}" for n in dict.fromkeys([lengths.min(), lengths.max()]))
+    count = f"{len(lengths):,} trajectories" if len(lengths) > 1 else "one trajectory"
+    form, notes = states.form, [f"{count} of {times} states", *states.notes]
+    lines = [
+        described("f", f"{reading}, each state", form, f"{len(f):,} samples", notes),
+        "u is the state after it",
+    ]
+    return Dataset(f, u, form, form, {}, trajectory, states.precision, meta={"read": lines})
+
+
+def _for_each_pair(
+    name: str, values: np.ndarray, reading: Reading, part: Part, field: Field
+) -> np.ndarray:
+    """From one number, or one for each sample or trajectory in the file, or for each pair read."""
+    whole, in_time = reading.size("sample"), "time" in field.form.axes
+    pairs = np.array(field.lengths) - 1 if in_time else np.array(field.lengths)
+    if values.ndim == 2 and len(values) == whole and not np.ptp(values, axis=1).any():
+        values = values[:, 0]  # it was saved at every time or point
+    if values.shape in ((1,), (whole,)):
+        return np.broadcast_to(values, whole)[part.along("sample")].repeat(pairs)
+    if values.shape == (pairs.sum(),):
+        return values
+    raise InputError(
+        f"the parameter {name} has shape {values.shape}, and needs a number for each of the "
+        f"{whole:,} {'trajectories' if in_time else 'samples'}"
+    )

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from spanbench.core.errors import InputError
-from spanbench.readers.entries import Archive, Entry
 from spanbench.readers.limits import check_csv_size
 from spanbench.readers.sheet import HEADER_WITHIN, as_numbers
+from spanbench.readers.stored import Archive, in_memory
 
 _NUMBER = re.compile(
     r"[-+\N{MINUS SIGN}]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?|nan|-?inf", re.IGNORECASE
@@ -63,7 +63,7 @@ def wide_table(path: Path) -> Iterator[Archive]:
     if len(groups) < 2:  # one name for all columns, or none
         groups = {path.stem: next(iter(groups.values()), list(range(values.shape[1])))}
     arrays = {key: values[:, columns] for key, columns in groups.items()}
-    yield {key: Entry(array.shape, array.copy, dims=_ROWS) for key, array in arrays.items()}
+    yield {key: in_memory(array, _ROWS) for key, array in arrays.items()}
 
 
 def _without_labels(cells: pd.DataFrame, has_header: bool) -> pd.DataFrame:

@@ -1,0 +1,94 @@
+"""`spanbench.load`: a user's own data, from files, arrays or tensors."""
+
+import os
+import re
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from spanbench.core.datasets import Dataset
+from spanbench.core.errors import InputError
+from spanbench.readers.keys import Axis
+from spanbench.readers.pairs import read_pairs
+
+_FLAG_WITH_VALUE = re.compile(
+    r"--(axes|u-axes|samples|first|stride) (rows|columns|\d+|\w+(?:[,=]\w+)+)"
+)
+_FLAG = re.compile(r"--(axes|u-axes|trajectories|x-f|x-u|length|first|stride)\b")
+
+
+def load(
+    path: str | os.PathLike[str] | None = None,
+    *,
+    f: Any = None,
+    u: Any = None,
+    trajectories: Any = None,
+    axes: str | None = None,
+    u_axes: str | None = None,
+    x_f: Any = None,
+    x_u: Any = None,
+    samples: Axis | None = None,
+    periodic: Any = False,
+    length: Any = None,
+    parameters: Mapping[str, Any] | None = None,
+    first: int | str | Mapping[str, int] | None = None,
+    stride: int | str | Mapping[str, int] | None = None,
+) -> Dataset:
+    """Read inputs and their solutions, or trajectories, and print how they were read.
+
+    Each of `f`, `u`, `trajectories`, `x_f`, `x_u` and the `parameters` is a key of the file `path`,
+    a file with one array, an array or a tensor. Names joined by commas are channels. A name with
+    `*`, or a list of arrays, has one for each sample or trajectory.
+
+    Args:
+        f, u: The inputs and solutions; by default the file's "f" and, if it has one, its "u".
+        trajectories: In their place: states in time, each of which is paired with the next.
+        axes: In the arrays' order, from sample, time, x, y, z and channel. A model gets its batches
+            in this order, less time.
+        u_axes: Those of u, if they differ.
+        x_f, x_u: The coordinates of f and u.
+        samples: "rows" or "columns", as a short way to give the axes of a matrix.
+        periodic: True, or the axes that are, such as "x". Such an axis leaves out its end point.
+        length: Of the domain: a number, or one for each axis of points in the order of `axes`.
+        parameters: By name, a number for each sample or trajectory.
+        first: Read only so many samples or trajectories. By axis: {"sample": 100, "time": 20}.
+        stride: Read only every so many points. By axis: {"time": 5, "x": 4}.
+
+    The result has `inputs` and `outputs` in your axes, and `f` and `u` as a flat row a sample.
+    """
+    if not isinstance(path, str | os.PathLike | None):
+        raise InputError("the first argument is a file: give arrays as f=, u= or trajectories=")
+    options = {"f": f, "u": u, "trajectories": trajectories, "x_f": x_f, "x_u": x_u}
+    options |= {"axes": axes, "u_axes": u_axes, "samples": samples, "parameters": parameters}
+    options |= {"periodic": periodic, "length": length, "first": first, "stride": stride}
+    try:
+        return load_for_model(None if path is None else Path(path).expanduser(), **options)
+    except InputError as error:
+        raise InputError(_as_arguments(str(error))) from None
+
+
+def load_for_model(path: Path | None, *, f: Any = None, u: Any = None, **options: Any) -> Dataset:
+    """`load`, for the command line: its errors name flags, and not arguments."""
+    in_time = options.get("trajectories") is not None
+    if in_time and not (f is None and u is None):
+        raise InputError("give either trajectories, or f and u")
+    if path is None and f is None and not in_time:
+        raise InputError("give a file, or f, or trajectories")
+    if not isinstance(options.get("parameters") or {}, Mapping):
+        raise InputError('parameters takes them by name, as in {"nu": values}')
+    data = read_pairs(path, f=f, u=u, for_model=True, **options)
+    data.meta["space"] = path.stem if path else "data"
+    print(*([f"{path}:"] if path else []), *data.meta["read"], sep="\n", file=sys.stderr)
+    return data
+
+
+def _as_arguments(message: str) -> str:
+    """With `--u-axes sample,x` written as `u_axes="sample,x"`."""
+
+    def argument(match: re.Match[str]) -> str:
+        value = match[2] if match[2].isdecimal() else f'"{match[2]}"'
+        return f"{match[1].replace('-', '_')}={value}"
+
+    message = _FLAG_WITH_VALUE.sub(argument, message)
+    return _FLAG.sub(lambda match: f"`{match[1].replace('-', '_')}`", message)
