@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from spanbench.problems.direct import dataset, solve
+    from spanbench.readers.loading import load
     from spanbench.reports.plotting import plot
     from spanbench.scoring.cross_validation import cross_validate
     from spanbench.scoring.digits import score
@@ -24,6 +25,7 @@ __all__ = [
     "dataset",
     "extract_green",
     "guard",
+    "load",
     "plot",
     "score",
     "solve",
@@ -38,6 +40,7 @@ _HOMES = {
     "cross_validate": "scoring.cross_validation",
     "dataset": "problems.direct",
     "solve": "problems.direct",
+    "load": "readers.loading",
     "plot": "reports.plotting",
     "score": "scoring.digits",
     "stress_test": "stress.spaces",
