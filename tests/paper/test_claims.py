@@ -25,6 +25,7 @@ from spanbench.scoring.blocks import best_rows, block_gaps
 from spanbench.scoring.table import COLUMNS
 
 SPACES = ["fem", "poly1", "poly2", "poly3", "poly8", "cos1", "cos7", "sin1", "sin4"]
+NETWORKS = ["mlp", "deeponet"]
 SQUARES = ["sin1x1", "sin1x2", "sin2x1", "sin2x2"]
 A = green_matrices(Recipe())["hat"]
 
@@ -204,6 +205,52 @@ def test_each_criterion_can_hold_differ_and_go_untested(claim, tmp_path):
     assert judge(claim, Evidence(tmp_path, made_up.files.values()))[1] == "differs"
     outcome, verdict = judge(claim, Evidence(Path(), []))
     assert verdict == "not tested" and outcome.measured
+
+
+def single(name, content, *spaces):
+    """Some rows of a table or of Green's functions, under the name that single rows have."""
+    if isinstance(content, Probes):
+        return {f"rows/{name}": replace(content, rows={s: content.rows[s] for s in spaces})}
+    return {f"rows/{name}": content[content.train.isin(spaces)]}
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "expected"),
+    [
+        ("green_fno", single(G("fno"), green("fno", fem=0.9), "fem"), "differs"),
+        ("green_fno", single(G("fno"), green("fno", fem=0.6), "fem", "cos7"), "differs"),
+        ("green_fno", single(G("fno"), green("fno", fem=0.6), "fem"), "inconclusive"),
+        ("green_fno", single(G("fno"), ALL_HOLD[G("fno")], "fem", "cos7"), "inconclusive"),
+        ("fno_uneven", single(T("fno"), ALL_HOLD[T("fno")], "fem", "sin4"), "holds"),
+        ("fno_uneven", single(T("fno"), ALL_HOLD[T("fno")], "fem", "sin1"), "inconclusive"),
+        ("fem_row", single(T("fno"), table("fno", inside=1e12), "fem"), "differs"),
+        ("fem_row", single(T("fno"), table("fno"), "fem", "sin1"), "inconclusive"),
+        ("fno_blocks", single(T("fno"), table("fno"), *SPACES), "inconclusive"),
+    ],
+)
+def test_single_rows_decide_only_what_no_further_row_could_overturn(tmp_path, name, rows, expected):
+    reduced = results(tmp_path, rows, **changed("fno", "steps", 400, 200_000))
+    outcome, verdict = judge(next(claim for claim in CLAIMS if claim.id == name), reduced)
+    assert verdict == expected and outcome.is_from_rows == (not outcome.doubts)
+
+
+def test_a_reading_needs_only_the_rows_of_its_claim(tmp_path):
+    files = {name: (ALL_HOLD | DIFFERS["green_networks"])[name] for name in map(G, NETWORKS)}
+    for model in NETWORKS:
+        name = f"green/poisson-no_decay/{model}/all"
+        files |= single(name, ALL_HOLD[G(model)], "fem", "poly3")
+    evidence = partial(Evidence, tmp_path)
+    (row,) = conventions_table(evidence, write(tmp_path, files), ["poisson-no_decay"]).itertuples()
+    assert (row.id, row.default, row.verdict) == ("green_networks", "differs", "holds")
+
+
+def test_a_verdict_quotes_the_worst_model_and_states_the_floor(tmp_path):
+    poor = {T("mlp"): with_own("mlp", fem=0.11), T("fno"): with_own("fno", fem=2)}
+    exact = {T("linear"): linear(own=1e-32)}
+    numbers = claims_table(results(tmp_path, poor | exact)).set_index("id").number
+    assert numbers["fem_row"].startswith("worst error 2.0e+00")
+    assert "1e+24 (needs 1e8), with errors floored at 1e-24" in numbers["ood_gap"]
+    assert "floored" not in numbers["mlp_diagonal"]
 
 
 def test_no_claim_is_left_out():

@@ -40,13 +40,14 @@ def test_the_published_claims_follow_from_the_published_tables():
         for name in PAPER.names(contents.evidence(PAPER.outputs))
         if (REFERENCE / name).exists()
     ]
+    files += REFERENCE.glob("rows/*/**/*.[cn]*")
     schedules = json.loads((REFERENCE / "provenance.json").read_text())["schedules"]
     again = claims_table(Evidence(REFERENCE, files, ours=schedules, papers=PAPER.schedules))
     assert list(again.verdict) == list(read_table(REFERENCE / "claims.csv").verdict)
 
 
 def test_the_reference_is_small_at_the_papers_schedule_and_states_its_seeds():
-    assert sum(path.stat().st_size for path in REFERENCE.rglob("*")) < 10e6
+    assert sum(path.stat().st_size for path in REFERENCE.rglob("*")) < 12e6
     provenance = json.loads((REFERENCE / "provenance.json").read_text())
     for path in REFERENCE.glob("tables/*/*.csv"):
         key, table = f"{path.parent.name}/{path.stem}", read_table(path)

@@ -1,11 +1,11 @@
-r"""A table for people to read: described once, and written as text, LaTeX or HTML.
+r"""A table for people to read: described once, and written as text, LaTeX, Markdown or HTML.
 
     table = Table(rows, [Column("model"), Column("relative_mse", ".1e", heading="error")])
     print(table.text())
     write_text(path, latex_file([table]))
     render(template, table=table)  # whose source has {{ table.html() }}
 
-Every value is escaped, so names that users chose are safe in all three.
+Every value is escaped, so names that users chose are safe in LaTeX and HTML.
 """
 
 import textwrap
@@ -99,6 +99,13 @@ class Table:
             opening.append(rf"\caption{{{_escape(self.caption)}}}\label{{{self.label}}}\smallskip")
             lines = [*opening, *lines, r"\end{table}"]
         return "\n".join(lines) + "\n"
+
+    def markdown(self) -> str:
+        """For a README. It has the cells alone: no caption, headings or remarks."""
+        lines = [[column.title for column in self.columns], ["---"] * len(self.columns)]
+        for row in self.rows.to_dict("records"):
+            lines.append([each.show(row[each.name]).replace("|", r"\|") for each in self.columns])
+        return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
     def html(self) -> Markup:
         """For a page that extends base.html. On a phone each row wraps, with its headings."""

@@ -5,7 +5,7 @@ import pandas as pd
 
 from spanbench.core.datasets import Dataset
 from spanbench.scoring.green import distance
-from spanbench.span.coverage import coverage
+from spanbench.span.coverage import span_of
 
 START_COUNT = 100
 
@@ -17,7 +17,7 @@ def cure_table(start: Dataset, tests: list[Dataset], exact: np.ndarray) -> pd.Da
     """
     count = max(1, min(START_COUNT, len(start.f) // 2))
     f, u = start.f[:count], start.u[:count]
-    suggested = coverage(f).suggest(f.shape[1])
+    suggested = span_of(f).suggest(f.shape[1])
     additions = {
         "suggested": (suggested, suggested @ exact.T),
         "more of the same": (start.f[count:], start.u[count:]),

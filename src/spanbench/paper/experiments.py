@@ -21,23 +21,30 @@ ROOTS_CAVEAT = (
 
 @dataclass(frozen=True)
 class Reading:
+    words: str  # they finish the sentence "The claim holds if .."
     data: dict[str, Any] = field(default_factory=dict)  # changes to the recipe
     models: tuple[str, ...] = ()  # or some models,
     settings: dict[str, Any] = field(default_factory=dict)  # and changes to their settings
 
 
 READINGS = {
-    "symmetric": Reading({"coefficients": "symmetric"}),
-    "positive": Reading({"coefficients": "positive"}),
-    "roots": Reading({"coefficients": "roots"}),
-    "normal": Reading({"coefficients": "normal"}),
-    "space_norm": Reading({"normalization": "space"}),
-    "sample_norm": Reading({"normalization": "sample"}),
-    "set_norm": Reading({"normalization": "set"}),
+    "symmetric": Reading("coefficients are uniform on (-1, 1)", {"coefficients": "symmetric"}),
+    "positive": Reading("coefficients are positive", {"coefficients": "positive"}),
+    "roots": Reading("polynomials are drawn by their roots", {"coefficients": "roots"}),
+    "normal": Reading("coefficients are normal", {"coefficients": "normal"}),
+    "space_norm": Reading("u has unit norm in expectation", {"normalization": "space"}),
+    "sample_norm": Reading("each u has unit norm", {"normalization": "sample"}),
+    "set_norm": Reading("the whole train set has unit norm", {"normalization": "set"}),
     # Appendix B's, against Section 4.3's none.
-    "weight_decay": Reading(models=("linear",), settings={"weight_decay": 0.01}),
+    "weight_decay": Reading(
+        "the linear model has weight decay", models=("linear",), settings={"weight_decay": 0.01}
+    ),
     # Section 4.3's none, against Appendix B's, for the networks of the claim `green_networks`.
-    "no_decay": Reading(models=("mlp", "deeponet"), settings={"weight_decay": 0}),
+    "no_decay": Reading(
+        "the networks have no weight decay",
+        models=("mlp", "deeponet"),
+        settings={"weight_decay": 0},
+    ),
 }
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from spanbench.core.datasets import Dataset
 from spanbench.scoring.blocks import cells
-from spanbench.span.coverage import NEGLIGIBLE_ENERGY, coverage
+from spanbench.span.coverage import NEGLIGIBLE_ENERGY, span_of
 
 FAILS = 2  # decades above the row's own error
 
@@ -14,7 +14,7 @@ def outside_table(trains: list[Dataset], tests: list[Dataset]) -> pd.DataFrame:
     """Each test set's mean fraction of energy outside the span found in each train set."""
     rows = []
     for train in trains:
-        cover = coverage(train.f)
+        cover = span_of(train.f)
         for test in tests:
             outside = max(float(cover.outside(test.f).mean()), NEGLIGIBLE_ENERGY)
             rows.append((train.space, test.space, cover.rank, outside))

@@ -1,4 +1,4 @@
-"""report.html: the thesis, the verdicts, figures, scores, departures and provenance."""
+"""report.html: the published result, and then a run's verdicts, figures, scores and provenance."""
 
 from base64 import b64encode
 from pathlib import Path
@@ -8,16 +8,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import to_hex
 
-from spanbench.core.tables import read_table
 from spanbench.display.heatmaps import as_matrix
 from spanbench.display.page import data_uri, render
 from spanbench.display.style import ERROR_MAP
 from spanbench.paper import contents
-from spanbench.paper.claims.verdicts import FIRM
+from spanbench.paper.claims.verdicts import CLAIMS
+from spanbench.paper.reference.summary import FOUND_BY_LOOKING, MOVES, Summary, tally
+from spanbench.reports import scorecard
 from spanbench.reports.results import Results
-from spanbench.reports.scorecard import legends
-from spanbench.reports.scorecard import tables as score_tables
-from spanbench.scoring.blocks import best_rows
+from spanbench.scoring.blocks import FLOOR, best_rows
 
 
 def render_report(
@@ -28,39 +27,86 @@ def render_report(
     provenance: dict[str, Any],
     reference: Path,
 ) -> str:
-    """Each of `pictures` has its numbers beside it. `tables` are those of the heatmap on top."""
-    figures = [_figure(picture) for picture in pictures]
-    published = read_table(reference / "claims.csv").fillna("").set_index("id")
-    conventions = read_table(reference / "conventions.csv").fillna("")
-    is_firm, usual = conventions.verdict.isin(FIRM), conventions.id.map(published.verdict)
+    """A run's page, as one file. `tables` are for the heatmap that a reader can point at."""
+    published, config = Summary(reference, tables.labels), provenance["config"]
+    figures = [_embedded(picture, config["scale"]) for picture in pictures]
+    others = [_embedded(picture, "paper") for picture in other_pictures(reference)]
+    return _page(published, claims, tables, scores, figures, others, config, provenance)
+
+
+def render_reference_report(published: Summary, tables: Results, config: dict[str, Any]) -> str:
+    """The page of the published results themselves. It links the figures that lie beside it."""
+    folder = published.reference
+    others = other_pictures(folder)
+    pictures = [folder / f"figures/{name}.png" for name in contents.FIGURES]
+    figures = [_figure(path, "paper") for path in pictures if path.exists() and path not in others]
+    rows = sorted(folder.glob("scores/*.csv"))
+    scores = scorecard.gather([], rows) if rows else None
+    claims, linked = published.claims.reset_index(), [_figure(path, "paper") for path in others]
+    return _page(published, claims, tables, scores, figures, linked, config, None)
+
+
+def other_pictures(reference: Path) -> list[Path]:
+    """The published figures of other readings and of single rows, which every report shows."""
+    patterns = ("roots*", "single_rows", "rows_*")
+    return [path for name in patterns for path in sorted(reference.glob(f"figures/{name}.png"))]
+
+
+def _page(
+    published: Summary,
+    claims: pd.DataFrame,
+    tables: Results,
+    scores: pd.DataFrame | None,
+    figures: list[dict[str, Any]],
+    others: list[dict[str, Any]],
+    config: dict[str, Any],
+    run: dict[str, Any] | None,
+) -> str:
+    """`run` is the provenance of the reader's own run. The reference's page has none."""
+    depends_on = claims.id.map({claim.id: claim.depends_on for claim in CLAIMS})
+    has_spans = "spans/1d" in tables.files
     return render(
         Path(__file__).with_name("templates") / "report.html",
-        maps=[_heatmap(tables, model) for model in tables.models()],
+        published=published,
+        notes={"readings": FOUND_BY_LOOKING, "moves": MOVES, "floor": f"{FLOOR:.0e}"},
+        maps=[_heatmap(tables, model) for model in tables.models() if has_spans],
         colours=[to_hex(colour) for colour in ERROR_MAP(np.linspace(0, 1, 64))],
-        claims=claims.fillna("").to_dict("records"),
-        published=published.to_dict("index"),
-        counts=claims.verdict.value_counts().to_dict(),
+        claims=claims.assign(depends_on=depends_on).fillna("").to_dict("records"),
+        tally=tally(claims.verdict),
         figures={figure["name"]: figure for figure in figures},
-        scores=None if scores is None else score_tables(scores),
-        legends=[] if scores is None else legends(scores),
-        moved=conventions[is_firm & (conventions.verdict != usual)].to_dict("records"),
-        readings=[_figure(path) for path in sorted(reference.glob("figures/roots*.png"))],
-        provenance=provenance,
-        config=provenance["config"],
+        others={figure["name"]: figure for figure in others},
+        scores=[] if scores is None else scorecard.tables(scores),
+        legends=[] if scores is None else scorecard.legends(scores),
+        config=config,
+        run=run,
     )
 
 
-def _figure(picture: Path) -> dict[str, Any]:
-    name, numbers = picture.stem, picture.with_suffix(".csv")
-    declared, subject = contents.figure(name), name.partition("-")[2]
-    return {
-        "name": name,
-        "title": f"{declared.title}: {subject}" if subject else declared.title,
-        "target": name.replace("fig0", "fig"),
-        "caption": declared.caption,
-        "image": data_uri(picture.read_bytes()),
-        "numbers": b64encode(numbers.read_bytes()).decode() if numbers.exists() else "",
-    }
+def _figure(picture: Path, scale: str) -> dict[str, Any]:
+    """A figure's words, the command that makes it, and links to its files under `figures/`."""
+    name, subject = picture.stem, picture.stem.partition("-")[2]
+    command = "./run snakemake --cores 1 publish"
+    if name == "single_rows":
+        title, caption = (
+            "Single rows",
+            "Each stands under the published row that it is set against.",
+        )
+    elif name.startswith("rows_"):
+        title = f"Figure 10 for single rows, under {subject or 'our reading'}"
+        caption = contents.figure("fig10").caption
+    else:
+        declared = contents.figure(name)
+        title = f"{declared.title}: {subject}" if subject else declared.title
+        caption = declared.caption
+        command = f"./run snakemake --cores 8 {name.replace('fig0', 'fig')} --config scale={scale}"
+    files = {"image": f"figures/{name}.png", "numbers": f"figures/{name}.csv"}
+    return {"name": name, "title": title, "caption": caption, "command": command} | files
+
+
+def _embedded(picture: Path, scale: str) -> dict[str, Any]:
+    numbers = b64encode(picture.with_suffix(".csv").read_bytes()).decode()
+    files = {"image": data_uri(picture.read_bytes()), "numbers": f"data:text/csv;base64,{numbers}"}
+    return _figure(picture, scale) | files
 
 
 def _heatmap(results: Results, model: str) -> dict[str, Any]:

@@ -39,7 +39,7 @@ class Artifact:
 
 def save_figure(artifact: Artifact, files: list[Path], results: Results, scale: str) -> None:
     figure, numbers = artifact.draw(results, *files[0].stem.split("-")[1:])
-    _stamp(figure, results, scale)
+    stamp(figure, results, scale)
     for file in files:
         if file.suffix == ".csv":
             write_table(file, numbers)
@@ -47,7 +47,7 @@ def save_figure(artifact: Artifact, files: list[Path], results: Results, scale: 
             write_figure(file, figure)
 
 
-def _stamp(figure: Figure, results: Results, scale: str) -> None:
+def stamp(figure: Figure, results: Results, scale: str) -> None:
     """Say on the figure's face how much training is behind it."""
     models: dict[str, list[str]] = {}
     for model, words in dict.fromkeys((each.model, str(each)) for each in results.used):

@@ -34,7 +34,7 @@ _UNRANKED = "These are at each model's own training, and only the leaderboard's 
 def gather(local: list[Path], published: list[Path]) -> pd.DataFrame:
     """This run's rows, then the published ones that add to them. `apart` says if those compare."""
     rows = [read_table(path).assign(source="this run") for path in local]
-    rows += [read_table(path).assign(source=path.parents[1].name) for path in published]
+    rows += [read_table(path).assign(source="reference") for path in published]
     scores = pd.concat(rows, ignore_index=True)
     settings = [_setting(row) for _, row in scores.iterrows()]
     scores["apart"] = [differences(setting, settings[0]) for setting in settings]
@@ -54,7 +54,7 @@ def tables(scores: pd.DataFrame) -> tuple[Table, Table]:
         f"{row.samples:,} samples"
         for row in scores.fillna({"steps": 0, "full_steps": 0}).itertuples()
     ]
-    headings = [reason and f"Not comparable with this run ({reason}):" for reason in scores.apart]
+    headings = [f"Not comparable with this run ({why}):" if why else "" for why in scores.apart]
     rows = scores.assign(training=trainings, heading=headings, range=seed_range(scores))
     parts = [part for part in PARTS if rows[f"{part}_digits"].notna().any()]
     digits = [Column("digits", ".2f"), Column("range", "s")]

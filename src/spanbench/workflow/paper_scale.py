@@ -39,5 +39,5 @@ def paper_scope() -> Scope:
         for model in study.models(name):
             schedule = study.run_spec(name, model, 0).schedule()
             schedules[f"{name}/{model}"] = schedule | recipe.physics | counts
-    extent = study.config.model_dump(include={"spaces", "order_2d", "sweep_limit"})
-    return Scope(study.outputs, list(study.readings), schedules, extent, labels(study))
+    config = study.config.model_dump()
+    return Scope(study.outputs, list(study.readings), schedules, config, labels(study))

@@ -8,7 +8,7 @@ import pandas as pd
 from spanbench.paper.claims.trials import Outcome
 from spanbench.problems.spaces import PAPER_SPACES
 from spanbench.reports.results import Missing, Results
-from spanbench.scoring.blocks import LEARNED, block_gaps
+from spanbench.scoring.blocks import FLOOR, LEARNED, block_gaps
 
 OPERATOR_MODELS = ("linear", "deep_linear", "mlp", "deeponet", "fno", "pi_deeponet")
 FAMILIES = ("poly", "cos", "sin")
@@ -43,7 +43,14 @@ def about_gaps(holds: bool, number: str, gaps: pd.DataFrame) -> Outcome:
     """The outcome of a claim about gaps. It is in doubt if a block was not learned at all."""
     unlearned = ", ".join(gaps.index[gaps.own >= LEARNED])
     doubts = (f"nothing was learned on {unlearned}",) if unlearned else ()
-    return Outcome(bool(holds), number, describe(gaps), doubts)
+    return Outcome(bool(holds), floored(number, gaps.own.min()), describe(gaps), doubts)
+
+
+def floored(number: str, smallest_error: float) -> str:
+    """Say so beside a number that would be another one without the floor on errors."""
+    if smallest_error > FLOOR:
+        return number
+    return f"{number}, with errors floored at {FLOOR:.0e}"
 
 
 def describe(gaps: pd.DataFrame) -> str:

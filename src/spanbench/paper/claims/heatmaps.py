@@ -10,11 +10,13 @@ from spanbench.paper.claims.criteria import (
     OPERATOR_MODELS,
     about_gaps,
     describe,
+    floored,
     gaps_of,
     paper_table,
     pick,
 )
 from spanbench.paper.claims.trials import Claim, Evidence, Outcome, for_each
+from spanbench.paper.row_errors import worst_errors
 from spanbench.reports.results import Missing
 from spanbench.scoring.blocks import FLOOR, LEARNED, best_rows, block_gaps, cells, own_errors
 
@@ -48,22 +50,22 @@ def ood_gap(results: Evidence) -> Outcome:
     def test(model: str) -> Outcome:
         best = best_rows(paper_table(results, model))
         ratio = (best.mse / best.train_mse.clip(lower=FLOOR)).max()
-        number = f"largest ratio {ratio:.0e} (needs 1e8)"
-        return Outcome(ratio > 1e8, number, f"largest ratio {ratio:.0e}", nearness=ratio)
+        number = floored(f"largest ratio {ratio:.0e} (needs 1e8)", best.train_mse.min())
+        return Outcome(ratio > 1e8, number, f"largest ratio {ratio:.0e}", extremity=ratio)
 
     return for_each(results, OPERATOR_MODELS, test, any_one=True)
 
 
 def fem_row(results: Evidence) -> Outcome:
     def test(model: str) -> Outcome:
-        worst = cells(paper_table(results, model)).groupby("train").error.max().dropna()
+        worst = worst_errors(paper_table(results, model))
         fem, others = pick(worst, ["fem"]).item(), worst.drop("fem", errors="ignore")
-        if others.empty:
+        if others.empty and fem < LEARNED:
             raise Missing(f"{model} has no other row")
-        limit = min(LEARNED, others.min())
+        limit = min([LEARNED, *others])
         number = f"worst error {fem:.1e} (needs under {limit:.2g})"
-        measured = f"{fem:.1e} ({others.idxmin()}: {others.min():.1e})"
-        return Outcome(fem < limit, number, measured, nearness=fem / limit)
+        rival = "".join(f" ({space}: {error:.1e})" for space, error in others.nsmallest(1).items())
+        return Outcome(fem < limit, number, f"{fem:.1e}{rival}", extremity=fem)
 
     return for_each(results, OPERATOR_MODELS, test)
 
@@ -96,7 +98,7 @@ def pi_floor(results: Evidence) -> Outcome:
     def test(model: str) -> Outcome:
         floor, own = (own_errors(paper_table(results, m)).median() for m in ("pi_deeponet", model))
         number = f"median own error {own:.0e} (needs under its {floor:.0e})"
-        return Outcome(own <= floor, number, f"{own:.1e} against {floor:.1e}", nearness=own)
+        return Outcome(own <= floor, number, f"{own:.1e} against {floor:.1e}", extremity=own)
 
     paper_table(results, "pi_deeponet")  # without it there is nothing to compare with
     return for_each(results, [m for m in OPERATOR_MODELS if m != "pi_deeponet"], test)
@@ -107,7 +109,7 @@ def noise_floor(results: Evidence) -> Outcome:
         own_errors(paper_table(results, "linear", name)).median() for name in ("poisson", "noise")
     )
     blocks = triangular("linear", "noise", ("cos", "sin"))(results)
-    rise = f"own error up {noisy / clean:.0e} times (needs 1,000)"
+    rise = floored(f"own error up {noisy / clean:.0e} times (needs 1,000)", clean)
     return replace(
         blocks,
         holds=blocks.holds and noisy >= 1000 * clean,
@@ -150,9 +152,9 @@ CLAIMS = [
           TRIANGULAR, triangular("linear")),
     Claim("ood_gap", "1", "fig04", "Test error can exceed 1e8 times training error.",
           "some cell does", ood_gap),
-    Claim("fem_row", "4.3", "fig11", "Training on fem is good everywhere.",
+    Claim("fem_row", "4.3", "by_row", "Training on fem is good everywhere.",
           "for each operator model, its worst error is the lowest of all rows, and under 0.1",
-          fem_row),
+          fem_row, f"{LAW}, and weight decay", rows_can_show=("differs",)),
     Claim("deep_linear_mixed", "4.3", "fig04",
           "The deep linear model generalizes on sines and cosines, not on polynomials.",
           "the cos and sin blocks generalize, and the poly block does not", deep_linear_mixed, LAW),
@@ -168,7 +170,7 @@ CLAIMS = [
     Claim("deeponet_dips", "4.3", "fig05", "The DeepONet's diagonal is lowest.",
           "all three subspace gaps above 0.1", dips("deeponet", 0.1), LAW),
     Claim("fno_uneven", "4.3", "fig05", "The FNO fits some spaces badly.",
-          "own errors span a factor of 1,000", fno_uneven),
+          "own errors span a factor of 1,000", fno_uneven, rows_can_show=("holds",)),
     Claim("pi_floor", "4.3", "fig06", "The physics-informed model has the highest floor.",
           "highest median own error of the operator models", pi_floor),
     Claim("noise_floor", "4.3", "fig07", "Noise raises the floor and keeps the blocks.",

@@ -1,23 +1,23 @@
 """Claims about the learned operator itself: Theorem 3.2 and the Green's functions."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from spanbench.paper.claims.criteria import listed, pick, slope
 from spanbench.paper.claims.trials import Claim, Evidence, Outcome, for_each
+from spanbench.paper.row_errors import SHOWS, impulse_errors, inverse_errors
 from spanbench.paper.theory.trained import linear_against_theory
 from spanbench.problems.spaces import PAPER_SPACES
 from spanbench.reports.results import Missing
-from spanbench.scoring.green import distance, interior_inverse, percent
+from spanbench.scoring.green import interior_inverse, percent
 
-SHOWS = 0.25
 WELL_CONDITIONED = 30  # descent slows with its square, and then still converges in the steps taken
 
 
 def _impulse_errors(results: Evidence, model: str) -> pd.Series:
-    probes = results.green(model)
-    errors = {space: distance(row["impulse"], probes.exact) for space, row in probes.rows.items()}
-    return pd.Series(errors).reindex(PAPER_SPACES).dropna()
+    return impulse_errors(results.green(model)).reindex(PAPER_SPACES).dropna()
 
 
 def gd_projection(results: Evidence) -> Outcome:
@@ -57,13 +57,10 @@ def green_linear(results: Evidence) -> Outcome:
 
 
 def inverse_only_fem(results: Evidence) -> Outcome:
-    probes = results.green("linear")
-    others = _impulse_errors(results, "linear").index.drop("fem", errors="ignore")
-    if others.empty:
+    errors = inverse_errors(results.green("linear")).reindex(PAPER_SPACES).dropna()
+    nearest = errors.drop("fem", errors="ignore")
+    if nearest.empty:
         raise Missing("linear has no row but fem")
-    exact = interior_inverse(probes.exact)
-    errors = {s: distance(interior_inverse(probes.rows[s]["impulse"]), exact) for s in others}
-    nearest = pd.Series(errors).fillna(np.inf)
     measured = f"the nearest, {nearest.idxmin()}, has error {nearest.min():.2g}"
     return Outcome(
         nearest.min() > 0.5, f"nearest error {nearest.min():.2g} (needs over 0.5)", measured
@@ -77,17 +74,23 @@ def green_networks(results: Evidence) -> Outcome:
         if cubic <= SHOWS:
             number = f"error {percent(cubic)} on poly3 (needs over 25%)"
         measured = f"error {percent(fem)} on fem, {percent(cubic)} on poly3"
-        return Outcome(fem <= SHOWS < cubic, number, measured, nearness=fem)
+        return Outcome(fem <= SHOWS < cubic, number, measured)
 
-    return for_each(results, ["mlp", "deeponet"], test)
+    outcome = for_each(results, ["mlp", "deeponet"], test)
+    return replace(outcome, number=outcome.measured) if outcome.holds else outcome
 
 
 def green_fno(results: Evidence) -> Outcome:
     errors = _impulse_errors(results, "fno")
+    others = errors.drop("cos7", errors="ignore")
+    quoted = errors[errors.index.isin(["fem", "cos7"]) | (errors == errors.min())]
+    measured = "error " + ", ".join(f"{percent(e)} on {space}" for space, e in quoted.items())
+    if others.min() <= SHOWS:  # one such row is enough, whatever cos7 shows
+        number = f"error {percent(others.min())} on {others.idxmin()} (needs over 25%)"
+        return Outcome(False, number, measured)
     cos7 = pick(errors, ["cos7", "fem"])["cos7"]
-    best = f"its best row is {errors.idxmin()}, with error {percent(errors.min())}"
     number = f"error {percent(cos7)} on cos7 (needs to be its lowest)"
-    return Outcome(errors.idxmin() == "cos7", number, f"{best}; cos7 has {percent(cos7)}")
+    return Outcome(cos7 <= others.min(), number, measured)
 
 
 def grid_scaling(results: Evidence) -> Outcome:
@@ -109,13 +112,14 @@ CLAIMS = [
           "Trained on fem, W is A, and its inverse is a local stencil.",
           "within 1%; 95% of the inverse's energy on three diagonals", green_linear,
           spaces=(), is_exact=True),
-    Claim("inverse_only_fem", "Fig. 9", "fig09", "No other W can be inverted.",
+    Claim("inverse_only_fem", "Fig. 9", "by_row", "No other W can be inverted.",
           "no other row's inverse is within 50% of A's", inverse_only_fem),
     Claim("green_networks", "4.4", "fig10", "The MLP and DeepONet show A on fem, and not on poly3.",
           "Eq. 14 less its offset is within 25% of A on fem only, for each", green_networks,
-          spaces=()),
-    Claim("green_fno", "4.4", "fig10", "The FNO shows A only on cos7.",
-          "cos7 is its best row by Eq. 14 less its offset", green_fno),
+          "weight decay", spaces=(), rows_can_show=("holds", "differs")),
+    Claim("green_fno", "4.4", "by_row", "The FNO shows A only on cos7.",
+          "by Eq. 14 less its offset, cos7 is its best row, and no other is within 25% of A",
+          green_fno, rows_can_show=("differs",)),
     Claim("grid_scaling", "App. D", "fig12", "W keeps its shape and scales with h.",
           "on fem, the largest entry's slope in h is within 0.1 of 1", grid_scaling, spaces=()),
 ]  # fmt: skip

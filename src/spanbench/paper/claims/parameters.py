@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from spanbench.paper.claims.criteria import listed, paper_table, pick, slope
+from spanbench.paper.claims.criteria import floored, listed, paper_table, pick, slope
 from spanbench.paper.claims.trials import Claim, Evidence, Outcome, for_each
 from spanbench.paper.experiments import POLYNOMIALS, STENCILS
 from spanbench.paper.theory.trend import ENOUGH_RUNS, by_degree, degree_trend
@@ -25,7 +25,7 @@ def fd_exact(results: Evidence) -> Outcome:
         if np.isnan(worst):
             raise Missing(f"{model} has no result below degree {STENCILS[model]}")
         number = f"error {worst:.0e} (needs under 1e-10)"
-        return Outcome(worst < 1e-10, number, f"at most {worst:.0e}", nearness=worst)
+        return Outcome(worst < 1e-10, number, f"at most {worst:.0e}", extremity=worst)
 
     return for_each(results, STENCILS, test)
 
@@ -51,7 +51,7 @@ def fd_degree(results: Evidence) -> Outcome:
             raise Missing(f"{model} needs two degrees of {STENCILS[model]} or more")
         least = (means / means.shift()).min()
         number = f"each degree multiplies it by {least:.2f} or more (needs over 1)"
-        return Outcome(least > 1, number, listed(means), nearness=-least)
+        return Outcome(least > 1, number, listed(means), extremity=-least)
 
     return for_each(results, STENCILS, test)
 
@@ -69,7 +69,9 @@ def fd_fem(results: Evidence) -> Outcome:
 def fd_single_mode(results: Evidence) -> Outcome:
     own = pick(own_errors(paper_table(results, "fd")), ["poly1", "sin1", "cos1"])
     measured = f"own errors at most {own.max():.0e}"
-    return Outcome(own.max() < 1e-20, f"{measured} (needs under 1e-20)", measured)
+    return Outcome(
+        own.max() < 1e-20, floored(f"{measured} (needs under 1e-20)", own.max()), measured
+    )
 
 
 def fd_roundoff(results: Evidence) -> Outcome:
@@ -105,7 +107,8 @@ def pinn_degree(results: Evidence) -> Outcome:
     trend = degree_trend(errors)
     weak = f"{trend.runs} runs are too few to detect a trend reliably; that takes {ENOUGH_RUNS}"
     doubts = (weak,) if trend.runs < ENOUGH_RUNS else ()
-    return Outcome(trend.p < 0.05, f"p = {trend.p:.2g} (needs under 0.05)", str(trend), doubts)
+    number = f"rank correlation {trend.rho:.2f}, with p = {trend.p:.2g} (needs under 0.05)"
+    return Outcome(trend.p < 0.05, number, str(trend), doubts)
 
 
 CLAIMS = [
@@ -122,7 +125,8 @@ CLAIMS = [
           "own errors under 1e-20", fd_single_mode, spaces=(), is_exact=True),
     Claim("fd_roundoff", "Fig. 13", "fig13", "The parameter error rises again on fine grids.",
           "some curve ends 10 times above its minimum, at 65,536 intervals", fd_roundoff),
-    Claim("eq35", "A.2", "fig02", "Eq. 35 is the case p = 2.", "symbolic equality", eq35),
+    Claim("eq35", "A.2", "fig02", "Eq. 35 is the case p = 2.", "symbolic equality", eq35,
+          erratum="An erratum in the paper"),
     Claim("pinn_degree", "4.2", "fig03", "The PINN's parameter error rises with the degree.",
           "positive rank correlation at the 5% level", pinn_degree, "the law of the coefficients"),
 ]  # fmt: skip

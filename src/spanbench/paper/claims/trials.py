@@ -26,7 +26,8 @@ class Outcome:
     measured: str  # all the numbers
     doubts: tuple[str, ...] = ()  # why this run cannot decide, whichever way the number points
     is_weighed: bool = False  # its models' budgets are already among the doubts
-    nearness: float = 0  # among several models, the one nearest to the limit has the most
+    extremity: float = 0  # among several models, the number of the one with the most is quoted
+    is_from_rows: bool = False  # single rows at the full schedule decided it
 
 
 class Evidence(Results):
@@ -42,8 +43,13 @@ class Evidence(Results):
         papers: Schedules | None = None,
     ) -> None:
         super().__init__(root, files, poisson, labels)
-        self.ours, self.papers = ours or {}, papers or {}
+        self.root, self.ours, self.papers = root, ours or {}, papers or {}
         self.needs: Iterable[str] = ()  # the spaces that the claim in hand was made for
+
+    def single_rows(self) -> "Evidence":
+        """The rows under `rows/` alone. Publishing takes them only at the paper's schedule."""
+        files = [path for name, path in self.files.items() if name.startswith("rows/")]
+        return Evidence(self.root / "rows", files, self.poisson, self.labels)
 
     def weigh(self, test: Callable[[], Outcome]) -> Outcome:
         """Run `test`, and add the doubts about each model that it reads."""
@@ -88,6 +94,9 @@ class Claim:
     depends_on: str = ""  # a convention under whose other readings the verdict moves
     spaces: tuple[str, ...] = PAPER_SPACES  # those that its criterion was made for
     is_exact: bool = False  # a pass is to round-off, so more training could not undo it
+    # The verdicts that some rows can establish, because no further row could overturn them.
+    rows_can_show: tuple[str, ...] = ()
+    erratum: str = ""  # why it differs, if no training or convention enters
 
 
 def for_each(
@@ -112,7 +121,7 @@ def for_each(
     firm = [model for model in decisive if not outcomes[model].doubts]
     if not outcomes or (absent and not decisive and not any_one):
         raise Missing(measured)
-    model = (firm or decisive or [max(outcomes, key=lambda name: outcomes[name].nearness)])[0]
+    model = max(firm or decisive or outcomes, key=lambda name: outcomes[name].extremity)
     doubts = [] if firm else [text for each in outcomes.values() for text in each.doubts] + absent
     number = f"{outcomes[model].number}, for {model}"
     return Outcome(outcomes[model].holds, number, measured, tuple(dict.fromkeys(doubts)), True)

@@ -15,7 +15,23 @@ FIRM = ("holds", "differs")
 
 
 def judge(claim: Claim, results: Evidence) -> tuple[Outcome, str]:
-    """The outcome and the verdict. Afterwards `results.used` tells what the claim read."""
+    """The outcome and the verdict. Afterwards `results.used` tells what the claim read.
+
+    Where whole heatmaps cannot decide, single rows may, as far as `claim.rows_can_show`.
+    """
+    outcome, verdict = _judge(claim, results)
+    if verdict in FIRM or not claim.rows_can_show:
+        return outcome, verdict
+    rows = results.single_rows()
+    found, shown = _judge(replace(claim, spaces=()), rows)
+    if shown not in claim.rows_can_show:
+        return outcome, verdict
+    results.used[:] = rows.used
+    measured = f"of single rows at the full schedule: {found.measured}"
+    return replace(found, measured=measured, is_from_rows=True), shown
+
+
+def _judge(claim: Claim, results: Evidence) -> tuple[Outcome, str]:
     results.used.clear()
     results.needs = claim.spaces
     try:
@@ -42,7 +58,8 @@ def claims_table(results: Evidence) -> pd.DataFrame:
         row = {key: getattr(claim, key) for key in ("id", "section", "claim", "criterion")}
         row["measured"] = outcome.measured + "".join(f" [{note}]" for note in notes)
         row |= {"verdict": verdict, "number": outcome.number, "reason": "; ".join(outcome.doubts)}
-        rows.append(row | {"budget": _budgets(results), "figure": claim.figure})
+        figure = "single_rows" if outcome.is_from_rows else claim.figure
+        rows.append(row | {"budget": _budgets(results), "figure": figure})
     return pd.DataFrame(rows)
 
 
@@ -56,7 +73,8 @@ def conventions_table(
     rows = []
     for experiment in readings:
         other = evidence(files, experiment)
-        models = {name.split("/")[2] for name in other.files if f"/{experiment}/" in name}
+        names = [name.removeprefix("rows/") for name in other.files]
+        models = {name.split("/")[2] for name in names if f"/{experiment}/" in name}
         shared = [path for name, path in other.files.items() if _is_about(name, models)]
         ours = evidence(shared, "poisson")
         for claim in CLAIMS:

@@ -49,11 +49,16 @@ def _stencil(results: Results, model: str) -> dict[tuple[str, str], pd.Series]:
     theory = results.frame("theory/stencils").query(f"order == {STENCILS[model]}")
     errors = theory.pivot(index="degree", columns="independent", values="error").abs()
     runs = by_degree(results.parameters(model).set_index("space").error)
-    return {
+    curves = {
         ("theory, random coefficients of f", "-"): errors["f"],
         ("theory, random coefficients of u", "--"): errors["u"],
         ("experiment", "ko"): runs.groupby("degree").mean(),
     }
+    if len(printed := theory[theory.is_eq35]):
+        curves["Eq. 35, at the degree where it holds", "rx"] = printed.set_index(
+            "degree"
+        ).error.abs()
+    return curves
 
 
 FIGURE = Artifact(

@@ -11,12 +11,14 @@ from spanbench.scoring.green import distance, percent
 
 def draw(results: Results) -> Drawn:
     models = {model: results.green(model) for model in results.models(kind="green")}
-    spaces = [name for name in ("poly3", "fem", "cos7") if name in next(iter(models.values())).rows]
+    probed = {space for probes in models.values() for space in probes.rows}
+    spaces = [name for name in ("poly3", "fem", "cos7") if name in probed]
     figure, numbers = new_figure(max(3.9 * len(spaces), 4.5), 3.05 * len(models) + 0.3), []
     parts = figure.subfigures(len(models), len(spaces), squeeze=False)
     for row, (model, probes) in zip(parts, models.items(), strict=True):
         for part, space in zip(row, spaces, strict=True):
-            found = probes.rows[space]
+            if not (found := probes.rows.get(space)):
+                continue
             matrices = {"impulses": found["impulse"], "around data": found["around"]}
             errors = {name: distance(matrix, probes.exact) for name, matrix in matrices.items()}
             axes = part.subplot_mosaic([["top", "top"], list(matrices)], height_ratios=[1, 1.6])
@@ -29,7 +31,7 @@ def draw(results: Results) -> Drawn:
                 )
             table = as_rows(matrices).assign(model=model, space=space)
             numbers.append(table.assign(error=table.matrix.map(errors)))
-    parts[0, 0].axes[0].legend(ncols=3, fontsize=6)
+    figure.axes[0].legend(ncols=3, fontsize=6)
     return figure, pd.concat(numbers)
 
 

@@ -13,6 +13,7 @@ from spanbench.core.storage import read_json, write_json
 from spanbench.core.tables import read_table, write_table
 from spanbench.paper.contents import FIGURES, packed
 from spanbench.paper.reference.packs import unpack
+from spanbench.paper.reference.rows import drop_rows, merge_rows, row_files
 from spanbench.paper.reference.scope import Scope
 from spanbench.scoring.table import read_cross_table
 
@@ -48,11 +49,34 @@ def merge_pack(
     ones, the same seeds replace them, and a longer schedule replaces a shorter one.
     """
     allowed = paper.names(packed(paper.outputs, FIGURES, paper.readings))
-    manifest, names = unpack(pack, scratch, allowed)
+    single = [name for key in paper.schedules for name in row_files(key)]
+    manifest, names = unpack(pack, scratch, allowed + single)
+    if manifest["schedules"] or "rows" not in manifest:
+        names = [name for name in names if name in allowed]
+        _merge_heatmaps(pack, manifest, {n: scratch / n for n in names}, reference, paper, reduced)
+    for key, schedule in manifest.get("rows", {}).items():
+        published = _published(reference)["schedules"]
+        if _is_papers(key, published.get(key, {"steps": 0}), paper, False):
+            print(f"{pack}: left out, since its whole heatmap is published: {key}")
+            continue
+        if f"poisson/{key.split('/')[-1]}" not in published:
+            raise InputError(f"{pack}: the rows of {key} have no published heatmap to stand beside")
+        if not _is_papers(key, schedule, paper, False) or not {*row_files(key)} <= {*names}:
+            raise InputError(f"{pack} has no whole rows of {key} at the paper's full schedule")
+        merge_rows(key, scratch, reference, {"schedule": schedule, **manifest["provenance"]})
+
+
+def _merge_heatmaps(
+    pack: Path,
+    manifest: dict[str, Any],
+    files: dict[str, Path],
+    reference: Path,
+    paper: Scope,
+    reduced: list[str],
+) -> None:
     config, schedules = manifest["provenance"]["config"], manifest["schedules"]
     other = {key for key, value in paper.extent.items() if config[key] != value}
-    path = reference / "provenance.json"
-    before = read_json(path) if path.exists() else {"sources": [], "schedules": {}}
+    path, before = reference / "provenance.json", _published(reference)
     taken = {
         key: schedule
         for key, schedule in schedules.items()
@@ -65,13 +89,15 @@ def merge_pack(
     if short := sorted(set(schedules) - set(taken)):
         print(f"{pack}: left out, not at the paper's schedule: {', '.join(short)}")
     for key in taken:
+        if _is_papers(key, taken[key], paper, False):
+            drop_rows(key, reference)  # the whole heatmap has them now
         if before["schedules"].get(key, taken[key])["steps"] < taken[key]["steps"]:
-            _forget(key, before, [reference / name for name in allowed if owner(name) == key])
+            _forget(key, before, reference)
 
     partial = {"order_2d": "spans/2d.csv", "sweep_limit": "sweeps/stencils.csv"}
     seeds: Seeds = {}
-    for name in sorted(set(names) - {partial[key] for key in other}):
-        whose, source, target = owner(name), scratch / name, reference / name
+    for name in sorted(set(files) - {partial[key] for key in other}):
+        whose, source, target = owner(name), files[name], reference / name
         if whose and whose not in taken:
             continue
         if whose and name.startswith(("tables/", "losses/", "parameters/")):
@@ -85,15 +111,21 @@ def merge_pack(
     _record(path, before, {"seeds": seeds, **source_record}, before["schedules"] | taken, paper)
 
 
+def _published(reference: Path) -> dict[str, Any]:
+    path = reference / "provenance.json"
+    return read_json(path) if path.exists() else {"sources": [], "schedules": {}}
+
+
 def _is_papers(key: str, schedule: dict[str, Any], paper: Scope, may_be_shorter: bool) -> bool:
     full = paper.schedules.get(key, {})
     is_shorter = may_be_shorter and schedule["steps"] < full.get("steps", 0)
     return full == schedule | ({"steps": full["steps"]} if is_shorter else {})
 
 
-def _forget(key: str, provenance: dict[str, Any], files: list[Path]) -> None:
-    for file in files:
-        file.unlink(missing_ok=True)
+def _forget(key: str, provenance: dict[str, Any], reference: Path) -> None:
+    for file in sorted(filter(Path.is_file, reference.rglob("*"))):
+        if owner(file.relative_to(reference).as_posix()) == key:
+            file.unlink()
     for source in provenance["sources"]:
         source["seeds"].pop(key, None)
 
@@ -102,7 +134,7 @@ def _merge_table(source: Path, target: Path, is_cross: bool) -> list[int]:
     new = read_cross_table(source) if is_cross else read_table(source)
     old = read_table(target) if target.exists() else new
     joined = pd.concat([old[~old.seed.isin(new.seed)], new])
-    # Five digits keep the whole study under 10 MB. A parameter's error lies in its last digits.
+    # Five digits keep the whole study small. A parameter's error lies in its last digits.
     write_table(target, joined.sort_values("seed", kind="stable"), "%.4e" if is_cross else None)
     return sorted(map(int, new.seed.unique()))
 

@@ -1,4 +1,4 @@
-"""Take packs into the reference results, and remake its claims, scores and figures."""
+"""Take packs into the reference results, and remake its claims, scores, figures and pages."""
 
 import shutil
 from pathlib import Path
@@ -6,14 +6,18 @@ from tempfile import TemporaryDirectory
 
 from PIL import Image
 
-from spanbench.core.storage import atomic, read_json
+from spanbench.core.storage import atomic, read_json, write_text
 from spanbench.core.tables import write_table
+from spanbench.display.style import write_figure
 from spanbench.paper import contents
 from spanbench.paper.claims.trials import Evidence
 from spanbench.paper.claims.verdicts import claims_table, conventions_table
 from spanbench.paper.reference.merging import merge_pack, owner
+from spanbench.paper.reference.rows import draw_moves, read_records, row_files
 from spanbench.paper.reference.scope import Scope
-from spanbench.reports.artifacts import save_figure
+from spanbench.paper.reference.summary import Summary
+from spanbench.paper.report import render_reference_report
+from spanbench.reports.artifacts import Drawn, stamp
 from spanbench.reports.results import Results
 from spanbench.reports.scores import score
 
@@ -26,44 +30,87 @@ def publish(packs: list[Path], reference: Path, paper: Scope, reduced: list[str]
             shutil.copytree(reference, staged)
         for index, pack in enumerate(packs):
             merge_pack(pack, Path(scratch, str(index)), staged, paper, reduced)
-        _remake(staged, paper)
+        _judge(staged, paper)
+        _draw(staged, paper)
+        _draw_rows(staged, paper)
+        summary = Summary(staged, paper.labels)
+        write_text(staged / "README.md", summary.markdown())
+        tables = _results(staged, paper, paper.outputs.heatmaps(among=paper.outputs.operators()))
+        write_text(staged / "report.html", render_reference_report(summary, tables, paper.config))
         for file in filter(Path.is_file, staged.rglob("*")):
             with atomic(reference / file.relative_to(staged)) as stream:
                 stream.write(file.read_bytes())
+        for file in sorted(filter(Path.is_file, reference.rglob("*"))):
+            if not (staged / file.relative_to(reference)).exists():  # a longer run has replaced it
+                file.unlink()
 
 
-def _remake(reference: Path, paper: Scope) -> None:
-    outputs = paper.outputs
+def _present(reference: Path, paper: Scope, files: list[str]) -> list[Path]:
+    return [reference / name for name in paper.names(files) if (reference / name).exists()]
 
-    def present(files: list[str]) -> list[Path]:
-        return [reference / name for name in paper.names(files) if (reference / name).exists()]
 
-    def results(files: list[str]) -> Results:
-        return Results(reference, present(files), labels=paper.labels)
+def _results(reference: Path, paper: Scope, files: list[str]) -> Results:
+    return Results(reference, _present(reference, paper, files), labels=paper.labels)
+
+
+def _row_files(reference: Path) -> list[Path]:
+    return [reference / name for key in read_records(reference) for name in row_files(key)]
+
+
+def _judge(reference: Path, paper: Scope) -> None:
+    """Write claims.csv, conventions.csv and the scores."""
+    outputs, rows = paper.outputs, _row_files(reference)
+    schedules = read_json(reference / "provenance.json")["schedules"]
 
     def evidence(files: list[Path], experiment: str = "poisson") -> Evidence:
-        schedules = read_json(reference / "provenance.json")["schedules"]
         return Evidence(reference, files, experiment, paper.labels, schedules, paper.schedules)
 
-    claims = claims_table(evidence(present(contents.evidence(outputs))))
-    write_table(reference / "claims.csv", claims)
-    if readings := sorted(folder.name for folder in reference.glob("tables/poisson-*")):
-        files = present(contents.convention_evidence(outputs, readings))
-        write_table(reference / "conventions.csv", conventions_table(evidence, files, readings))
+    files = _present(reference, paper, contents.evidence(outputs)) + rows
+    write_table(reference / "claims.csv", claims_table(evidence(files)))
+    experiments = {key.split("/")[0] for key in [*schedules, *read_records(reference)]}
+    readings = sorted(experiments & set(paper.readings))
+    files = _present(reference, paper, contents.convention_evidence(outputs, readings)) + rows
+    write_table(reference / "conventions.csv", conventions_table(evidence, files, readings))
     for model in outputs.operators():
-        inputs = outputs.of_model(model)
-        if present(outputs.greens([model], "all")):
-            row = score(results(inputs), model, paper.schedules[f"poisson/{model}"])
+        if _present(reference, paper, outputs.greens([model], "all")):
+            results = _results(reference, paper, outputs.of_model(model))
+            row = score(results, model, paper.schedules[f"poisson/{model}"])
             write_table(reference / "scores" / f"{model}.csv", row)
+
+
+def _draw(reference: Path, paper: Scope) -> None:
+    """Each figure that has a published result to show."""
     for name in contents.FIGURES:
-        inputs = contents.figure_inputs(outputs, name)
-        owners = {owner(str(file.relative_to(reference))) or "" for file in present(inputs)}
-        if any(
-            key.startswith("poisson-") if contents.figure(name).is_extra else key for key in owners
-        ):
-            picture = reference / "figures" / f"{name}.png"
-            save_figure(contents.figure(name), [picture], results(inputs), "paper")
-            _shrink(picture)
+        results = _results(reference, paper, contents.figure_inputs(paper.outputs, name))
+        owners = {owner(str(file.relative_to(reference))) for file in results.files.values()}
+        needed = "poisson-" if contents.figure(name).is_extra else ""
+        if any(key and key.startswith(needed) for key in owners):
+            _save(reference / "figures" / name, contents.figure(name).draw(results), results)
+
+
+def _draw_rows(reference: Path, paper: Scope) -> None:
+    """The single rows beside the published ones, and Fig. 10 for those that it has a place for."""
+    for old in [*reference.glob("figures/single_rows.*"), *reference.glob("figures/rows_*")]:
+        old.unlink()
+    records, files, fig10 = read_records(reference), _row_files(reference), contents.figure("fig10")
+    if not records:
+        return
+    models = {key.split("/")[1] for key in records}
+    whole = [file for model in models for file in paper.outputs.of_model(model)]
+    rows = Results(reference / "rows", files, labels=paper.labels)
+    drawn = draw_moves(rows, _results(reference, paper, whole))
+    _save(reference / "figures/single_rows", drawn, rows)
+    for experiment in {key.split("/")[0] for key in records if {*records[key]} & {*fig10.rows}}:
+        rows = Results(reference / "rows", files, experiment, paper.labels)
+        _save(reference / "figures" / f"rows_{experiment}", fig10.draw(rows), rows)
+
+
+def _save(stem: Path, drawn: Drawn, results: Results) -> None:
+    figure, numbers = drawn
+    stamp(figure, results, "paper")
+    write_figure(stem.with_suffix(".png"), figure)
+    _shrink(stem.with_suffix(".png"))
+    write_table(stem.with_suffix(".csv"), numbers, "%.4g")
 
 
 def _shrink(picture: Path) -> None:

@@ -12,8 +12,13 @@ class Scope:
     outputs: Outputs
     readings: list[str]  # as experiments
     schedules: dict[str, dict[str, Any]]  # by experiment/model
-    extent: dict[str, Any]  # the config's spaces, order_2d and sweep_limit
+    config: dict[str, Any]
     labels: Labels
+
+    @property
+    def extent(self) -> dict[str, Any]:
+        """The settings that say how many rows and grids a result has."""
+        return {key: self.config[key] for key in ("spaces", "order_2d", "sweep_limit")}
 
     def names(self, files: list[str]) -> list[str]:
         """The paths without `results/paper/`, as a pack and the reference have them."""
