@@ -27,6 +27,7 @@ from spanbench.workflow import board_jobs
 from spanbench.workflow.provenance import machine
 
 SPACES = ["sin1", "sin2"]
+TOUCHING = {"a": (1.493, 1.6), "b": (1.4, 1.488)}
 PROTOCOL = board_jobs.settings(study(), "poisson")
 
 
@@ -164,18 +165,39 @@ def test_the_latex_compiles_alone_and_inside_a_paper(board, tmp_path):
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
         assert done.returncode == 0 and "Overfull" not in done.stdout, done.stdout
     assert "Went on" in done.stdout
-    assert "take 2,000 AdamW steps" in (tmp_path / "board.tex").read_text()
+    latex = (tmp_path / "board.tex").read_text()
+    assert "take 2,000 AdamW steps" in latex
+    assert len(latex.partition("caption{")[2].partition("label")[0].split()) < 50
+
+
+def test_ranges_that_meet_as_printed_are_tied():
+    rows = [entry(name, *(10 ** (-2 * d) for d in both)) for name, both in TOUCHING.items()]
+    assert list(boards([], rows, {"poisson": {}})[0].rows.within_spread_of) == ["b", "a"]
+
+
+def test_a_cell_shows_its_error_past_100_percent_and_a_diverged_run_as_such(tmp_path):
+    rows = [entry("far", 1.35**2), entry("lost", np.nan), entry("half", np.nan, 0.25)]
+    write_leaderboard(tmp_path / "board", boards([], rows, {"poisson": {}}))
+    page = (tmp_path / "board.html").read_text()
+    assert all(f">{text}</td>" in page for text in ("135%", "div.", "50%*"))
+    assert page.count("beating it shows little") == 1
 
 
 def test_the_page_leads_from_a_row_to_its_heatmap_on_a_phone(board, tmp_path):
     write_leaderboard(tmp_path / "board", [board])
     with open_page(tmp_path / "board.html", tmp_path / "profile") as page:
-        assert "Within the spread of seeds: a and b." in page.ask("document.body.innerText")
+        ties = page.ask(
+            "[...document.querySelectorAll('[data-heading=ties]')].map(c => c.innerText)"
+        )
+        assert ties == ["2", "1", "-", "-"]
         assert page.ask("document.querySelectorAll('b').length") == 0
         page.ask("document.querySelectorAll('.scores a')[1].click()")
         maps = "[...document.querySelectorAll('.map')].filter(map => map.offsetHeight)"
         (shown,) = page.ask(f"{maps}.map(map => map.innerText)")
-        assert shown.startswith("b on poisson") and "sin2\t2.0\t2.0" in shown
+        assert shown.startswith("b on poisson") and "sin2\t1%\t1%" in shown
+        assert page.ask("[...document.querySelectorAll('.scores')][0].scrollWidth") < 390
+        files = "[...document.links].filter(a => !a.hash).map(a => a.getAttribute('href'))"
+        assert [(tmp_path / name).exists() for name in page.ask(files)] == [True] * 4
         assert page.faults() == []
 
 

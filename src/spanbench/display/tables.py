@@ -95,7 +95,7 @@ class Table:
             lines.append(rf"{across}{{$^{{{mark}}}$ {_escape(remark)}}} \\")
         lines.append(r"\end{tabular}")
         if self.caption:
-            opening = [r"\begin{table}[htbp]\centering\footnotesize\setlength{\tabcolsep}{4pt}"]
+            opening = [r"\begin{table}[htbp]\centering\footnotesize\setlength{\tabcolsep}{3pt}"]
             opening.append(rf"\caption{{{_escape(self.caption)}}}\label{{{self.label}}}\smallskip")
             lines = [*opening, *lines, r"\end{table}"]
         return "\n".join(lines) + "\n"

@@ -49,12 +49,12 @@ class Summary:
         self.records = read_records(reference)
 
     def thesis(self) -> str:
-        verdicts = self.claims.verdict[THESIS]
-        if "differs" in set(verdicts):
-            answer = "does not replicate in full"
-        else:
-            answer = "replicates" if "holds" in set(verdicts) else "has not been decided"
-        return f"The thesis {answer}. Of the {len(THESIS)} claims that state it, {tally(verdicts)}."
+        verdicts = list(self.claims.verdict[THESIS])
+        held = f"{verdicts.count('holds')} of the {len(THESIS)} claims that state it hold"
+        if "differs" in verdicts:
+            return f"The thesis does not replicate in full: only {held}."
+        answer = "replicates" if "holds" in verdicts else "has not been decided"
+        return f"The thesis {answer}: {held}, and none differs."
 
     def tally(self) -> str:
         return f"Of all {len(self.claims)} claims, {tally(self.claims.verdict)}."

@@ -35,13 +35,20 @@ class Protocol(Sizes):
     in_2d: Sizes
 
 
+def budget_in_words(settings: Mapping[str, Any]) -> str:
+    return (
+        f"The budget is small: a network gets {settings['steps']:,} steps on batches of "
+        f"{settings['batch_size']}, so this does not show the models at their best."
+    )
+
+
 def in_words(settings: Mapping[str, Any]) -> str:
     """The protocol as a paragraph, from the settings that a row was run under."""
 
     def each(key: str, form: str = "") -> str:
         return ", ".join(format(value, form) for value in settings[key]) or "none"
 
-    seeds = f"{settings['seeds']} seed{'s' * (settings['seeds'] > 1)}"
+    seeds = f"{settings['seeds']} {'seeds' if settings['seeds'] > 1 else 'seed'}"
     return (
         f"Each model is trained on {settings['train_count']:,} samples of each of these spaces in "
         f"turn: {each('train_spaces')}. It is tested on {settings['test_count']:,} new samples of "

@@ -50,8 +50,9 @@ def _ranked(entries: list[Entry], standard: dict[str, Any]) -> pd.DataFrame:
 
 
 def overlapping(rows: pd.DataFrame, index: int) -> pd.DataFrame:
-    """The comparable rows whose range over seeds meets this row's."""
-    row, others = rows.loc[index], rows.drop(index)
+    """The comparable rows whose range over seeds meets this row's, to the two printed decimals."""
+    ends = rows[["digits_low", "digits_high"]].map(lambda digits: float(f"{digits:.2f}"))
+    row, others = rows.assign(**ends).loc[index], rows.assign(**ends).drop(index)
     meets = (others.digits_low <= row.digits_high) & (others.digits_high >= row.digits_low)
     return others[meets & (others.apart == row.apart)]
 

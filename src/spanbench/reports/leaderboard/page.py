@@ -1,0 +1,79 @@
+"""The leaderboard's page: its tables, a heatmap for each row, and what the names mean."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.colors import to_hex
+
+from spanbench.display.page import data_uri, render
+from spanbench.display.style import ERROR_MAP
+from spanbench.display.tables import Column, Table
+from spanbench.reports.leaderboard.protocol import budget_in_words, in_words
+from spanbench.reports.leaderboard.ranking import Board
+from spanbench.reports.leaderboard.tables import SCORES, shown_rows, ties_in_words
+from spanbench.scoring.blocks import log_error
+from spanbench.scoring.digits import DEFINITION, MEANINGS
+
+_TEMPLATE = Path(__file__).parents[1] / "templates" / "leaderboard.html"
+_COSTS = [Column("parameters", ",d"), Column("seconds", ".1f")]
+# The colours run over the relative L2 errors from 1e-4 to 10, with this many shades a decade.
+_LOWEST, _HIGHEST, _SHADES = -4, 1, 5
+
+
+def render_page(stem: Path, boards: list[Board]) -> str:
+    """It embeds the figure `stem`.png, and links the other files that lie beside it."""
+    shares = np.linspace(0, 1, (_HIGHEST - _LOWEST) * _SHADES + 1)
+    built_in = {e.key[1] for board in boards for e in board.rows.entry if not e.about["is_own"]}
+    return render(
+        _TEMPLATE,
+        stem=stem.stem,
+        boards=[_section(board) for board in boards],
+        built_in=built_in,
+        picture_source=data_uri(stem.with_suffix(".png").read_bytes()),
+        definition=DEFINITION,
+        meanings=MEANINGS,
+        colours=[to_hex(colour) for colour in ERROR_MAP(shares)],
+        ticks=[f"{10.0**power * 100:,g}%" for power in range(_LOWEST, _HIGHEST + 1)],
+    )
+
+
+def _section(board: Board) -> dict[str, Any]:
+    rows = shown_rows(board)
+    return {
+        "equation": board.equation,
+        "is_built_in": board.settings["equation"] == board.equation,
+        "budget": budget_in_words(board.settings),
+        "protocol": in_words(board.settings),
+        "ties": ties_in_words(board),
+        "table": Table(rows, SCORES + _COSTS),
+        "rows": rows.assign(cells=[_heatmap(e.cells) for e in rows.entry]).to_dict("records"),
+    }
+
+
+def _heatmap(cells: pd.DataFrame) -> dict[str, list[dict[str, Any]]]:
+    """By train set, a cell for each test set, with the geometric mean of its errors over seeds."""
+    usual = cells[cells.part == "own"].iloc[0]
+    names = cells.test.mask(
+        cells.part == "amplitude", cells.amplitude.map("own, \u00d7{:g}".format)
+    )
+    names = names.mask(cells.n_grid != usual.n_grid, cells.n_grid.map("own, grid {}".format))
+    cells = cells.assign(name=names, power=log_error(cells.relative_mse) / 2)
+    rows: dict[str, list[dict[str, Any]]] = {}
+    for (train, name, part), seeds in cells.groupby(["train", "name", "part"], sort=False).power:
+        cell = {"name": name, "part": part, "text": "div.", "shade": "none"}
+        if not np.isnan(power := seeds.mean()):
+            cell["text"] = _percent(10**power) + ("*" if seeds.isna().any() else "")
+            cell["shade"] = round((np.clip(power, _LOWEST, _HIGHEST) - _LOWEST) * _SHADES)
+        rows.setdefault(str(train), []).append(cell)
+    return rows
+
+
+def _percent(error: float) -> str:
+    """Short enough for a cell."""
+    if error < 1e-4:
+        return "<.01%"
+    if error < 0.0095:
+        return f"{100 * error:.1g}%"
+    return f"{error:.0%}" if error < 9.995 else ">999%"
