@@ -10,6 +10,7 @@ stacked: false # true trains all train sets of a (model, seed) side by side, in 
 route: fast # stock trains the library's own module with eager AdamW; same model, slower
 fem_solver: dolfinx # exact integrates the Green's function instead, and needs no FEniCSx
 checkpoint_seconds: 60 # how often a network's job saves its progress
+after_upgrade: ask # when only spanbench has changed since a run was stored: ask, keep or retrain
 
 # ---- What to compute
 use_models: all # or a list, such as [linear, mlp]

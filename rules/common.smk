@@ -81,3 +81,10 @@ wildcard_constraints:
     model=one_of(study.entries),
     space=r"[\w.+]+",
     seed=r"\d+",
+
+
+rule local_job:
+    """Not a target. Most rules start from this one: they run where Snakemake runs, with a log."""
+    localrule: True
+    shell:
+        LOGGED

@@ -1,13 +1,19 @@
 # Datasets: a train set per (experiment, space, seed), and a held-out test set per space.
 
+from spanbench.problems.recipe import Case
+
+
+def case_of(w):
+    return Case.from_key(w.space, w.part.partition("-")[2])
+
 
 def operators(w):
-    is_needed = w.experiment.removesuffix("-board") in study.two_point
-    grids = {"", w.part.partition("-n")[2]} if is_needed else ()
-    return [study.operator(w.experiment, grid) for grid in sorted(grids)]
+    if study.base(w.experiment) not in study.two_point:
+        return []
+    return [study.operator(w.experiment, n_grid) for n_grid in sorted({0, case_of(w).n_grid})]
 
 
-rule dataset:
+use rule local_job as dataset with:
     input:
         operator=operators,
     output:
@@ -16,30 +22,24 @@ rule dataset:
         OUT + "/logs/data/{experiment}/{space}/{part}.log",
     wildcard_constraints:
         experiment=one_of(set(study.experiments) - {*study.config.datasets, *study.remedies}),
-        part=r"test(-a[\d.e+-]+|-n\d+)?|train\d+",
-    localrule: True
+        part=rf"test(-({Case.KEY}))?|train\d+",
     params:
-        job=call(lambda w: jobs.dataset(study, w.experiment, w.space, w.part)),
-    shell:
-        LOGGED
+        job=call(lambda w: jobs.dataset(study, w.experiment, case_of(w), w.part)),
 
 
-rule equation:
+use rule local_job as equation with:
     output:
         OUT + "/data/{experiment}/operator{grid,\\d*}.npz",
     log:
         OUT + "/logs/data/{experiment}/operator{grid}.log",
-    localrule: True
     params:
         job=call(lambda w: jobs.equation(study, w.experiment, w.grid)),
-    shell:
-        LOGGED
 
 
-rule measured:
+use rule local_job as measured with:
     input:
-        file=lambda w: study.experiments[w.experiment].files[w.space],
-        beside=lambda w: study.experiments[w.experiment].beside,
+        file=lambda w: study.experiments[w.experiment].files.paths[w.space],
+        beside=lambda w: study.experiments[w.experiment].files.beside,
     output:
         OUT + "/data/{experiment}/{space}/train.npz",
         OUT + "/data/{experiment}/{space}/test.npz",
@@ -47,8 +47,5 @@ rule measured:
         OUT + "/logs/data/{experiment}/{space}/measured.log",
     wildcard_constraints:
         experiment=one_of(study.config.datasets),
-    localrule: True
     params:
         job=call(lambda w: jobs.measured(study, w.experiment, w.space)),
-    shell:
-        LOGGED

@@ -8,7 +8,7 @@ def probed(w):
     return contents.probed_rows(outputs, w.rows, w.experiment)
 
 
-rule schedule:
+use rule local_job as schedule with:
     input:
         runs=lambda w: [*study.runs(w.experiment, w.model)],
         tests=lambda w: study.test_sets(w.experiment, study.trained_on(w.experiment, w.model)),
@@ -16,29 +16,24 @@ rule schedule:
         OUT + "/schedules/{experiment}/{model}.json",
     log:
         OUT + "/logs/schedules/{experiment}/{model}.log",
-    localrule: True
     params:
         job=call(lambda w: jobs.schedule(study, w.experiment, w.model)),
-    shell:
-        LOGGED
 
 
-rule cross_evaluate:
+use rule local_job as cross_evaluate with:
     input:
         runs=lambda w: [*study.runs(w.experiment, w.model, seeds=[w.seed])],
         tests=lambda w: study.test_sets(w.experiment),
+        like=[],
     output:
         OUT + "/cross/{experiment}/{model}/seed{seed}.csv",
     log:
         OUT + "/logs/cross/{experiment}/{model}/seed{seed}.log",
-    localrule: True
     params:
-        job=call(lambda w: jobs.using(study, w.model, "cross_evaluate")),
-    shell:
-        LOGGED
+        job=call(lambda w: jobs.using(study, w.model, "evaluate.cross")),
 
 
-rule table:
+use rule local_job as table with:
     input:
         seeds=lambda w: expand(
             rules.cross_evaluate.output, seed=study.seeds(w.experiment, w.model), **w
@@ -48,14 +43,11 @@ rule table:
         OUT + "/tables/{experiment}/{model}.csv",
     log:
         OUT + "/logs/tables/{experiment}/{model}.log",
-    localrule: True
     params:
-        job=script("table"),
-    shell:
-        LOGGED
+        job=script("tables.table"),
 
 
-rule cross_shifted:
+use rule local_job as cross_shifted with:
     input:
         runs=lambda w: [*study.runs(w.experiment, w.model, seeds=[w.seed])],
         tests=lambda w: study.test_sets(w.experiment, shift=w.shift),
@@ -64,14 +56,11 @@ rule cross_shifted:
         OUT + "/cross/{experiment}/{model}/{shift,[an][^/]+}/seed{seed}.csv",
     log:
         OUT + "/logs/cross/{experiment}/{model}/{shift}/seed{seed}.log",
-    localrule: True
     params:
-        job=call(lambda w: jobs.using(study, w.model, "cross_shifted")),
-    shell:
-        LOGGED
+        job=call(lambda w: jobs.using(study, w.model, "evaluate.cross")),
 
 
-rule shifts:
+use rule local_job as shifts with:
     input:
         table=rules.table.output,
         seeds=lambda w: expand(
@@ -88,14 +77,11 @@ rule shifts:
         OUT + "/shifts/{experiment}/{model}.csv",
     log:
         OUT + "/logs/shifts/{experiment}/{model}.log",
-    localrule: True
     params:
-        job=script("shifts"),
-    shell:
-        LOGGED
+        job=script("tables.shifts"),
 
 
-rule green:
+use rule local_job as green with:
     input:
         runs=lambda w: [*study.runs(w.experiment, w.model, probed(w))],
         tests=lambda w: study.test_sets(w.experiment, probed(w)),
@@ -106,25 +92,19 @@ rule green:
         OUT + "/logs/green/{experiment}/{model}/{rows}.log",
     wildcard_constraints:
         rows=one_of(["all", "fem", "poly", *contents.FIGURES]),
-    localrule: True
     params:
-        job=call(lambda w: jobs.using(study, w.model, "green")),
-    shell:
-        LOGGED
+        job=call(lambda w: jobs.using(study, w.model, "evaluate.green")),
 
 
-rule losses:
+use rule local_job as losses with:
     input:
         runs=lambda w: [*study.runs(w.experiment, w.model)],
     output:
         OUT + "/losses/{experiment}/{model}.csv",
     log:
         OUT + "/logs/losses/{experiment}/{model}.log",
-    localrule: True
     params:
-        job=script("losses"),
-    shell:
-        LOGGED
+        job=script("tables.losses"),
 
 
 def experiment_of(w):
@@ -132,7 +112,7 @@ def experiment_of(w):
     return w.folder.partition("/")[2] or "poisson"
 
 
-rule parameters:
+use rule local_job as parameters with:
     input:
         runs=lambda w: [*study.runs(experiment_of(w), w.model, outputs.spaces(POLYNOMIALS))],
         tests=lambda w: study.test_sets(experiment_of(w), outputs.spaces(POLYNOMIALS)),
@@ -142,30 +122,26 @@ rule parameters:
         OUT + "/logs/{folder}/{model}.log",
     wildcard_constraints:
         folder=one_of(["parameters", *(f"parameters/{name}" for name in study.readings)]),
-    localrule: True
     params:
         job=call(
-            lambda w: jobs.schedule(study, experiment_of(w), w.model, "parameters", POLYNOMIALS)
+            lambda w: jobs.schedule(
+                study, experiment_of(w), w.model, "tables.parameters", POLYNOMIALS
+            )
         ),
-    shell:
-        LOGGED
 
 
-rule spans:
+use rule local_job as spans with:
     input:
         tests=lambda w: study.test_sets("poisson2d" if w.dimension == "2" else "poisson"),
     output:
         OUT + "/spans/{dimension,[12]}d.csv",
     log:
         OUT + "/logs/spans/{dimension}d.log",
-    localrule: True
     params:
-        job=script("spans"),
-    shell:
-        LOGGED
+        job=script("tables.spans"),
 
 
-rule score:
+use rule local_job as score with:
     input:
         results=lambda w: outputs.of_model(w.model, experiment_of(w))
         + outputs.shifts(experiment_of(w), [w.model]),
@@ -176,14 +152,11 @@ rule score:
         OUT + "/logs/{folder}/{model}.log",
     wildcard_constraints:
         folder=one_of(["scores", *(f"scores/{name}" for name in study.experiments)]),
-    localrule: True
     params:
-        job=script("score", root=OUT, labels=labels(study)),
-    shell:
-        LOGGED
+        job=script("scorecard.row", root=OUT, labels=labels(study)),
 
 
-rule outside:
+use rule local_job as outside with:
     input:
         data=[study.train_set("poisson", space, 0) for space in study.config.spaces],
         tests=study.test_sets("poisson"),
@@ -191,14 +164,11 @@ rule outside:
         OUT + "/coverage/outside.csv",
     log:
         OUT + "/logs/coverage/outside.log",
-    localrule: True
     params:
-        job=script("outside"),
-    shell:
-        LOGGED
+        job=script("covering.outside"),
 
 
-rule cure_table:
+use rule local_job as cure_table with:
     input:
         data=[study.train_set("poisson", space, 0) for space in CURED],
         tests=study.test_sets("poisson"),
@@ -207,8 +177,5 @@ rule cure_table:
         OUT + "/coverage/cure.csv",
     log:
         OUT + "/logs/coverage/cure.log",
-    localrule: True
     params:
-        job=script("cure"),
-    shell:
-        LOGGED
+        job=script("covering.cure"),

@@ -18,7 +18,7 @@ def all_figures(w):
     return [file for name in study.figures for file in outputs.figure(name)]
 
 
-rule figure:
+use rule local_job as figure with:
     input:
         results=checked(lambda w: figure_inputs(w.figure)),
     output:
@@ -27,11 +27,8 @@ rule figure:
         OUT + "/logs/figures/{figure}.log",
     wildcard_constraints:
         figure=one_of(FIGURES),
-    localrule: True
     params:
         job=call(lambda w: jobs.figure(study, w.figure)),
-    shell:
-        LOGGED
 
 
 for figure in FIGURES:

@@ -1,5 +1,6 @@
 # The leaderboard. Its runs are those of the experiments `<equation>-board`.
 
+from spanbench.benchmark.experiment import board_of
 from spanbench.workflow import board_jobs
 
 
@@ -7,28 +8,25 @@ def entry_files(w):
     return [
         f"{OUT}/leaderboard/{name}/{model}.{ending}"
         for name in board_jobs.equations(study)
-        for model in study.models(f"{name}-board")
+        for model in study.models(board_of(name))
         for ending in ("json", "csv")
     ]
 
 
-rule entry:
+use rule local_job as entry with:
     input:
-        table=OUT + "/shifts/{experiment}-board/{model}.csv",
-        schedule=OUT + "/schedules/{experiment}-board/{model}.json",
-        runs=lambda w: [*study.runs(f"{w.experiment}-board", w.model)],
+        table=OUT + "/shifts/" + board_of("{experiment}") + "/{model}.csv",
+        schedule=OUT + "/schedules/" + board_of("{experiment}") + "/{model}.json",
+        runs=lambda w: [*study.runs(board_of(w.experiment), w.model)],
     output:
         multiext(OUT + "/leaderboard/{experiment}/{model}", ".json", ".csv"),
     log:
         OUT + "/logs/leaderboard/{experiment}/{model}.log",
-    localrule: True
     params:
         job=call(lambda w: board_jobs.entry(study, w.experiment, w.model)),
-    shell:
-        LOGGED
 
 
-rule leaderboard_files:
+use rule local_job as leaderboard_files with:
     input:
         entries=checked(entry_files),
     output:
@@ -36,11 +34,8 @@ rule leaderboard_files:
         OUT + "/leaderboard_figure.pdf",
     log:
         OUT + "/logs/leaderboard.log",
-    localrule: True
     params:
         job=call(lambda w: board_jobs.leaderboard(study)),
-    shell:
-        LOGGED
 
 
 rule leaderboard:
@@ -49,7 +44,7 @@ rule leaderboard:
         cards=rules.leaderboard_files.output,
     localrule: True
     params:
-        job=script("show_scorecards"),
+        job=script("scorecard.show"),
     shell:
         SHOWN
 
@@ -72,6 +67,6 @@ rule evaluation:
         + (rules.leaderboard_files.output if board_jobs.can_rank(study) else []),
     localrule: True
     params:
-        job=script("show_scorecards"),
+        job=script("scorecard.show"),
     shell:
         SHOWN

@@ -1,11 +1,13 @@
 # For a trained model: how well the guard warns of its failures, and how well they can be mended.
 
+from spanbench.benchmark.experiment import remedy_of
+
 
 def first_runs(experiment, model, spaces=()):
     return study.runs(experiment, model, spaces, study.entries[model].seeds[:1])
 
 
-rule guard_table:
+use rule local_job as guard_table with:
     input:
         runs=lambda w: [*first_runs(w.experiment, w.model)],
         data=lambda w: [*first_runs(w.experiment, w.model).values()],
@@ -18,45 +20,36 @@ rule guard_table:
         OUT + "/guard/{experiment}/{model}.csv",
     log:
         OUT + "/logs/guard/{experiment}/{model}.log",
-    localrule: True
     params:
-        job=call(lambda w: jobs.using(study, w.model, "guard")),
-    shell:
-        LOGGED
+        job=call(lambda w: jobs.using(study, w.model, "mending.guard")),
 
 
-rule remedied_set:
+use rule local_job as remedied_set with:
     input:
-        data=lambda w: study.train_set(w.experiment.removesuffix("-remedy"), w.space, w.seed),
+        data=lambda w: study.train_set(study.base(w.experiment), w.space, w.seed),
     output:
         OUT + "/data/{experiment}/{space}/train{seed}.npz",
     log:
         OUT + "/logs/data/{experiment}/{space}/train{seed}.log",
     wildcard_constraints:
         experiment=one_of(study.remedies),
-    localrule: True
     params:
         job=call(lambda w: jobs.remedied(study, w.experiment, w.space, int(w.seed))),
-    shell:
-        LOGGED
 
 
-rule remedy_table:
+use rule local_job as remedy_table with:
     input:
         runs=lambda w: [
-            *first_runs(w.experiment, w.model, study.remedies[f"{w.experiment}-remedy"].trains)
+            *first_runs(w.experiment, w.model, study.remedies[remedy_of(w.experiment)].trains)
         ],
-        mended=lambda w: [*first_runs(f"{w.experiment}-remedy", w.model)],
+        mended=lambda w: [*first_runs(remedy_of(w.experiment), w.model)],
         tests=lambda w: study.test_sets(w.experiment),
     output:
         OUT + "/remedy/{experiment}/{model}.csv",
     log:
         OUT + "/logs/remedy/{experiment}/{model}.log",
-    localrule: True
     params:
-        job=call(lambda w: jobs.using(study, w.model, "remedy")),
-    shell:
-        LOGGED
+        job=call(lambda w: jobs.using(study, w.model, "mending.remedy")),
 
 
 rule remedy:
@@ -68,6 +61,6 @@ rule remedy:
         ),
     localrule: True
     params:
-        job=script("show_remedy"),
+        job=script("mending.show"),
     shell:
         SHOWN

@@ -7,7 +7,7 @@ def packed_schedules(w):
     return all_schedules(w) + [file for name in PACKED_READINGS for file in outputs.schedules(name)]
 
 
-rule comparison:
+use rule local_job as comparison with:
     input:
         results=checked(lambda w: all_tables(w) + contents.spans(outputs)),
         schedules=checked(lambda w: contents.schedules_of(all_tables(w))),
@@ -15,11 +15,8 @@ rule comparison:
         OUT + "/compare.csv",
     log:
         OUT + "/logs/compare.log",
-    localrule: True
     params:
         job=call(lambda w: jobs.compare(study)),
-    shell:
-        LOGGED
 
 
 rule compare:
@@ -28,7 +25,7 @@ rule compare:
         table=rules.comparison.output,
     localrule: True
     params:
-        job=script("check_comparison"),
+        job=script("reference.check"),
     shell:
         SHOWN
 
@@ -45,7 +42,7 @@ rule pack:
         OUT + "/logs/pack.log",
     localrule: True
     params:
-        job=script("pack", root=OUT),
+        job=script("reference.pack", root=OUT),
     shell:
         LOGGED
 
@@ -56,6 +53,6 @@ rule publish:
         packs=study.config.packs,
     localrule: True
     params:
-        job=script("publish", reduced=study.config.publish_reduced),
+        job=script("reference.take_in", reduced=study.config.publish_reduced),
     shell:
         SHOWN

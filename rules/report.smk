@@ -43,12 +43,12 @@ rule claims:
         OUT + "/logs/claims.log",
     localrule: True
     params:
-        job=call(lambda w: jobs.claims(study, "claims")),
+        job=call(lambda w: jobs.claims(study, "claims.claims")),
     shell:
         LOGGED
 
 
-rule conventions_table:
+use rule local_job as conventions_table with:
     input:
         results=convention_evidence,
         schedules=lambda w: contents.schedules_of(convention_evidence(w)),
@@ -56,11 +56,8 @@ rule conventions_table:
         OUT + "/conventions.csv",
     log:
         OUT + "/logs/conventions.log",
-    localrule: True
     params:
-        job=call(lambda w: jobs.claims(study, "conventions", readings=list(study.readings))),
-    shell:
-        LOGGED
+        job=call(lambda w: jobs.claims(study, "claims.conventions", readings=list(study.readings))),
 
 
 rule conventions:
@@ -75,12 +72,12 @@ rule conventions:
         ],
     localrule: True
     params:
-        job=script("show_conventions"),
+        job=script("claims.show"),
     shell:
         SHOWN
 
 
-rule provenance:
+use rule local_job as provenance with:
     input:
         schedules=checked(all_schedules),
         hats=checked(fem_sets),
@@ -91,14 +88,11 @@ rule provenance:
         OUT + "/provenance.json",
     log:
         OUT + "/logs/provenance.log",
-    localrule: True
     params:
         job=call(lambda w: jobs.provenance(study, keeps())),
-    shell:
-        LOGGED
 
 
-rule scorecard_files:
+use rule local_job as scorecard_files with:
     input:
         scores=checked(card_scores),
         cells=lambda w: [
@@ -112,11 +106,8 @@ rule scorecard_files:
         multiext(OUT + "/scorecards/{card}", ".txt", ".csv", ".tex", ".html"),
     log:
         OUT + "/logs/scorecards/{card}.log",
-    localrule: True
     params:
-        job=call(lambda w: jobs.page(study, "scorecard")),
-    shell:
-        LOGGED
+        job=call(lambda w: jobs.page(study, "scorecard.card")),
 
 
 rule scorecard:
@@ -126,12 +117,12 @@ rule scorecard:
         or sys.exit("error: `models` has no entry with `build:` or `fit:`"),
     localrule: True
     params:
-        job=script("show_scorecards"),
+        job=script("scorecard.show"),
     shell:
         SHOWN
 
 
-rule report_page:
+use rule local_job as report_page with:
     input:
         claims=rules.claims.output,
         figures=checked(all_figures),
@@ -142,11 +133,8 @@ rule report_page:
         OUT + "/report.html",
     log:
         OUT + "/logs/report.log",
-    localrule: True
     params:
         job=call(lambda w: jobs.page(study, "report", [*study.figures, "roots3", "roots4"])),
-    shell:
-        LOGGED
 
 
 rule:

@@ -3,56 +3,48 @@
 from spanbench.problems.spaces import PAPER_SPACES
 
 
-rule stencil_theory:
+use rule local_job as stencil_theory with:
     output:
         OUT + "/theory/stencils.csv",
     log:
         OUT + "/logs/theory/stencils.log",
-    localrule: True
     params:
-        job=call(lambda w: jobs.stored(jobs.job("stencil_theory", n_grid=study.config.n_grid))),
-    shell:
-        LOGGED
+        job=call(
+            lambda w: jobs.stored(jobs.job("theory.stencil_theory", n_grid=study.config.n_grid))
+        ),
 
 
-rule projection_theory:
+use rule local_job as projection_theory with:
     output:
         OUT + "/theory/matrices.npz",
         OUT + "/theory/descent.csv",
     log:
         OUT + "/logs/theory/projection.log",
-    localrule: True
     params:
         job=call(
-            lambda w: jobs.theory(study, "projection_theory", spaces=outputs.spaces(PAPER_SPACES))
+            lambda w: jobs.theory(
+                study, "theory.projection_theory", spaces=outputs.spaces(PAPER_SPACES)
+            )
         ),
-    shell:
-        LOGGED
 
 
-rule weight_sweep:
+use rule local_job as weight_sweep with:
     output:
         OUT + "/sweeps/weights.npz",
     log:
         OUT + "/logs/sweeps/weights.log",
-    localrule: True
     params:
-        job=call(lambda w: jobs.theory(study, "weight_sweep", ["linear"])),
-    shell:
-        LOGGED
+        job=call(lambda w: jobs.theory(study, "theory.weights", ["linear"])),
 
 
-rule stencil_sweep:
+use rule local_job as stencil_sweep with:
     output:
         OUT + "/sweeps/stencils.csv",
     log:
         OUT + "/logs/sweeps/stencils.log",
-    localrule: True
     params:
         job=call(
             lambda w: jobs.theory(
-                study, "stencil_sweep", ["fd", "fd4"], finest=study.config.sweep_limit
+                study, "theory.stencils", ["fd", "fd4"], finest=study.config.sweep_limit
             )
         ),
-    shell:
-        LOGGED

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from spanbench.core.datasets import write_dataset
 from spanbench.problems.generate import generate
-from spanbench.problems.recipe import Recipe
+from spanbench.problems.recipe import Case, Recipe
 
 
-def main(output: Path, recipe: Recipe, space: str, role: str, seed: int, count: int) -> None:
-    data = generate(recipe, space, role=role, seed=seed, count=count)
+def main(output: Path, recipe: Recipe, case: Case, role: str, seed: int, count: int) -> None:
+    data = generate(recipe, case, role=role, seed=seed, count=count)
     write_dataset(output, data)
     print(f"{data}, solver: {data.meta['solver']}")

@@ -8,7 +8,6 @@ import numpy as np
 from spanbench.benchmark.probes import probe
 from spanbench.core.datasets import read_dataset
 from spanbench.models.base import RunSpec, create
-from spanbench.scoring.transfer import answer
 from spanbench.training.runs import Run, training_error, write_run
 
 
@@ -17,8 +16,9 @@ def main(data: Path, tests: list[Path], output: Path, spec: RunSpec) -> None:
     predict = create(spec, train).fit(train, spec.key(train.space))
     cost, answers = {"seconds": time.monotonic() - began}, {}
     for test in map(read_dataset, tests):
-        answers[f"prediction/{test.label}"], is_interpolated = answer(predict, test, train)
-        if is_interpolated:
+        answer = predict.answer(test)
+        answers[f"prediction/{test.label}"] = answer.u
+        if answer.is_interpolated:
             answers[f"interpolated/{test.label}"] = np.array(True)
         if test.label == train.space and test.basis and test.x.ndim == 1:
             answers |= {f"green/{name}": value for name, value in probe(predict, test).items()}

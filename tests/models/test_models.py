@@ -115,6 +115,27 @@ def test_a_layer_of_the_2d_fno_is_a_convolution(grid):
     assert misses[0] < 1e-5
 
 
+@pytest.mark.parametrize("points", [12, 13, 14, 15])
+def test_the_2d_fno_gives_each_frequency_its_own_weight_on_a_coarser_grid(points):
+    def wave(n):
+        x, y = torch.meshgrid([torch.arange(n) * 2 * torch.pi / n] * 2, indexing="ij")
+        return torch.cos(2 * x + y)
+
+    x = points_of(*[np.linspace(0, 1, 16)] * 2)
+    model = create(settings("fno"), Dataset.of(*[np.ones((2, 256))] * 2, x, x))
+    module, gains = model.build(), []
+    layer = module.fno_blocks.convs[0]
+
+    def measure(layer, inputs, output):
+        u = layer.forward(wave(output.shape[-1]).expand_as(inputs[0]))
+        gains.append(torch.fft.rfft2(u, norm="forward")[0, :, 2, 1].detach())
+
+    layer.register_forward_hook(measure)
+    for n in (16, points):
+        model.forward(module, torch.ones(1, n, n, 1))
+    torch.testing.assert_close(gains[1], gains[0], atol=1e-5, rtol=1e-4)
+
+
 def test_the_gaussian_process_predicts_as_scikit_learns_regressor_does():
     model, result, data = trained("gp")
     weights, new = result.weights, spanbench.dataset("poly4", count=5, seed=3).f

@@ -67,7 +67,7 @@ def test_smooth_sets_match_symbolic_solutions(space, n_grid, k):
 def test_fem_sets_match_integrated_splines_by_both_solvers(equation, n_grid, k):
     pytest.importorskip("dolfinx")
     by_elements, by_green = (
-        draw("fem", equation=equation, n_grid=n_grid, k=k, fem_solver=solver)
+        draw("fem", equation=equation, n_grid=n_grid, k=k, arguments={"fem_solver": solver})
         for solver in ("dolfinx", "exact")
     )
     assert (by_elements.meta["solver"], by_green.meta["solver"]) == ("dolfinx", "exact")

@@ -7,9 +7,11 @@ from scipy.integrate import solve_bvp, solve_ivp
 
 import spanbench
 from spanbench.core.errors import InputError
-from spanbench.problems.direct import Problem
-from spanbench.problems.equations import darcy, reaction
+from spanbench.problems.direct import draw, recipe_for
+from spanbench.problems.equations.darcy import Darcy
+from spanbench.problems.equations.reaction import Reaction
 from spanbench.problems.forcings import Forcings
+from spanbench.problems.recipe import Case
 
 X = np.linspace(0, 1, 23)
 
@@ -28,9 +30,9 @@ def test_reaction_finds_a_manufactured_solution_at_fourth_order():
         return 2 * np.sin(3 * np.pi * x)
 
     load = function(lambda x: 0.01 * (3 * np.pi) ** 2 * exact(x) + exact(x) ** 3)
-    u, estimate = reaction.solve(load, X)
+    u, estimate = Reaction().solve(load, X)
     assert worst(u[0], exact(X)) < estimate < 1e-4
-    coarse, fine = (worst(reaction.solve_on(load, cells, X)[0], exact(X)) for cells in (44, 88))
+    coarse, fine = (worst(Reaction().solve_on(load, cells, X)[0], exact(X)) for cells in (44, 88))
     assert np.log2(coarse / fine) == pytest.approx(4, abs=0.2)
 
 
@@ -84,11 +86,11 @@ def test_darcy_gives_poissons_series_and_converges_at_a_large_amplitude():
     slanted = spanbench.solve(np.outer(2 * X, np.ones(23))[None], equation="darcy")[0]
     assert worst(slanted, slanted[:, ::-1]) < 1e-9 and slanted[5, 11] > 1.5 * slanted[17, 11]
 
-    basis = Problem.of("darcy", 22).recipe.space("sin3").values
+    basis = recipe_for("darcy", 22).space("sin3").values
     inputs = Forcings(np.random.default_rng(0).normal(size=(1, 3, 3)) * 8 / 3, basis, 22)
     coarse, fine, finest = (Square(cells, 3).solve(inputs, X) for cells in (22, 44, 88))
     assert np.log2(worst(coarse, finest) / worst(fine, finest)) > 3.5
-    assert worst(darcy.solve(inputs, X)[0], finest) < 1e-3
+    assert worst(Darcy().solve(inputs, X)[0], finest) < 1e-3
 
 
 @pytest.mark.parametrize("space", ["poly3", "grf0.2", "sin2+cos5"])
@@ -107,8 +109,10 @@ def test_amplitude_is_the_rms_of_the_inputs(space):
 @pytest.mark.parametrize("equation", ["poisson", "biharmonic", "reaction", "burgers"])
 @pytest.mark.parametrize("space", ["fem", "sin3+grf0.1"])
 def test_another_grid_samples_the_same_functions(equation, space):
-    problem = Problem.of(equation, 22)
-    usual, finer, odd = (problem.draw(space, "test", 0, 20, 2, n_grid) for n_grid in (22, 44, 33))
+    recipe = recipe_for(equation, 22)
+    usual, finer, odd = (
+        draw(recipe, Case(space, 2, n_grid), "test", 0, 20) for n_grid in (22, 44, 33)
+    )
     assert_allclose(finer.f[:, ::2], usual.f, atol=1e-10 * np.abs(usual.f).max())
     assert worst(finer.u[:, ::2], usual.u) < 1e-9 and worst(odd.u[:, ::3], usual.u[:, ::2]) < 1e-9
     if space == "fem":

@@ -4,17 +4,15 @@ import subprocess
 import sys
 
 import numpy as np
-import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from sklearn.metrics import roc_auc_score
 
 import spanbench
 from harness import ROOT, errors, settings
 from spanbench.core.errors import InputError
 from spanbench.models.base import create
 from spanbench.paper.cure import cure_table
-from spanbench.paper.forecast import area_under_roc, outside_table
+from spanbench.paper.forecast import outside_table
 from spanbench.scoring.green import distance
 from spanbench.training.loop import train
 
@@ -59,7 +57,7 @@ def test_a_fit_that_gives_nan_is_recorded_as_diverged():
     ("fit", "words"),
     [
         (lambda f, u: None, "must return a function"),
-        (lambda f, u: lambda new: new[:, 1:], r"to \(10000, 23\), but gave \(10000, 22\)"),
+        (lambda f, u: lambda new: new[:, 1:], r"to \(7, 23\), but gave shape \(7, 22\)"),
     ],
 )
 def test_a_wrong_fit_is_told_what_was_expected(fit, words):
@@ -98,12 +96,6 @@ def test_probing_around_the_data_beats_eq14_on_a_briefly_trained_mlp():
 def test_a_bad_grid_or_transposed_forcings_are_refused(x, around):
     with pytest.raises(InputError, match="shape"):
         spanbench.extract_green(lambda f: f, x, around=around)
-
-
-def test_the_area_under_the_roc_curve_is_scikit_learns():
-    rng = np.random.default_rng(0)
-    score, positive = pd.Series(rng.integers(5, size=99)), pd.Series(rng.random(99) < 0.3)
-    assert area_under_roc(score, positive) == pytest.approx(roc_auc_score(positive, score))
 
 
 def test_half_of_sin4_lies_outside_sin2():

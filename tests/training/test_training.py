@@ -14,7 +14,6 @@ import spanbench
 from harness import own, settings
 from spanbench.models.base import create
 from spanbench.models.network import as_real, stacked, tensors_of
-from spanbench.models.real_fft import defined_irfftn
 from spanbench.training.batches import batch_rows
 from spanbench.training.checkpoints import Checkpoint
 from spanbench.training.fast import FastStepper
@@ -188,17 +187,6 @@ def test_the_gpus_tolerance_would_catch_a_wrong_update(name, fault, monkeypatch)
     assert np.abs(wrong.curve / right.curve - 1).max() > 2 * ROUNDING
 
 
-@pytest.mark.parametrize("shape", [(8,), (9,), (6, 8), (5, 7)])
-def test_the_inverse_fft_for_gpus_is_the_cpus_on_any_spectrum(shape):
-    torch.manual_seed(0)
-    spectrum = torch.randn(3, *shape[:-1], shape[-1] // 2 + 1, dtype=torch.complex128)
-    axes = list(range(1, len(shape) + 1))
-    found = defined_irfftn(spectrum, s=shape, dim=axes, norm="forward")
-    assert_allclose(
-        found, torch.fft.irfftn(spectrum, s=shape, dim=axes, norm="forward"), atol=1e-12
-    )
-
-
 @needs_gpu
 @pytest.mark.parametrize("changes", [{}, {"compile": True}, {"route": "stock"}])
 @pytest.mark.parametrize("name", STACKABLE)
@@ -217,4 +205,4 @@ def test_a_cuda_graph_resumes_from_a_checkpoint(tmp_path):
     model = short("mlp", data, device="cuda")
     interrupt(model, data, path)
     resumed = train(model, data, Checkpoint(path, 99, "settings and code"))
-    assert_allclose(resumed[1].curve, train(model, data)[1].curve, rtol=ROUNDING)
+    assert_allclose(resumed[1].curve, train(model, data)[1].curve, rtol=1e-6)

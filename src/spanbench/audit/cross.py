@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from spanbench.audit.findings import Findings, relative_error
-from spanbench.scoring.transfer import answer
+from spanbench.core.predictors import Predictor
 
 
 def cross_errors(audits: list[Findings]) -> np.ndarray:
@@ -24,5 +24,5 @@ def _error(train: Findings, test: Findings) -> float:
     def predict(f: np.ndarray) -> np.ndarray:
         return fitted(f / train.units[0]) * train.units[1]
 
-    u, _ = answer(predict, given, like, tries_other_grids=False)
+    u = Predictor.of(predict, like).answer(given).u
     return relative_error(u / test.units[1], held.u)

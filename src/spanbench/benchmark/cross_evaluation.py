@@ -5,11 +5,32 @@ import pandas as pd
 
 from spanbench.benchmark.probes import NAMES, Probes, probe
 from spanbench.core.datasets import Dataset
-from spanbench.models.base import Model, create
-from spanbench.scoring.table import COLUMNS, errors_of
-from spanbench.scoring.transfer import answer
+from spanbench.core.predictors import Answer, Predictor
+from spanbench.models.base import Weights, create
+from spanbench.scoring.errors import score_table
+from spanbench.scoring.table import COLUMNS
 from spanbench.training.runs import Run
 from spanbench.training.scaling import trained
+
+
+class StoredAnswers(Predictor):
+    """Stands in for a user's `fit`, whose run holds its answer to each test set."""
+
+    def __init__(self, weights: Weights) -> None:
+        self.weights = weights
+
+    def answer(self, test: Dataset) -> Answer:
+        is_interpolated = f"interpolated/{test.label}" in self.weights
+        return Answer(self.weights[f"prediction/{test.label}"], is_interpolated)
+
+
+def predictor_of(run: Run, like: Dataset) -> Predictor:
+    """`like` is any set on the run's training grid."""
+    if run.holds_predictions:
+        return StoredAnswers(run.weights)
+    model = create(run.spec, like)
+    predict = trained(model, run.weights, run.key)
+    return Predictor.of(predict, model.as_scored(like), model.any_grid)
 
 
 def evaluate(runs: list[Run], tests: list[Dataset], like: Dataset | None = None) -> pd.DataFrame:
@@ -17,31 +38,14 @@ def evaluate(runs: list[Run], tests: list[Dataset], like: Dataset | None = None)
 
     `like` is any set on the training grid; by default each run's own among `tests`.
     """
-    own, rows = {test.space: test for test in tests}, []
-    models: dict[int, Model] = {}  # by the set that it is sized for
+    own, tables = {test.space: test for test in tests}, []
+    scored = list(map(create(runs[0].spec, tests[0]).as_scored, tests))
     for run in runs:
-        home = like or own[run.space]
-        home = tests[0] if home.shares_grids(tests[0]) else home
-        model = models[id(home)] = models.get(id(home)) or create(run.spec, home)
-        pairs = [model.pairs(test) for test in tests]
+        predictor = predictor_of(run, like or own[run.space]) if run.status == "ok" else None
         about = {"model": run.spec.name, "train": run.space, "seed": run.spec.seed}
         about |= {"steps": run.steps, "status": run.status, "train_mse": run.train_mse}
-        can_predict = run.status == "ok" and not run.holds_predictions
-        predict = trained(model, run.weights, run.key) if can_predict else None
-        for test, (inputs, target) in zip(tests, pairs, strict=True):
-            u, is_interpolated = None, False
-            if predict and test.shares_grids(home):
-                u = predict(inputs)
-            elif predict:
-                u, is_interpolated = answer(
-                    predict, test, home, tries_other_grids=model.tries_other_grids
-                )
-            elif run.status == "ok":
-                u = run.weights[f"prediction/{test.label}"]
-                is_interpolated = f"interpolated/{test.label}" in run.weights
-            cell = {"test": test.space, **errors_of(u, target), "interpolated": is_interpolated}
-            rows.append(about | cell)
-    return pd.DataFrame(rows, columns=[*COLUMNS, "interpolated"])
+        tables.append(score_table(predictor, scored).assign(**about))
+    return pd.concat(tables, ignore_index=True)[[*COLUMNS, "interpolated"]]
 
 
 def probe_best(runs: list[Run], tests: list[Dataset], hats: Dataset) -> Probes:
@@ -52,11 +56,11 @@ def probe_best(runs: list[Run], tests: list[Dataset], hats: Dataset) -> Probes:
         sound = [run for run in runs if run.space == data.space and run.status == "ok"]
         best = min(sound, key=lambda run: run.loss, default=None)
         if best is None:
-            found = probe(lambda f: np.full_like(f, np.nan), data)
+            found = probe(Predictor.of(lambda f: np.full_like(f, np.nan), data), data)
         elif best.holds_predictions:
             found = {name: best.weights[f"green/{name}"] for name in NAMES}
         else:
-            found = probe(trained(model, best.weights, best.key), data)
+            found = probe(predictor_of(best, data), data)
         rows[data.space] = {**found, "train_mse": np.array(best.train_mse if best else np.nan)}
         if not model.sees_solutions:
             rows[data.space]["loss"] = np.array(best.loss if best else np.nan)

@@ -1,10 +1,20 @@
 """An experiment: where its train and test sets come from, and which models it wants."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from spanbench.problems.recipe import Recipe
+from spanbench.problems.equation import SolvedEquation
+from spanbench.problems.recipe import Case, Recipe, equation_of
+
+
+@dataclass(frozen=True)
+class Files:
+    """A user's measured data."""
+
+    paths: dict[str, Path]  # by the name of their row or column
+    beside: list[Path]  # further files, if each array has its own
+    keys: dict[str, Any]  # how to read them
 
 
 @dataclass(frozen=True)
@@ -14,32 +24,43 @@ class Experiment:
     spaces: list[str]
     models: list[str]  # "all" stands for every model that can take the data
     recipe: Recipe | None = None
-    files: dict[str, Path] = field(default_factory=dict)  # by space
-    beside: list[Path] = field(default_factory=list)  # further files, if each array has its own
-    keys: dict[str, Any] = field(default_factory=dict)  # how to read those files
+    files: Files | None = None
     title: str = ""  # in figures; by default its name
-    train_from: str | None = None  # another experiment, whose sets this one uses
-    test_from: str | None = None
     trains: list[str] | None = None  # if only some of `spaces` are trained on
     model_changes: dict[str, Any] = field(default_factory=dict)
+    train_count: int = 0  # for generated data
+    test_count: int = 0
     # Further test sets, each of which differs from the training data in that one way.
     amplitudes: list[float] = field(default_factory=list)
     test_grids: list[int] = field(default_factory=list)
-    train_count: int = 0  # for generated data
-    test_count: int = 0
-    is_solved: bool = False  # sample by sample: it has no Green's function, and a solver's error
-    fits_parameters: bool = False  # whether models that learn k alone may join
-    # On the leaderboard, where the protocol sets the seeds and the learning rates to choose from.
-    seeds: int = 0
-    rates: list[float] = field(default_factory=list)
+    base: str = ""  # the experiment that this one varies,
+    shares: tuple[str, ...] = ()  # and which of its sets this one uses: "train", "test" or both
 
     @property
     def shifts(self) -> list[str]:
-        """The names of the further test sets, such as `a2` and `n44`."""
-        return [f"a{size:g}" for size in self.amplitudes] + [f"n{grid}" for grid in self.test_grids]
+        """The keys of the further test sets, such as `a2` and `n44`."""
+        cases = [Case("", amplitude=size) for size in self.amplitudes]
+        return [case.key for case in cases + [Case("", n_grid=grid) for grid in self.test_grids]]
+
+    @property
+    def is_solved(self) -> bool:
+        """Sample by sample: it then has no Green's function, and has a solver's error."""
+        return self.recipe is not None and isinstance(equation_of(self.recipe), SolvedEquation)
 
 
-def shifted(recipe: Recipe, shift: str) -> Recipe:
-    if shift.startswith("a"):
-        return replace(recipe, amplitude=float(shift[1:]))
-    return replace(recipe, sample_grid=int(shift[1:])) if shift else recipe
+@dataclass(frozen=True)
+class Board(Experiment):
+    """Its `base` under the leaderboard's protocol, which also sets the seeds and learning rates."""
+
+    seeds: int = 1
+    rates: list[float] = field(default_factory=list)
+
+
+def board_of(experiment: str) -> str:
+    """The name of the experiment's variant for the leaderboard."""
+    return f"{experiment}-board"
+
+
+def remedy_of(experiment: str) -> str:
+    """The name of the variant whose train sets are mended."""
+    return f"{experiment}-remedy"

@@ -1,6 +1,5 @@
 """Both probes of each train set's best run, as stored under `green/`."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from spanbench.core.datasets import Dataset
+from spanbench.core.predictors import Predictor
 from spanbench.core.storage import read_arrays, write_arrays
 from spanbench.scoring.green import extract_green
 
@@ -27,7 +27,7 @@ class Probes:
     meta: dict[str, Any]  # model, steps, seeds
 
 
-def probe(predict: Callable[[np.ndarray], np.ndarray], data: Dataset) -> dict[str, np.ndarray]:
+def probe(predict: Predictor, data: Dataset) -> dict[str, np.ndarray]:
     impulse = extract_green(predict, data.x)
     around = extract_green(predict, data.x, around=data.f[:AROUND])
     return {"impulse": impulse.matrix, "offset": impulse.offset, "around": around.matrix}

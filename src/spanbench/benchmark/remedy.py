@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from spanbench.core.datasets import Dataset
-from spanbench.problems.equation import equation_of
+from spanbench.problems.equation import LinearEquation
 from spanbench.problems.generate import generate
-from spanbench.problems.recipe import Recipe
+from spanbench.problems.recipe import Case, Recipe, equation_of
 from spanbench.span.coverage import span_of
 from spanbench.span.superposition import mix_in
 
@@ -21,18 +21,17 @@ def remedied(data: Dataset, recipe: Recipe, seed: int) -> Dataset:
 
     For any other, half as many inputs again, from mixed spaces and amplitudes, are solved.
     """
-    solve_basis = equation_of(recipe).solve_basis
-    if solve_basis:
-        hats, more_f = solve_basis(recipe, "fem"), span_of(data.f).suggest(data.f.shape[1])
+    equation = equation_of(recipe)
+    if isinstance(equation, LinearEquation):
+        hats = equation.solve_basis(recipe.space("fem"), recipe.nodes)
+        more_f = span_of(data.f).suggest(data.f.shape[1])
         f, u, solves = data.f, data.u, len(more_f)
         if solves:
             f, u = mix_in(f, u, more_f, more_f @ hats.u, seed)
     else:
         count = max(1, len(data.f) // (2 * len(AMPLITUDES)))
         more = [
-            generate(
-                replace(recipe, amplitude=a), MIX, role=f"{data.space}/{a}", seed=seed, count=count
-            )
+            generate(recipe, Case(MIX, a), role=f"{data.space}/{a}", seed=seed, count=count)
             for a in AMPLITUDES
         ]
         f, u = (np.vstack([getattr(each, side) for each in [data, *more]]) for side in "fu")

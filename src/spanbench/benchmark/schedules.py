@@ -1,6 +1,5 @@
 """What a model's stored runs were really trained with, read from the files and not the config."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -68,7 +67,7 @@ def _identify(path: Path, recipe: Recipe, role: str) -> dict[str, Any]:
     """Sets from the first release hold no settings. This one has `recipe`'s if it repeats them."""
     data = read_dataset(path)
     count, found = len(data.f), {"n_grid": len(np.unique(data.x)) - 1}
-    recipe = replace(recipe.for_role(role), fem_solver="exact")
+    recipe = recipe.for_role(role).without_dolfinx()
     seed = int(path.stem.removeprefix(role) or 0)
     if found["n_grid"] == recipe.n_grid:
         again = generate(recipe, data.space, role=role, seed=seed, count=count)

@@ -133,6 +133,19 @@ class Dataset:
             coefficients=None if self.coefficients is None else self.coefficients[rows],
         )
 
+    def as_rows(self) -> "Dataset":
+        """With no word of the user's axes or parameters, as the workflow's models see it."""
+        form_f, form_u = (Form(form.grid, form.channels) for form in (self.form_f, self.form_u))
+        return replace(self, form_f=form_f, form_u=form_u, parameters={})
+
+    def on(self, shape: tuple[int, ...]) -> "Dataset":
+        """No samples, on an even grid of another shape over the same domain."""
+        old = self.form_f.grid
+        new = Grid.even(shape, old.lengths.tolist(), old.periodic)
+        grid = replace(new, points=new.points + old.points.min(axis=0))
+        form_f, form_u = (replace(form, grid=grid) for form in (self.form_f, self.form_u))
+        return Dataset(np.empty((0, form_f.size)), np.empty((0, form_u.size)), form_f, form_u)
+
     def with_inputs(self, f: np.ndarray, **parameters: np.ndarray) -> "Dataset":
         """Other inputs of the same form, not yet solved."""
         unsolved = np.empty((len(f), 0))

@@ -1,4 +1,7 @@
-"""The one exception that means "your input is wrong", as opposed to a bug."""
+"""What users are told: that their input is wrong, or what was inferred about it."""
+
+import sys
+from functools import cache
 
 
 class InputError(ValueError):
@@ -9,3 +12,9 @@ def describe(error: BaseException) -> str:
     """Any exception as one line."""
     text = " ".join(str(error).split())
     return text if isinstance(error, InputError) else f"{type(error).__name__}: {text}"
+
+
+@cache
+def tell(line: str) -> None:
+    """Print what was inferred about a user's code or data. One process says each thing once."""
+    print(f"note: {line}", file=sys.stderr)

@@ -1,7 +1,7 @@
 """How a field is laid out: in our flat rows, and in the arrays of a user's files and code."""
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
 from typing import Any
 
@@ -14,6 +14,9 @@ SPACE = ("x", "y", "z")
 # Two more axes that a model may want: all points in one, and all points and channels in one.
 POINTS, VALUES = "points", "values"
 ROWS = ("sample", VALUES)
+# What a user's function may call the argument that takes the points.
+COORDINATES = ("x", "xs", "y", "grid", "points", "coords", "coordinates", "pos", "mesh", "nodes")
+_ROUNDING = 1e-6  # an imaginary part this small beside the real one is what an FFT leaves
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +71,12 @@ class Form:
             raise InputError(f"{name} must have {self.described()}, not shape {array.shape}")
         return self.rows(array, count)
 
+    def with_channel_axis(self) -> "Form":
+        """Last, if there are several channels and `axes` has no place for them."""
+        if self.channels == 1 or "channel" in self.axes or VALUES in self.axes:
+            return self
+        return replace(self, axes=(*self.axes, "channel"))
+
     def described(self, count: int | str = "N") -> str:
         """Such as "the axes (sample, x) = (N, 128)"."""
         names = [axis for axis in self.axes if axis != "time"]
@@ -86,6 +95,22 @@ def as_array(values: Any) -> np.ndarray:
         # NumPy has no bfloat16, and float32 holds every such value exactly.
         return (values.float() if values.dtype == torch.bfloat16 else values).numpy(force=True)
     return np.asarray(values)
+
+
+def real_answer(given: Any) -> Any:
+    """What a user's model or solver gave, as a real array or tensor, or a line on what it is."""
+    if isinstance(given, list) and not any(hasattr(item, "detach") for item in given):
+        given = np.asarray(given)
+    if not hasattr(given, "shape"):
+        keys = f" with the keys {', '.join(map(repr, given))}" if isinstance(given, dict) else ""
+        kind = "None" if given is None else f"a {type(given).__name__}{keys}"
+        raise InputError(f"gave {kind}, and must give one array")
+    values = given if hasattr(given, "detach") else np.asarray(given)
+    if "complex" not in str(values.dtype):
+        return values
+    if abs(values.imag).max() > _ROUNDING * abs(values.real).max():
+        raise InputError("gave complex values; load the two parts as channels, and give those")
+    return values.real
 
 
 def real_array(values: Any, name: str) -> np.ndarray:

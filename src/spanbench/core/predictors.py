@@ -1,61 +1,120 @@
-"""Users' trained models as plain functions from rows to rows, and their ways of fitting one."""
+"""A trained model, whoever's it is, as one thing that answers any test set."""
 
 import copy
 import inspect
-import sys
 from collections.abc import Callable
-from types import ModuleType
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from spanbench.core import plugins
+from spanbench.core.callees import callee_of, is_out_of_memory
+from spanbench.core.conventions import WrongShape, answer_in_batches, find_convention
 from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError
-from spanbench.core.layouts import LAYOUTS
+from spanbench.core.errors import InputError, describe
 
-# From flat rows to flat rows. Inputs that are not on the training grid come as `Dataset.fields`.
+# A built-in model, from flat rows to flat rows. Inputs on another grid come as `Form.fields`.
 Predict = Callable[[np.ndarray], np.ndarray]
+# How NumPy, torch, JAX and scikit-learn say that an array has the wrong size.
+_SIZE_ERRORS = (ValueError, RuntimeError, IndexError, TypeError, AssertionError)
 
 
-def as_predictor(model: Any) -> Predict:
-    """From a function, an object with `predict`, or a torch module.
-
-    Theirs may overwrite its argument, and may reuse one array for every answer.
-    """
-    torch = sys.modules.get("torch")
-    if torch and isinstance(model, torch.nn.Module) and not hasattr(model, "predict"):
-        return lambda f: _ask_module(torch, model, f)
-    predict = getattr(model, "predict", model)
-    if not callable(predict):
-        raise InputError(
-            "expected a function predict(f), an object with a predict method or a torch module, "
-            f"but got {type(model).__name__}"
-        )
-    return lambda f: np.asarray(predict(f.reshape(len(f), -1).copy()), dtype=float).copy()
+class UnsupportedGrid(InputError):
+    """The model cannot take inputs on this grid. The message says how that showed."""
 
 
-def _ask_module(torch: ModuleType, module: Any, f: np.ndarray) -> np.ndarray:
-    """In eval mode, which is then undone, and in the type and on the device of its weights."""
-    weight = next((p for p in module.parameters() if p.is_floating_point()), torch.zeros(()))
-    modes = {part: part.training for part in module.modules()}
-    fields, failures = torch.tensor(f if f.ndim > 2 else f[..., None]).to(weight), []
+@dataclass(frozen=True, eq=False)
+class Answer:
+    u: np.ndarray
+    is_interpolated: bool = False
+    why: str = ""  # it had to be
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    predict: Callable[[Dataset], np.ndarray]  # rows of u for a set's inputs
+    like: Dataset  # any set on the grids that it was trained on
+    any_grid: bool | None = None  # whether it takes other grids; None to find out by trying
+
+    @classmethod
+    def of(cls, predict: Predict, like: Dataset, any_grid: bool | None = False) -> "Predictor":
+        def on_its_grid(data: Dataset) -> np.ndarray:
+            return predict(data.f if data.shares_grids(like) else data.form_f.fields(data.f))
+
+        return cls(on_its_grid, like, any_grid)
+
+    def __call__(self, f: np.ndarray, **parameters: np.ndarray) -> np.ndarray:
+        """From rows to rows, on the training grids."""
+        return self.predict(self.like.with_inputs(f, **parameters))
+
+    def answer(self, test: Dataset) -> Answer:
+        """If it cannot take the grid, inputs are interpolated to its own, and answers back."""
+        if self.any_grid or test.shares_grids(self.like):
+            return Answer(self.predict(test))
+        try:
+            return Answer(self._try_grid(test))
+        except UnsupportedGrid as refusal:
+            if not test.can_resample(self.like):
+                raise UnsupportedGrid(
+                    f"the model cannot take this grid ({refusal}), and it cannot be interpolated: "
+                    "that takes two even grids over one domain, with the same channels"
+                ) from refusal
+            f = test.form_f.grid.resample(test.f, self.like.form_f.grid)
+            u = self.like.form_u.grid.resample(self(f, **test.parameters), test.form_u.grid)
+            return Answer(u, True, str(refusal))
+
+    def _try_grid(self, test: Dataset) -> np.ndarray:
+        if self.any_grid is False:
+            raise UnsupportedGrid("it is made for one grid")
+        try:
+            return self.predict(test)
+        except _SIZE_ERRORS as error:
+            if is_out_of_memory(error):
+                raise
+            raise UnsupportedGrid(describe(error)[:200]) from error
+
+
+def adapt(model: Any, like: Dataset) -> Predictor:
+    """A user's function, estimator or module. It is tried on `like`, which has its grids."""
+    if isinstance(model, Predictor):
+        return model
+    callee = callee_of(model)
     try:
-        for layout in LAYOUTS:
-            try:
-                output = module.eval()(layout.arrange(fields.clone())).detach()
-            except Exception as error:
-                failures.append(error)
-                continue
-            return output.reshape(len(f), -1).cpu().double().numpy().copy()
-        raise failures[0]
-    finally:
-        for part, training in modes.items():
-            part.training = training
+        convention = find_convention(lambda: callee, like)
+    except InputError as refusal:
+        if like.is_solved or not isinstance(refusal.__cause__, WrongShape):
+            raise
+        like = _with_its_channels(like, refusal.__cause__.shape)
+        convention = find_convention(lambda: callee, like)
+    return Predictor(
+        lambda data: answer_in_batches(convention, callee, data), like, callee.any_grid
+    )
 
 
-def fit_users_model(fit: Any, data: Dataset, seed: int) -> Predict:
-    """Train by `fit(f, u)`, or a fresh copy of an estimator. Answers have their shape checked."""
+def adapt_on_line(model: Any, x: np.ndarray) -> Predictor:
+    """The same with no data at hand, for a model that takes values at `x` and gives any number."""
+    waves = np.cos(np.outer(np.arange(9), np.arange(len(x))))
+    like = Dataset.of(waves, waves, x, x)
+    try:
+        return adapt(model, like)
+    except InputError as refusal:
+        shape = getattr(refusal.__cause__, "shape", ())
+        if len(shape) < 2:
+            raise
+        return adapt(model, Dataset.of(waves, np.zeros((9, int(np.prod(shape[1:])))), x))
+
+
+def _with_its_channels(like: Dataset, shape: tuple[int, ...]) -> Dataset:
+    """Inputs that come with no solutions do not say how many channels an answer has."""
+    axes = [axis for axis in like.form_f.axes if axis != "time"]
+    count = shape[min(axes.index("sample"), len(shape) - 1)] if shape else 1
+    channels = max(1, int(np.prod(shape)) // (count * like.form_f.grid.size))
+    return replace(like, form_u=replace(like.form_f, channels=channels).with_channel_axis())
+
+
+def fit_users_model(fit: Any, data: Dataset, seed: int) -> Predictor:
+    """Train by `fit(f, u)`, or a fresh copy of an estimator."""
     if _is_estimator(fit):
         fitted = fit() if isinstance(fit, type) else copy.deepcopy(fit)
         if getattr(fitted, "random_state", 0) is None:
@@ -65,19 +124,12 @@ def fit_users_model(fit: Any, data: Dataset, seed: int) -> Predict:
         fitted = plugins.call(fit, data.f.copy(), data.u.copy(), x=data.x.copy(), seed=seed)
     else:
         raise InputError(f"expected a function fit(f, u) or an estimator, got {type(fit).__name__}")
-    if not callable(getattr(fitted, "predict", fitted)):
+    if not callable(getattr(fitted, "predict", getattr(fitted, "module", fitted))):
         raise InputError(
             "fit(f, u) must return a function predict(f), or an object with a predict method, "
             f"but returned {type(fitted).__name__}"
         )
-
-    def predict(f: np.ndarray) -> np.ndarray:
-        u, expected = as_predictor(fitted)(f), (len(f), data.u.shape[1])
-        if f.ndim == 2 and u.shape != expected:
-            raise InputError(f"predict must map shape {f.shape} to {expected}, but gave {u.shape}")
-        return u
-
-    return predict
+    return adapt(fitted, data)
 
 
 def _is_estimator(thing: Any) -> bool:

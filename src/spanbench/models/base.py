@@ -91,7 +91,7 @@ class Model(ABC):
     # An operator has a table and a Green's function; a stencil a table and k; a parameter just k.
     learns: ClassVar[Literal["operator", "stencil", "parameter"]] = "operator"
     sees_solutions: ClassVar[bool] = True  # if not, its best seed is chosen by its own loss
-    tries_other_grids: ClassVar[bool] = False  # if not, or if that fails, it is interpolated
+    any_grid: bool | None = False  # if not, it is interpolated to other grids; None to try them
     rule: ClassVar[str] = "fit"  # which rule of rules/train.smk trains it
     uses: ClassVar[tuple[str, ...]] = ()  # which of RunSpec's route, device and k matter to it
     libraries: ClassVar[tuple[str, ...]] = ()  # slow to import, so the worker loads them once
@@ -107,9 +107,13 @@ class Model(ABC):
     def predictor(self, weights: Weights, key: str = "") -> Predict:
         """The trained model as a function from rows to rows. `key` is that of its run."""
 
+    def as_scored(self, data: Dataset) -> Dataset:
+        """With the model's inputs as f and its targets as u. A stencil has them the other way."""
+        return data
+
     def pairs(self, data: Dataset) -> tuple[np.ndarray, np.ndarray]:
-        """The inputs and targets on which the model is scored."""
-        return data.f, data.u
+        scored = self.as_scored(data)
+        return scored.f, scored.u
 
 
 class SelfFitting(Model):

@@ -24,8 +24,8 @@ class FiniteDifference(SelfFitting):
     libraries = ("pysindy",)
     order = 2
 
-    def pairs(self, data: Dataset) -> tuple[np.ndarray, np.ndarray]:
-        return data.u, self._interior(data.f)
+    def as_scored(self, data: Dataset) -> Dataset:
+        return Dataset.of(data.u, self._interior(data.f), meta=data.meta)
 
     def fit(self, data: Dataset, key: str) -> Fit:
         import pysindy

@@ -32,7 +32,7 @@ class FNO(Network):
     needs = "even grid"
     libraries = ("neuralop",)
     step_ms = (55, 190)
-    tries_other_grids = True
+    any_grid = True
 
     def __init__(self, spec: RunSpec, data: Dataset) -> None:
         self.live_modes = data.f.shape[1] // 2 + 1
@@ -77,8 +77,10 @@ class FNO(Network):
         return is_plain and self.live_modes <= self.settings.modes // 2 + 1
 
     def forward(self, module: torch.nn.Module, f: torch.Tensor) -> torch.Tensor:
-        with hermitian_irfftn(self.device), modes_in_order(len(self.grid_in)):
-            return module(self.as_fields(f).movedim(-1, 1)).movedim(1, -1).flatten(1)
+        fields = self.as_fields(f).movedim(-1, 1)
+        weights = [weight for weight in module.parameters() if weight.is_complex()]
+        with hermitian_irfftn(self.device), modes_in_order(len(self.grid_in), weights):
+            return module(fields).movedim(1, -1).flatten(1)
 
     def fast_forward(self, stack: Stack, f: torch.Tensor) -> torch.Tensor:
         f = f.mT

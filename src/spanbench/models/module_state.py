@@ -9,14 +9,15 @@ from __future__ import annotations
 
 import json
 from enum import Enum
-from types import ModuleType
+from functools import cache
+from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from spanbench.models.base import Weights
 from spanbench.models.lazy import torch
-from spanbench.models.network import as_array, tensors_of
+from spanbench.models.network import copied, tensors_of
 
 _MAX_DEPTH = 6
 _CONTAINERS = {"list": list, "tuple": tuple}
@@ -30,7 +31,7 @@ def capture(module: torch.nn.Module) -> Weights:
         "types": {name: str(tensor.dtype) for name, tensor in named.items()},
         "attributes": {n: _encode_all(_attributes(m), arrays) for n, m in module.named_modules()},
     }
-    weights = {name: as_array(tensor) for name, tensor in named.items()}
+    weights = {name: copied(tensor) for name, tensor in named.items()}
     weights |= {f"state/{index}": array for index, array in enumerate(arrays)}
     return weights | {"state/tree": np.array(json.dumps(tree).encode())}
 
@@ -57,22 +58,48 @@ def restore(module: torch.nn.Module, weights: Weights, device: torch.device) -> 
             (part._buffers if name in part._buffers else vars(part))[name] = value
 
 
-def move(module: torch.nn.Module, device: torch.device) -> torch.nn.Module:
-    """`Module.to`, and also the tensors that it leaves behind in plain attributes."""
+def move(thing: Any, device: torch.device, depth: int = 0) -> Any:
+    """`Module.to`, and also the tensors that it leaves behind: in attributes, and in their own."""
+    if torch.is_tensor(thing):
+        return thing.to(device)
+    if isinstance(thing, torch.nn.Module) and depth <= _MAX_DEPTH:
+        for part in thing.to(device).modules():
+            vars(part).update(move(_plain_attributes(part), device, depth + 1))
+    elif depth > _MAX_DEPTH or isinstance(thing, type | ModuleType | Enum | FunctionType):
+        pass
+    elif type(thing) is tuple:
+        return tuple(move(item, device, depth + 1) for item in thing)
+    elif type(thing) in (list, dict):  # in place, since it may be shared
+        for key in range(len(thing)) if type(thing) is list else list(thing):
+            thing[key] = move(thing[key], device, depth + 1)
+    elif hasattr(thing, "__dict__"):  # a normalizer, for instance
+        move(vars(thing), device, depth + 1)
+    return thing
 
-    def moved(value: Any, depth: int = 0) -> Any:
-        if torch.is_tensor(value):
-            return value.to(device)
-        if type(value) is tuple and depth < 4:
-            return tuple(moved(item, depth + 1) for item in value)
-        if type(value) in (list, dict) and depth < 4:  # in place, since it may be shared
-            for key in range(len(value)) if type(value) is list else value:
-                value[key] = moved(value[key], depth + 1)
-        return value
 
-    for part in module.to(device).modules():
-        vars(part).update({name: moved(value) for name, value in _plain_attributes(part).items()})
-    return module
+def forget_training(module: torch.nn.Module) -> None:
+    """A user's `build` may give the same module, or the same layers, every time it is called.
+
+    Each part that was met before is put back as it was then, so that no run inherits from another.
+    """
+    first_seen = _first_seen()
+    for part in module.modules():
+        attributes, buffers = first_seen.setdefault(
+            part, (_plain_attributes(part), {**part._buffers})
+        )
+        vars(part).update(attributes)
+        part._buffers.update(buffers)
+    for tensor in [*module.parameters(), *module.buffers()]:
+        if not torch.nn.parameter.is_lazy(tensor):
+            tensor.data = first_seen.setdefault(tensor, tensor.detach().clone()).clone()
+            tensor.grad = None
+
+
+@cache
+def _first_seen() -> Any:
+    from torch.utils.weak import WeakIdKeyDictionary
+
+    return WeakIdKeyDictionary()
 
 
 def _plain_attributes(module: torch.nn.Module) -> dict[str, Any]:
@@ -96,7 +123,7 @@ def _encode(value: Any, arrays: list[np.ndarray], depth: int) -> list[Any] | Non
     if depth > _MAX_DEPTH or isinstance(value, torch.nn.Parameter | Enum | ModuleType):
         return None
     if torch.is_tensor(value) and value.layout == torch.strided:
-        arrays.append(as_array(value))
+        arrays.append(copied(value))
         return ["tensor", [f"state/{len(arrays) - 1}", str(value.dtype)]]
     if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biufc":
         arrays.append(np.array(value))
@@ -109,7 +136,10 @@ def _encode(value: Any, arrays: list[np.ndarray], depth: int) -> list[Any] | Non
     if type(value) is dict:
         pairs = _encode(list(value.items()), arrays, depth)
         return ["dict", pairs] if pairs else None
-    if depth == 0 and hasattr(value, "__dict__") and not callable(value):  # a scaler, for instance
+    is_object = hasattr(value, "__dict__") and not isinstance(
+        value, type | FunctionType | MethodType
+    )
+    if depth == 0 and is_object and not isinstance(value, torch.nn.Module):  # such as a scaler
         return ["object", _encode_all(vars(value), arrays, depth + 1)]
     return None
 

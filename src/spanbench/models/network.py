@@ -13,6 +13,7 @@ from typing import ClassVar
 import numpy as np
 
 from spanbench.core.datasets import Dataset
+from spanbench.core.forms import as_array
 from spanbench.core.predictors import Predict
 from spanbench.core.settings import Count
 from spanbench.core.streams import library_seed
@@ -106,7 +107,7 @@ class Network(Model):
         return module.to(self.device)
 
     def state_of(self, module: torch.nn.Module) -> Weights:
-        return {name: as_array(tensor) for name, tensor in tensors_of(module).items()}
+        return {name: copied(tensor) for name, tensor in tensors_of(module).items()}
 
     def restore(self, module: torch.nn.Module, weights: Weights, key: str) -> None:
         module.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
@@ -144,10 +145,8 @@ def tensors_of(module: torch.nn.Module) -> dict[str, torch.Tensor]:
     return {name: value for name, value in module.state_dict().items() if torch.is_tensor(value)}
 
 
-def as_array(tensor: torch.Tensor) -> np.ndarray:
-    """A copy. NumPy has no bfloat16, and float32 holds every such value exactly."""
-    exact = tensor.float() if tensor.dtype == torch.bfloat16 else tensor
-    return exact.numpy(force=True).copy()
+def copied(tensor: torch.Tensor) -> np.ndarray:
+    return as_array(tensor).copy()
 
 
 def as_real(tensor: torch.Tensor) -> torch.Tensor:

@@ -5,7 +5,7 @@ Their object cannot be stored without pickle, so a run holds its answers in plac
 
 from spanbench.core import plugins
 from spanbench.core.datasets import Dataset
-from spanbench.core.predictors import Predict, fit_users_model
+from spanbench.core.predictors import Predict, Predictor, fit_users_model
 from spanbench.core.streams import seed_globals
 from spanbench.models.base import Model, Weights
 
@@ -16,9 +16,8 @@ class OwnFit(Model):
 
     settings: Settings
     rule = "fit_own"
-    tries_other_grids = True
 
-    def fit(self, data: Dataset, key: str) -> Predict:
+    def fit(self, data: Dataset, key: str) -> Predictor:
         seed_globals("import")
         theirs = plugins.load(self.settings.fit)
         seed_globals(key, "weights")  # after the import, which may fix a seed of its own

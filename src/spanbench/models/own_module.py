@@ -8,15 +8,16 @@ stored inputs, or loading fails.
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from spanbench.core import plugins
+from spanbench.core.callees import Callee, callee_of
+from spanbench.core.conventions import Convention, check_independence, find_convention
 from spanbench.core.datasets import Dataset
 from spanbench.core.errors import InputError
-from spanbench.core.layouts import LAYOUTS, Layout
 from spanbench.core.predictors import Predict
 from spanbench.core.streams import seed_globals
 from spanbench.models import module_state
@@ -37,12 +38,13 @@ class OwnModule(Network):
     uses = ("device",)
     libraries = ("torch", "torch._dynamo")
     step_ms = (50, 50)
-    tries_other_grids = True
+    any_grid = None
 
     def __init__(self, spec: RunSpec, data: Dataset) -> None:
         super().__init__(spec, data)
         self._sample = np.resize(data.f[:7], (7, self.n_in))
-        self._form: tuple[torch.dtype, Layout] | None = None  # the input's type and layout
+        self._like = data.subset(slice(20)).as_rows()
+        self._convention: Convention | None = None
         self._first_batches: dict[torch.nn.Module, np.ndarray] = {}
         self._own_loss: Callable[..., torch.Tensor] | None = None
 
@@ -50,27 +52,21 @@ class OwnModule(Network):
         return self.initial_module("")
 
     def initial_module(self, key: str) -> torch.nn.Module:
-        if self._form is None:
-            self._find_form()
+        if self._convention is None:
+            self._convention = find_convention(self._trial_module, self._like)
+            is_double = self._convention.cast.dtype == torch.float64
+            self.precision = "float64" if is_double else "float32"
             if self.settings.loss:
                 loss = plugins.load(self.settings.loss)
-                self._own_loss = loss() if isinstance(loss, type) else loss
+                loss = loss() if isinstance(loss, type) else loss
+                self._own_loss = module_state.move(loss, self.device)
         return self._build(key)
 
     def forward(self, module: torch.nn.Module, f: torch.Tensor) -> torch.Tensor:
-        assert self._form is not None
-        (dtype, layout), fields = self._form, self.as_fields(f)
+        assert self._convention is not None
+        like = self._like if f.ndim == 2 else self._like.on(f.shape[1:-1])
         with hermitian_irfftn(self.device):
-            output = module(layout.arrange(fields).to(dtype, copy=True).contiguous())
-        grid = self.grid_out if f.ndim == 2 else tuple(f.shape[1:-1])
-        rows = layout.as_rows(output, len(f), grid, self.channels[1])
-        if not torch.is_tensor(rows):
-            found = tuple(output.shape) if torch.is_tensor(output) else type(output).__name__
-            raise InputError(
-                f"the module from {self.settings.build} must map shape {tuple(f.shape)} to "
-                f"{(len(f), self.n_out)}, but gave {found}"
-            )
-        return rows.to(f.dtype)
+            return self._convention.call(module, f.flatten(1), like).to(f.dtype)
 
     def loss(self, module: torch.nn.Module, f: torch.Tensor, u: torch.Tensor) -> torch.Tensor:
         if module not in self._first_batches:
@@ -106,8 +102,10 @@ class OwnModule(Network):
         module_state.restore(module, weights, self.device)
 
     def final_weights(self, module: torch.nn.Module) -> Weights:
-        self.to(torch.device("cpu"))  # where all scoring is done
-        weights = self.state_of(self.place(module))
+        assert self._convention is not None
+        weights = self.state_of(module)
+        with hermitian_irfftn(self.device):  # training may have woken what mixes the samples
+            check_independence(self._convention, callee_of(module, by_forward=True), self._like)
         answers = self._predictor(module)(self._sample)
         return weights | {"state/check_f": self._sample, "state/check_u": answers}
 
@@ -137,26 +135,31 @@ class OwnModule(Network):
                 f"{type(module).__name__}; for a function fit(f, u), use `--fit` (or `fit:` in "
                 "the config)"
             )
+        module_state.forget_training(module)
         return module
 
-    def _find_form(self) -> None:
-        """Try each type and layout of input, on modules that are then thrown away."""
-        parameters = self._build("").parameters()
-        types = Counter(p.dtype.to_real() for p in parameters if p.requires_grad)
-        if not types:
+    def _trial_module(self) -> Callee:
+        """One to try a convention on, and then to throw away."""
+        module = self.place(self._build(""))
+        weights = [weight for weight in module.parameters() if weight.requires_grad]
+        if not weights:
             raise InputError("the module has no parameters to train; to score it as is, use `fit`")
-        failures = []
-        for dtype in dict.fromkeys([types.most_common(1)[0][0], torch.float32]):
-            for layout in LAYOUTS:
-                self._form = dtype, layout
-                self.precision = "float64" if dtype == torch.float64 else "float32"
-                try:
-                    self.forward(self.place(self._build("")), self.tensor(self._sample))
-                except Exception as error:
-                    failures.append(error)
-                else:
-                    return
-        raise failures[0]
+        for weight in weights:  # a layer that starts at zero would hide a wrong convention
+            if not torch.nn.parameter.is_lazy(weight) and not weight.any():
+                weight.data += 0.1
+        callee, is_new = callee_of(module, by_forward=True), True
+        self.any_grid = callee.any_grid
+
+        def call(*arguments: torch.Tensor) -> torch.Tensor:
+            nonlocal is_new
+            with hermitian_irfftn(self.device):
+                if is_new:  # it may set itself up from the first batch that it trains on
+                    module.train()(*(each.clone() for each in arguments))
+                is_new = False
+                module.eval()
+                return callee.function(*arguments)
+
+        return replace(callee, function=call)
 
     def _predictor(self, module: torch.nn.Module) -> Predict:
         """Gradients stay on, for a module that takes derivatives inside `forward`."""
@@ -173,11 +176,11 @@ class OwnModule(Network):
         return predict
 
     def _check(self, found: np.ndarray, expected: np.ndarray) -> None:
-        assert self._form is not None
+        assert self._convention is not None
         if not np.isfinite(expected).all():
             return  # it diverged, and will be recorded so
         # Room for another processor's rounding, in single precision at best.
-        rounding = max(torch.finfo(self._form[0]).eps, torch.finfo(torch.float32).eps)
+        rounding = max(torch.finfo(self._convention.cast.dtype).eps, torch.finfo(torch.float32).eps)
         change = np.abs(found - expected).max()
         if not change <= np.sqrt(rounding) / 3 * np.abs(expected).max():
             raise InputError(

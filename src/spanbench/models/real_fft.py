@@ -15,25 +15,41 @@ from spanbench.models.lazy import torch
 
 
 def hermitian_irfftn(device: torch.device) -> AbstractContextManager[Any]:
-    """Within this context, `torch.fft.irfftn` on a GPU is `defined_irfftn`."""
+    """Within this context, each inverse real FFT on a GPU is `defined_irfftn`."""
     if device.type == "cpu":
         return nullcontext()
+    defined: dict[Any, Callable[..., torch.Tensor]] = {
+        torch.fft.irfftn: defined_irfftn,
+        torch.fft.irfft2: _defined_irfft2,
+        torch.fft.irfft: _defined_irfft,
+    }
+    return intercepting(
+        lambda function, /, *args, **named: defined.get(function, function)(*args, **named)
+    )
 
-    def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        chosen = defined_irfftn if function is torch.fft.irfftn else function
-        return chosen(*args, **kwargs)
 
-    return intercepting(call)
+def _defined_irfft(
+    input: torch.Tensor, n: int | None = None, dim: int = -1, norm: str | None = None
+) -> torch.Tensor:
+    return defined_irfftn(input, n, dim, norm)
+
+
+def _defined_irfft2(
+    input: torch.Tensor, s: Any = None, dim: Any = (-2, -1), norm: str | None = None
+) -> torch.Tensor:
+    return defined_irfftn(input, s, dim, norm)
 
 
 def defined_irfftn(
-    spectrum: torch.Tensor, s: Any = None, dim: Any = None, norm: str | None = None
+    input: torch.Tensor, s: Any = None, dim: Any = None, norm: str | None = None
 ) -> torch.Tensor:
     """Complex transforms along all axes but the last, then a real one of a valid spectrum."""
+    spectrum = input
+    s, dim = ([each] if isinstance(each, int) else each for each in (s, dim))
     if dim is None:
         dim = range(-len(s) if s else -spectrum.ndim, 0)
     *others, last = dim
-    size = s[-1] if s else 2 * (spectrum.shape[last] - 1)
+    size = s[-1] if s and s[-1] != -1 else 2 * (spectrum.shape[last] - 1)
     if others:
         spectrum = torch.fft.ifftn(spectrum, s[:-1] if s else None, others, norm)
     spectrum = spectrum.movedim(last, -1)

@@ -24,7 +24,7 @@ class Transformer(Network):
     needs = "even grid"
     libraries = ("torch", "torch._dynamo")
     step_ms = (25, 25)
-    tries_other_grids = True
+    any_grid = True
 
     def build(self) -> torch.nn.Module:
         nn, width = torch.nn, self.settings.width

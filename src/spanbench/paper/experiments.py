@@ -53,7 +53,7 @@ def paper_experiments(
 ) -> dict[str, Experiment]:
     """`models` are those that the config names for `noise`, `biharmonic` and `poisson2d`."""
     orders = range(1, order_2d + 1)
-    poisson = Experiment(spaces, ["all"], base, fits_parameters=True)
+    poisson = Experiment(spaces, ["all"], base)
     return {
         "poisson": poisson,
         "noise": Experiment(
@@ -61,7 +61,8 @@ def paper_experiments(
             models["noise"],
             replace(base, experiment="noise", noise_level=noise_level),
             title="noisy training data",
-            test_from="poisson",
+            base="poisson",
+            shares=("test",),
         ),
         "biharmonic": Experiment(
             spaces,
@@ -102,5 +103,5 @@ def under_reading(poisson: Experiment, name: str, models: list[str]) -> Experime
 
 def _same_data(poisson: Experiment, models: list[str], changes: dict[str, Any]) -> Experiment:
     return replace(
-        poisson, models=models, train_from="poisson", test_from="poisson", model_changes=changes
+        poisson, models=models, base="poisson", shares=("train", "test"), model_changes=changes
     )

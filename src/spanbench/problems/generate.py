@@ -7,12 +7,12 @@ import numpy as np
 
 from spanbench.core.datasets import Basis, Dataset
 from spanbench.core.errors import InputError
-from spanbench.core.grids import points_of
+from spanbench.core.forms import Form
 from spanbench.core.streams import stream
-from spanbench.problems.equation import Equation, equation_of
+from spanbench.problems.equation import LinearEquation, SolvedEquation
 from spanbench.problems.forcings import Forcings
-from spanbench.problems.recipe import MAX_VALUES, Recipe
-from spanbench.problems.spaces import split
+from spanbench.problems.recipe import MAX_VALUES, Case, Recipe, equation_of
+from spanbench.problems.spaces import Space, orders, split
 
 # Each law's sampler, mean and variance.
 _LAWS = {
@@ -22,27 +22,21 @@ _LAWS = {
 }
 
 
-def generate(
-    recipe: Recipe,
-    space: str,
-    *,
-    role: str,
-    seed: int,
-    count: int,
-    equation: Equation | None = None,
-) -> Dataset:
-    """`equation` stands in for the recipe's, when a user passes their solver as a function."""
-    equation, parts = equation or equation_of(recipe), space.split("+")
-    rng = stream(recipe.experiment, space, seed, role)
+def generate(recipe: Recipe, case: Case | str, *, role: str, seed: int, count: int) -> Dataset:
+    """A space's name stands for its case at amplitude 1 on the training grid."""
+    case = Case(case) if isinstance(case, str) else case
+    equation, parts = equation_of(recipe), case.space.split("+")
+    rng = stream(recipe.experiment, case.space, seed, role)
     source = rng.integers(len(parts), size=count) if len(parts) > 1 else np.zeros(count, int)
-    draw = _combined if equation.solve_basis else _solved
+    draw = _combined if isinstance(equation, LinearEquation) else _solved
     sets = [
-        draw(recipe, equation, part, rng, int(np.sum(source == i))) for i, part in enumerate(parts)
+        draw(recipe, replace(case, space=part), rng, int(np.sum(source == index)))
+        for index, part in enumerate(parts)
     ]
     data = _mixed(sets, source) if len(parts) > 1 else sets[0]
-    meta = {"space": space, "count": count, "physics": recipe.physics}
-    if recipe.amplitude != 1 or recipe.sample_grid:
-        meta |= {"amplitude": recipe.amplitude, "n_grid": len(recipe.nodes) - 1}
+    meta = {"space": case.space, "count": count, "physics": recipe.physics}
+    if case.key:
+        meta |= {"amplitude": case.amplitude, "n_grid": case.n_grid or recipe.n_grid}
     data = replace(data, meta=data.meta | meta)
     if not recipe.noise_level:
         return data
@@ -50,51 +44,49 @@ def generate(
     return replace(data, f=f, u=u, basis=None, coefficients=None)
 
 
-def _combined(
-    recipe: Recipe, equation: Equation, space: str, rng: np.random.Generator, count: int
-) -> Dataset:
+def _combined(recipe: Recipe, case: Case, rng: np.random.Generator, count: int) -> Dataset:
     """For a linear equation. The scale comes from the training grid, whichever grid is sampled."""
-    assert equation.solve_basis is not None
-    basis = equation.solve_basis(replace(recipe, sample_grid=0), space)
-    sizes = [len(basis.f)] if equation.dimension == 1 else _orders(space)
+    equation, space = equation_of(recipe), recipe.space(case.space)
+    assert isinstance(equation, LinearEquation)
+    basis = equation.solve_basis(space, equation.nodes())
+    sizes = [len(basis.f)] if equation.dimension == 1 else orders(case.space)
     coefficients: np.ndarray = np.ones((count, 1))
     moment: np.ndarray = np.ones((1, 1))
     for size in sizes:  # in 2D a coefficient is a product, with one factor an axis
         factor, its_moment = _draw(recipe, space, size, rng, count)
-        coefficients = (coefficients[:, :, None] * factor[:, None, :]).reshape(
-            count, len(moment) * size
-        )
+        products = coefficients[:, :, None] * factor[:, None, :]
+        coefficients = products.reshape(count, len(moment) * size)
         moment = np.kron(moment, its_moment)
-    coefficients = coefficients / _norms(recipe, basis, coefficients, moment) * recipe.amplitude
-    basis = equation.solve_basis(recipe, space) if recipe.sample_grid else basis
+    coefficients = coefficients / _norms(recipe, basis, coefficients, moment) * case.amplitude
+    if case.n_grid:
+        basis = equation.solve_basis(space, equation.nodes(case.n_grid))
     return Dataset.combine(basis, coefficients, {"solver": basis.solver})
 
 
-def _solved(
-    recipe: Recipe, equation: Equation, space: str, rng: np.random.Generator, count: int
-) -> Dataset:
+def _solved(recipe: Recipe, case: Case, rng: np.random.Generator, count: int) -> Dataset:
     """For any other equation. The expected mean square of f at the nodes is amplitude squared."""
-    assert equation.solve is not None
-    basis = recipe.space(space).values
-    values = basis(replace(recipe, sample_grid=0).nodes)
+    equation, space = equation_of(recipe), recipe.space(case.space)
+    assert isinstance(equation, SolvedEquation)
+    values = space.values(equation.nodes())
     size, gram = len(values), values @ values.T / values.shape[1]
     if equation.dimension == 1:
         coefficients, moment = _draw(recipe, space, size, rng, count)
         square = np.sum(moment * gram)
     else:  # every product of two functions has a coefficient of its own
         if count * size**2 > MAX_VALUES:
-            raise InputError(f"{space} has too many functions in 2D for {count:,} samples")
+            raise InputError(f"{case.space} has too many functions in 2D for {count:,} samples")
         sample, mean, variance = _law(recipe, space)
         coefficients = sample(rng, (count, size, size))
         square = variance * np.trace(gram) ** 2 + (mean * gram.sum()) ** 2
-    inputs = Forcings(coefficients * recipe.amplitude / np.sqrt(square), basis, recipe.n_grid)
-    x = points_of(*[recipe.nodes] * equation.dimension)
+    inputs = Forcings(coefficients * case.amplitude / np.sqrt(square), space.values, recipe.n_grid)
+    nodes, form = equation.nodes(case.n_grid), Form(equation.grid(case.n_grid))
     try:
-        u, error = equation.solve(inputs, recipe.nodes) if count else (np.empty((0, len(x))), 0.0)
+        u, error = equation.solve(inputs, nodes) if count else (np.empty((0, form.size)), 0.0)
     except InputError as failure:
-        raise InputError(f"{space} at amplitude {recipe.amplitude:g}: {failure}") from failure
-    meta = {"solver": recipe.solver or recipe.equation, "solver_error": error}
-    return Dataset.of(inputs.at(recipe.nodes).reshape(u.shape), u, x, x, meta=meta)
+        raise InputError(f"{case.space} at amplitude {case.amplitude:g}: {failure}") from failure
+    source = recipe.arguments.get("solver")
+    meta = {"solver": source if isinstance(source, str) else recipe.equation, "solver_error": error}
+    return Dataset(inputs.at(nodes).reshape(u.shape), u, form, form, meta=meta)
 
 
 def _mixed(sets: list[Dataset], source: np.ndarray) -> Dataset:
@@ -111,24 +103,20 @@ def _mixed(sets: list[Dataset], source: np.ndarray) -> Dataset:
     return Dataset.combine(basis, block_diag(*(data.coefficients for data in sets))[place], meta)
 
 
-def _orders(space: str) -> list[int]:
-    return [int(order) for order in split(space)[1].split("x")]
-
-
-def _law(recipe: Recipe, space: str) -> tuple[Callable[..., np.ndarray], float, float]:
-    if "x" not in split(space)[1] and recipe.space(space).gaussian:
+def _law(recipe: Recipe, space: Space) -> tuple[Callable[..., np.ndarray], float, float]:
+    if space.gaussian:
         return _LAWS["normal"]
     return _LAWS["positive" if recipe.coefficients == "roots" else recipe.coefficients]
 
 
 def _draw(
-    recipe: Recipe, space: str, size: int, rng: np.random.Generator, count: int
+    recipe: Recipe, space: Space, size: int, rng: np.random.Generator, count: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Coefficients of `size` functions, and their exact second moments."""
-    if recipe.coefficients == "roots" and split(space)[0] == "poly":
+    if recipe.coefficients == "roots" and split(space.name)[0] == "poly":
         if size > 10:
             raise InputError(
-                f"{space} cannot be drawn by its roots: rounding takes over past poly9"
+                f"{space.name} cannot be drawn by its roots: rounding takes over past poly9"
             )
         return _from_roots(size - 1, rng, count)
     sample, mean, variance = _law(recipe, space)

@@ -7,7 +7,7 @@ A name is a family and an order, such as `cos5`. A built-in family is the module
 import pkgutil
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from types import ModuleType
 
@@ -20,6 +20,7 @@ from spanbench.problems import families
 
 WHOLE_ORDER = r"[1-9]|[12]\d|3[0-2]"
 PAPER_SPACES = ("fem", *(f"{name}{p}" for name in ("poly", "cos", "sin") for p in range(1, 9)))
+Integral = Callable[[np.ndarray, int], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,9 @@ class Space:
     """
 
     values: Callable[[np.ndarray], np.ndarray]
-    integral: Callable[[np.ndarray, int], np.ndarray] | None = None
+    integral: Integral | None = None
     gaussian: bool = False  # coefficients are normal, whatever the configured law
+    name: str = ""
 
 
 def split(name: str) -> tuple[str, str]:
@@ -43,6 +45,11 @@ def split(name: str) -> tuple[str, str]:
     return family, name[len(family) :]
 
 
+def orders(name: str) -> list[int]:
+    """`sin2x3` gives [2, 3]."""
+    return [int(order) for order in split(name)[1].split("x")]
+
+
 def built_in_families() -> list[str]:
     return [module.name for module in pkgutil.iter_modules(families.__path__)]
 
@@ -51,8 +58,8 @@ def space(name: str, nodes: np.ndarray, own_families: Mapping[str, str]) -> Spac
     check_name(name, own_families)
     family, order = split(name)
     if family in own_families:
-        return _users_space(own_families[family], int(order))
-    return _family(family).space(order, nodes)
+        return replace(_users_space(own_families[family], int(order)), name=name)
+    return replace(_family(family).space(order, nodes), name=name)
 
 
 def families_in(name: str) -> list[str]:

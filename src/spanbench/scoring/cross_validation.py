@@ -1,6 +1,5 @@
 """The paper's cross-set test as one function call."""
 
-import itertools
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -12,11 +11,12 @@ from tqdm import tqdm
 from spanbench.core.datasets import Dataset
 from spanbench.core.errors import InputError
 from spanbench.core.predictors import fit_users_model
-from spanbench.problems.direct import Problem
-from spanbench.problems.own_solver import Solver
+from spanbench.core.solvers import Solver
+from spanbench.problems.direct import draw, recipe_for
+from spanbench.problems.recipe import Case, Recipe, equation_of
 from spanbench.problems.spaces import PAPER_SPACES
-from spanbench.scoring.table import COLUMNS, errors_of
-from spanbench.scoring.transfer import answer
+from spanbench.scoring.errors import score_table
+from spanbench.scoring.table import COLUMNS
 from spanbench.training.runs import training_error
 
 _TEST_COUNTS = {1: 1000, 2: 100}  # by dimension
@@ -44,51 +44,45 @@ def cross_validate(
     Training is at amplitude 1 on `n_grid`. Testing is at each of `amplitudes` on each of `grids`,
     which add the columns `amplitude`, and `n_grid` and `interpolated`.
     """
-    problem = Problem.of(equation, n_grid)
-    names = listed(spaces)
+    recipe, names = recipe_for(equation, n_grid), listed(spaces)
     if not names or not isinstance(seeds, int) or seeds < 1:
         raise InputError(f"need a space or more, and a count of seeds; got {names} and {seeds!r}")
-    tests = draw_tests(problem, names, amplitudes, grids)
-    model, rows = getattr(fit, "__name__", type(fit).__name__), []
+    tests = draw_tests(recipe, names, amplitudes, grids)
+    model, tables = getattr(fit, "__name__", type(fit).__name__), []
     runs = [(space, seed) for seed in range(seeds) for space in names]
     for space, seed in tqdm(runs, desc=model, unit="fit", disable=not progress):
-        data = problem.draw(space, "train", seed, count)
-        predict = fit_users_model(fit, data, seed)
-        status, train_mse = training_error(predict(data.f), data.u)
+        data = draw(recipe, Case(space), "train", seed, count)
+        predictor = fit_users_model(fit, data, seed)
+        status, train_mse = training_error(predictor(data.f), data.u)
         run = {"model": model, "train": space, "seed": seed, "steps": np.nan}
         run |= {"status": status, "train_mse": train_mse}
-        for about, test in tests:
-            u, is_interpolated = answer(predict, test, data) if status == "ok" else (None, False)
-            rows.append(run | about | errors_of(u, test.u) | {"interpolated": is_interpolated})
-    table = pd.DataFrame(rows)
+        tables.append(score_table(predictor if status == "ok" else None, tests).assign(**run))
+    table, columns = pd.concat(tables, ignore_index=True), list(COLUMNS)
     warn_under_floor(table)
-    more = ["amplitude"] * (amplitudes is not None) + ["n_grid", "interpolated"] * (
-        grids is not None
-    )
-    table = table[COLUMNS + more].copy()
+    if amplitudes is not None:
+        columns += ["amplitude"]
+    if grids is not None:
+        columns += ["n_grid", "interpolated"]
+    table = table[columns].copy()
     table.attrs = {"equation": name_of(equation), "n_grid": n_grid, "samples": count}
     return table
 
 
 def draw_tests(
-    problem: Problem,
+    recipe: Recipe,
     spaces: list[str],
     amplitudes: Sequence[float] | None,
     grids: Sequence[int] | None,
     count: int | None = None,
-) -> list[tuple[dict[str, Any], Dataset]]:
-    """Every combination, each with the columns that name it."""
-    count = _TEST_COUNTS[problem.equation.dimension] if count is None else count
+) -> list[Dataset]:
+    """A set for every combination."""
+    count = _TEST_COUNTS[equation_of(recipe).dimension] if count is None else count
     sizes = [1.0] if amplitudes is None else listed(amplitudes)
-    meshes = [problem.recipe.n_grid] if grids is None else listed(grids)
+    meshes = [recipe.n_grid] if grids is None else listed(grids)
     if not sizes or not meshes or 0 in meshes:
         raise InputError(f"need an amplitude and a grid or more; got {sizes} and {meshes}")
-    sets = []
-    for n_grid, amplitude, space in itertools.product(meshes, sizes, spaces):
-        data = problem.draw(space, "test", 0, count, amplitude, n_grid)
-        about = {"test": space, "amplitude": float(amplitude), "n_grid": n_grid}
-        sets.append((about | {"floor": data.meta.get("solver_error", 0) ** 2}, data))
-    return sets
+    cases = [Case(space, size, mesh) for mesh in meshes for size in sizes for space in spaces]
+    return [draw(recipe, case, "test", 0, count) for case in cases]
 
 
 def warn_under_floor(table: pd.DataFrame) -> None:

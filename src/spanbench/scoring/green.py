@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from spanbench.core.errors import InputError
-from spanbench.core.predictors import as_predictor
+from spanbench.core.forms import real_array
+from spanbench.core.predictors import adapt_on_line
 
 # Of the forcings' RMS: small enough to stay among them, large enough for float32.
 _STEP = 0.1
@@ -30,24 +31,16 @@ def extract_green(predict: Any, x: Any, *, around: Any = None) -> Green:
     f = 0. An impulse is unlike anything a network was trained on, so with `around`, a few dozen
     real forcings, column j is instead their mean central-difference response to a change at node j.
     """
-    x = np.asarray(x, dtype=float)
+    x = real_array(x, "x").astype(float)
     if x.ndim != 1 or len(x) < 2 or not np.all(np.diff(x) > 0):
         raise InputError(f"x must be an increasing 1D grid; got shape {x.shape}")
-
-    predict = as_predictor(predict)
-
-    def respond(f: np.ndarray) -> np.ndarray:
-        u = predict(f)
-        if u.ndim != 2 or len(u) != len(f):
-            raise InputError(f"predict must give one row of u for each of {len(f)}, not {u.shape}")
-        return u
-
+    respond = adapt_on_line(predict, x)
     units = np.eye(len(x))
     offset = respond(np.zeros((1, len(x))))[0]
     if around is None:
         matrix = (respond(units) - offset).T
     else:
-        f = np.atleast_2d(np.asarray(around, dtype=float))
+        f = np.atleast_2d(real_array(around, "around").astype(float))
         if f.shape[1:] != x.shape or f.size == 0 or not np.isfinite(f).all():
             raise InputError(f"around must be finite, of shape (count, {len(x)}); got {f.shape}")
         step = _STEP * (np.sqrt(np.mean(f**2)) or 1)

@@ -2,25 +2,12 @@
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from spanbench.core.storage import damaged
 from spanbench.core.tables import read_table
 
 COLUMNS = ["model", "train", "test", "seed", "steps", "status", "train_mse", "mse", "relative_mse"]
-
-
-def errors_of(prediction: np.ndarray | None, target: np.ndarray) -> dict[str, float]:
-    """`prediction` is None for a run that diverged."""
-    with np.errstate(all="ignore"):
-        # A sound run that gives NaN on another set has failed there as badly as can be.
-        mse = (
-            np.nan
-            if prediction is None
-            else np.nan_to_num(np.mean((prediction - target) ** 2), nan=np.inf, posinf=np.inf)
-        )
-        return {"mse": mse, "relative_mse": mse / np.mean(target**2)}
 
 
 def read_cross_table(path: Path) -> pd.DataFrame:

@@ -7,19 +7,19 @@ import numpy as np
 import pandas as pd
 
 from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError, describe
-from spanbench.core.predictors import Predict, as_predictor
-from spanbench.problems.direct import Problem
-from spanbench.problems.own_solver import Solver
+from spanbench.core.errors import InputError
+from spanbench.core.forms import as_array
+from spanbench.core.predictors import Predictor, adapt
+from spanbench.core.solvers import Solver
+from spanbench.problems.direct import draw, recipe_for
+from spanbench.problems.recipe import Case, equation_of
 from spanbench.problems.spaces import PAPER_SPACES
 from spanbench.scoring.cross_validation import draw_tests, listed, name_of, warn_under_floor
+from spanbench.scoring.errors import TOLERANCE, case_columns, score_on
 from spanbench.scoring.green import percent
-from spanbench.scoring.table import errors_of
-from spanbench.scoring.transfer import answer
 from spanbench.span.coverage import as_samples
 from spanbench.span.guard import Guard
 
-FAILS = 0.01  # a relative MSE, which is an error of 10%
 FALSE_ALARMS = 0.01
 _NAMED = 6
 
@@ -42,55 +42,79 @@ def stress_test(
     `accepted` is the share of each test set that the guard of `coverage` accepts.
     `table.attrs["summary"]` says in a few sentences where the model fails.
     """
-    predict, guard = as_predictor(predict), None
-    dimension = Problem.of(equation, 22).equation.dimension
+    guard, dimension = None, equation_of(recipe_for(equation, 22)).dimension
     if trained_on is not None:
-        trained_on = as_samples(trained_on, "trained_on")
+        trained_on = as_samples(as_array(trained_on), "trained_on")
         n_grid = n_grid or round(trained_on.shape[1] ** (1 / dimension)) - 1
         if trained_on.shape[1] != (n_grid + 1) ** dimension:
             raise InputError(f"trained_on has {trained_on.shape[1]} points a row, unlike the grid")
         guard = Guard.fit(trained_on)
         threshold = guard.threshold(FALSE_ALARMS)
-    problem, names = Problem.of(equation, n_grid or 22), listed(spaces)
+    recipe, names = recipe_for(equation, n_grid or 22), listed(spaces)
     if not names:
         raise InputError("need a space or more")
-    like, rows = problem.draw(names[0], "test", 0, 7), []
-    _try(predict, like)
-    for about, test in draw_tests(problem, names, amplitudes, grids, count):
-        u, is_interpolated = answer(predict, test, like)
-        row = about | errors_of(u, test.u) | {"interpolated": is_interpolated}
+    predictor, rows = _adapted(predict, draw(recipe, Case(names[0]), "test", 0, 7)), []
+    for test in draw_tests(recipe, names, amplitudes, grids, count):
+        scored = score_on(predictor, test)
+        row = case_columns(test.meta) | scored.row() | {"why": scored.answer.why}
         if guard:
+            grid = predictor.like.form_f.grid
             f = (
                 test.f
-                if test.shares_grids(like)
-                else test.form_f.grid.resample(test.f, like.form_f.grid)
+                if test.form_f.grid.matches(grid)
+                else test.form_f.grid.resample(test.f, grid)
             )
-            accepted = guard.novelty(f) <= threshold
-            failed = ~(np.mean((u - test.u) ** 2, axis=1) <= FAILS * np.mean(test.u**2))
+            accepted, failed = guard.novelty(f) <= threshold, scored.errors > TOLERANCE
             row |= {"accepted": accepted.mean(), "failed": failed.mean()}
             row |= {"missed": (failed & accepted).mean(), "wasted": (~failed & ~accepted).mean()}
         rows.append(row)
-    found = pd.DataFrame(rows)
+    found, columns = pd.DataFrame(rows), ["test", "amplitude", "n_grid", "mse", "relative_mse"]
     warn_under_floor(found)
-    more = ["accepted"] * bool(guard) + ["interpolated"] * (grids is not None)
-    table = found[["test", "amplitude", "n_grid", "mse", "relative_mse", *more]].copy()
-    table.attrs = {"equation": name_of(equation), "n_grid": problem.recipe.n_grid}
-    table.attrs["summary"] = " ".join(_sentences(found, problem.recipe.n_grid))
+    if guard:
+        columns.append("accepted")
+    if grids is not None:
+        columns.append("interpolated")
+    table = found[columns].copy()
+    table.attrs = {"equation": name_of(equation), "n_grid": recipe.n_grid}
+    said = [_tested_against(equation), *_sentences(found, recipe.n_grid), *_caveats(found)]
+    table.attrs["summary"] = " ".join(said)
     return table
 
 
-def _try(predict: Predict, like: Dataset) -> None:
-    task = f"the model must map shape {like.f.shape} to {like.u.shape}"
+def _adapted(model: Any, like: Dataset) -> Predictor:
     try:
-        shape = predict(like.f).shape
-    except Exception as error:
-        raise InputError(f"{task}, but raised {describe(error)}; is n_grid right?") from error
-    if shape != like.u.shape:
-        raise InputError(f"{task}, but gave {shape}")
+        predictor = adapt(model, like)
+    except InputError as refusal:
+        if refusal.__cause__ is None or isinstance(refusal.__cause__, InputError):
+            raise
+        raise InputError(f"{refusal}; is n_grid right?") from refusal
+    if np.isnan(predictor(like.f)).any(axis=1).all():
+        raise InputError(
+            f"the model gave NaN for every one of {len(like.f)} inputs of {like.space}"
+        )
+    return predictor
+
+
+def _tested_against(equation: str | Solver) -> str:
+    if callable(equation):
+        return f"The model was tested against your solver, {name_of(equation)}."
+    if equation == "poisson":
+        return "The model was tested against Poisson's equation, -u'' = f with zero ends."
+    return f"The model was tested against the built-in equation {equation}."
+
+
+def _caveats(table: pd.DataFrame) -> list[str]:
+    said, broken = [], table.test[np.isinf(table.mse)].drop_duplicates()
+    if len(broken):
+        said.append(f"It gave NaN or infinity on {_names(broken)}.")
+    if table.interpolated.any():
+        why = table.why[table.interpolated].iloc[0]
+        said.append(f"It was interpolated because it cannot take the grid ({why}).")
+    return said
 
 
 def _sentences(table: pd.DataFrame, n_grid: int) -> list[str]:
-    table = table.assign(fails=~(table.relative_mse <= FAILS))
+    table = table.assign(fails=~(table.relative_mse <= TOLERANCE**2))
     amplitude = table.amplitude.iloc[np.abs(np.log(table.amplitude)).argmin()]
     grid = table.n_grid.iloc[(table.n_grid - n_grid).abs().argmin()]
     usual = table[(table.amplitude == amplitude) & (table.n_grid == grid)]

@@ -13,7 +13,7 @@ from torch.optim.adamw import adamw
 
 from spanbench.core.datasets import Dataset
 from spanbench.models.base import Weights
-from spanbench.models.network import Network, as_array, as_real, differentiate, stacked, tensors_of
+from spanbench.models.network import Network, as_real, copied, differentiate, stacked, tensors_of
 from spanbench.models.schedule import BETAS, EPSILON
 
 
@@ -62,7 +62,7 @@ class FastStepper:
         return self.losses / steps
 
     def state(self) -> Weights:
-        return {name: as_array(tensor) for name, tensor in self._tensors().items()}
+        return {name: copied(tensor) for name, tensor in self._tensors().items()}
 
     def restore(self, state: Weights) -> None:
         for name, tensor in self._tensors().items():

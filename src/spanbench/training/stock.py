@@ -11,7 +11,7 @@ from torch.optim.adamw import adamw
 from spanbench.core.datasets import Dataset
 from spanbench.core.streams import seed_globals
 from spanbench.models.base import Weights
-from spanbench.models.network import Network, as_array
+from spanbench.models.network import Network, copied
 from spanbench.models.schedule import BETAS
 
 
@@ -54,7 +54,7 @@ class StockStepper:
         for run, (module, optimizer) in enumerate(zip(self.modules, self.optimizers, strict=True)):
             state |= {f"{run}/module/{name}": v for name, v in self.model.state_of(module).items()}
             for index, moments in optimizer.state_dict()["state"].items():
-                state |= {f"{run}/{index}/{name}": as_array(v) for name, v in moments.items()}
+                state |= {f"{run}/{index}/{name}": copied(v) for name, v in moments.items()}
         return state
 
     def restore(self, state: Weights) -> None:

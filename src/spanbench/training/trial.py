@@ -39,4 +39,6 @@ def _train_briefly(spec: RunSpec, data: Dataset) -> Predict:
     with TemporaryDirectory() as folder:
         write_run(Path(folder, "run.npz"), finish(model, fit, data))
         run = read_run(Path(folder, "run.npz"))
-    return trained(create(run.spec, data), run.weights, run.key)
+    reloaded = create(run.spec, data)
+    reloaded.to(model.device)  # the user's code may have found this process's GPU
+    return trained(reloaded, run.weights, run.key)

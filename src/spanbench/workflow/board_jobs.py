@@ -50,7 +50,9 @@ def entry(study: Study, equation: str, model: str) -> Job:
     assert recipe is not None
     recipe = replace(recipe, families=study.config.families)
     return job(
-        "entry", about=about | {"is_own": is_own, "notes": notes, "settings": asked}, recipe=recipe
+        "leaderboard.row",
+        about=about | {"is_own": is_own, "notes": notes, "settings": asked},
+        recipe=recipe,
     )
 
 
@@ -61,10 +63,10 @@ def leaderboard(study: Study) -> Job:
     files = [file for name in built_in for file in sorted(LEADERBOARD.glob(f"{name}/*"))]
     planned = {name: settings(study, name) for name in names}
     published = [file.relative_to(LEADERBOARD).as_posix() for file in files]
-    return job("leaderboard", files=_TEMPLATES + files, planned=planned, published=published)
+    return job("leaderboard.files", files=_TEMPLATES + files, planned=planned, published=published)
 
 
 def publish() -> Job:
     shipped = Study(shipped_config() | {"scale": "paper", "use_experiments": "all"})
     protocol = {name: settings(shipped, name) for name in shipped.ranked}
-    return job("publish_leaderboard", protocol=protocol)
+    return job("leaderboard.publish", protocol=protocol)

@@ -1,7 +1,9 @@
 """From what Snakemake read to a checked `Config`. Every error is one line that names its key."""
 
+import glob
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -75,6 +77,16 @@ def choose(chosen: list[str], allowed: list[str], what: str, *key: str) -> list[
     return [name for name in allowed if name in chosen or "all" in chosen]
 
 
+def matching(patterns: list[str]) -> list[Path]:
+    """The files behind `depends_on`. A folder stands for all that it holds."""
+    files = []
+    for pattern in patterns:
+        if not (found := sorted(map(Path, glob.glob(pattern, recursive=True)))):  # noqa: PTH207
+            raise InputError(f"depends_on: nothing matches {pattern!r} in {Path.cwd()}")
+        files += [file for path in found for file in [path, *sorted(path.rglob("*"))]]
+    return [file for file in files if file.is_file() and "__pycache__" not in file.parts]
+
+
 def _checked_spaces(config: Config) -> list[str]:
     for family, source in config.families.items():
         with naming("families", family):
@@ -92,6 +104,7 @@ def _check_equation(name: str, equation: OwnEquation) -> None:
     if equation.solve:
         with naming("equations", name, "solve"):
             plugins.locate(equation.solve)
+            matching(equation.depends_on)
     x = np.linspace(0, 1, 1025)
     for key in "abc":
         with naming("equations", name, key):

@@ -7,11 +7,11 @@ from pydantic import Field
 
 from spanbench.core import plugins
 from spanbench.core.errors import InputError
-from spanbench.core.settings import Count, Section, unknown
+from spanbench.core.settings import Count, Names, Section, unknown
 from spanbench.models.base import Model, ModelSettings, model_class
 from spanbench.models.catalogue import OWN, built_in_models
 from spanbench.paper.experiments import MODELS
-from spanbench.workflow.config import naming
+from spanbench.workflow.config import matching, naming
 from spanbench.workflow.schema import Config
 
 
@@ -25,18 +25,19 @@ class Resources(Section):
 
 
 class _Declared(Section):
-    """So that a mistake is reported under its full key."""
+    """The keys of a user's model that are not its settings."""
 
-    resources: Resources
+    resources: Resources = Resources()
+    depends_on: Names = Field(default=[])  # further files that the model reads
 
 
 @dataclass(frozen=True)
-class Entry:
+class ConfiguredModel:
     module: str  # its file in spanbench.models
     kind: type[Model]
     settings: ModelSettings
     source: Path | None = None  # the user's file, for a model of their own
-    files: tuple[Path, ...] = ()  # that, and the files of its optimizer and loss
+    files: tuple[Path, ...] = ()  # that, and those of its optimizer, loss and `depends_on`
     resources: Resources = field(default_factory=Resources)
 
     @property
@@ -44,7 +45,7 @@ class Entry:
         return range(self.settings.first_seed, self.settings.first_seed + self.settings.seeds)
 
 
-def model_entries(config: Config) -> dict[str, Entry]:
+def model_entries(config: Config) -> dict[str, ConfiguredModel]:
     """The paper's models in its order, and then all others by name."""
     entries = {}
     for name in [*MODELS, *sorted({*config.models, *built_in_models()} - set(MODELS))]:
@@ -53,7 +54,7 @@ def model_entries(config: Config) -> dict[str, Entry]:
     return entries
 
 
-def _entry(config: Config, name: str) -> Entry:
+def _entry(config: Config, name: str) -> ConfiguredModel:
     given = config.models.get(name, {})
     key = next((key for key in OWN if key in given and name not in MODELS), None)
     if name == "all" or not (key or name in built_in_models()):
@@ -68,8 +69,17 @@ def _entry(config: Config, name: str) -> Entry:
             | given
         )
     if not key:
-        return Entry(module, kind, kind.Settings(**given))
-    resources = _Declared(resources=given.pop("resources", {})).resources
+        return ConfiguredModel(module, kind, kind.Settings(**given))
+    declared = _Declared(
+        **{name: given.pop(name) for name in _Declared.model_fields if name in given}
+    )
     settings = kind.Settings(**given)
     files = [plugins.locate(given[k])[0] for k in (key, "optimizer", "loss") if given.get(k)]
-    return Entry(module, kind, settings, files[0], tuple(files), resources)
+    return ConfiguredModel(
+        module,
+        kind,
+        settings,
+        files[0],
+        (*files, *matching(declared.depends_on)),
+        declared.resources,
+    )

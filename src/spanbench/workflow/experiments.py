@@ -3,13 +3,12 @@
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from spanbench.benchmark.experiment import Experiment
+from spanbench.benchmark.experiment import Board, Experiment, Files, board_of, remedy_of
 from spanbench.core.errors import InputError
 from spanbench.paper.experiments import CURED, READINGS, paper_experiments, under_reading
-from spanbench.problems.equation import OWN_SOLVER, built_in_equations, equation_of
-from spanbench.problems.recipe import Recipe
+from spanbench.problems.equation import OWN_SOLVER, TWO_POINT, SolvedEquation, built_in_equations
+from spanbench.problems.recipe import Recipe, equation_of
 from spanbench.problems.spaces import check_name, ordered
 from spanbench.reports.leaderboard.protocol import SCHEDULE
 from spanbench.workflow.config import choose, naming
@@ -47,11 +46,10 @@ def default_experiments(config: Config) -> dict[str, Experiment]:
                 if section == "datasets":
                     found[name] = _measured(entry)
                     continue
-                recipe = replace(base, experiment=name, equation="custom", k=1.0)
+                recipe = replace(base, experiment=name, equation=TWO_POINT, k=1.0)
                 if entry.solve:
-                    recipe = replace(
-                        recipe, equation=OWN_SOLVER, solver=entry.solve, dimension=entry.dimension
-                    )
+                    arguments = {"solver": entry.solve, "dimension": entry.dimension}
+                    recipe = replace(recipe, equation=OWN_SOLVER, arguments=arguments)
                 found[name] = _generated(recipe, entry, config)
     return found
 
@@ -66,11 +64,9 @@ def further_experiments(config: Config, taken: dict[str, Experiment]) -> dict[st
 
 
 def _generated(recipe: Recipe, options: Options, config: Config) -> Experiment:
-    is_solved = equation_of(recipe).solve_basis is None
-    if is_solved:  # these conventions are the linear equations' alone
+    if isinstance(equation_of(recipe), SolvedEquation):  # these conventions are for linear ones
         recipe = replace(recipe, k=1.0, normalization="space")
-    experiment = Experiment(config.spaces, options.models, recipe, is_solved=is_solved)
-    return _with_options(experiment, options, config)
+    return _with_options(Experiment(config.spaces, options.models, recipe), options, config)
 
 
 def _with_options(experiment: Experiment, options: Options, config: Config) -> Experiment:
@@ -93,19 +89,20 @@ def readings(config: Config, poisson: Experiment) -> dict[str, Experiment]:
 
 
 def remedies(experiments: dict[str, Experiment]) -> dict[str, Experiment]:
-    """Each on a few of its poor train sets, once mended, as `<name>-remedy`."""
+    """Each on a few of its poor train sets, once mended."""
     found = {}
     for name, planned in experiments.items():
         poor = [space for space in planned.spaces if space in CURED]
         poor = poor or [space for space in planned.spaces if space != "fem"][:1]
         if _is_plain(name, planned) and poor:
-            changes: dict[str, Any] = {"trains": poor, "amplitudes": [], "test_grids": []}
-            found[f"{name}-remedy"] = replace(planned, test_from=name, **changes)
+            found[remedy_of(name)] = replace(
+                planned, base=name, shares=("test",), trains=poor, amplitudes=[], test_grids=[]
+            )
     return found
 
 
-def boards(config: Config, experiments: dict[str, Experiment]) -> dict[str, Experiment]:
-    """Each under the leaderboard's protocol, as `<name>-board`."""
+def boards(config: Config, experiments: dict[str, Experiment]) -> dict[str, Board]:
+    """Each under the leaderboard's protocol."""
     protocol, found = config.leaderboard, {}
     with naming("leaderboard", "train_spaces"):
         for space in protocol.train_spaces:
@@ -114,9 +111,11 @@ def boards(config: Config, experiments: dict[str, Experiment]) -> dict[str, Expe
         if not planned.recipe or not _is_plain(name, planned):
             continue
         budget = protocol.in_2d if equation_of(planned.recipe).dimension == 2 else protocol
-        found[f"{name}-board"] = replace(
-            planned,
-            models=["all"],
+        found[board_of(name)] = Board(
+            planned.spaces,
+            ["all"],
+            planned.recipe,
+            base=name,
             trains=[s for s in planned.spaces if s in protocol.train_spaces] or planned.spaces,
             model_changes=protocol.model_dump(include=SCHEDULE)
             | budget.model_dump(include=SCHEDULE),
@@ -124,7 +123,6 @@ def boards(config: Config, experiments: dict[str, Experiment]) -> dict[str, Expe
             test_grids=sorted({*protocol.test_grids} - {config.n_grid}),
             train_count=min(config.train_count, budget.train_count),
             test_count=min(config.test_count, budget.test_count),
-            fits_parameters=False,
             seeds=budget.seeds,
             rates=sorted(protocol.rates),
         )
@@ -133,8 +131,7 @@ def boards(config: Config, experiments: dict[str, Experiment]) -> dict[str, Expe
 
 def _is_plain(name: str, planned: Experiment) -> bool:
     """It has generated sets of its own, on the config's spaces."""
-    is_borrowed = planned.train_from or planned.test_from
-    return planned.recipe is not None and not is_borrowed and name != "poisson2d"
+    return planned.recipe is not None and not planned.shares and name != "poisson2d"
 
 
 def _measured(entry: Measured) -> Experiment:
@@ -151,12 +148,11 @@ def _measured(entry: Measured) -> Experiment:
         if not path.is_file():
             raise InputError(f"{path}: no such file")
     trains, tests = ordered(list(files)[: len(trained)]), ordered(list(files)[len(trained) :])
+    keys = entry.model_dump(exclude={"files", "test_files", "models", "settings"})
     return Experiment(
         trains + tests,
         entry.models + ["least_squares"] * ("all" in entry.models),
-        files=files,
-        beside=beside,
-        keys=entry.model_dump(exclude={"files", "test_files", "models", "settings"}),
+        files=Files(files, beside, keys),
         trains=trains,
         model_changes=entry.settings,
     )

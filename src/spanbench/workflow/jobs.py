@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +11,10 @@ from spanbench.core.plugins import locate
 from spanbench.core.sources import PACKAGE
 from spanbench.models.base import model_class
 from spanbench.paper.contents import figure_module
+from spanbench.problems.recipe import Case
 from spanbench.problems.spaces import families_in
 from spanbench.workflow.code import code_digests, module_file, script_file, user_digests
+from spanbench.workflow.config import matching
 from spanbench.workflow.home import REFERENCE, published_scores
 from spanbench.workflow.job import Job
 from spanbench.workflow.launch import has_gpu
@@ -48,29 +49,34 @@ def stored(made: Job, **changes: Any) -> Job:
     return made.model_copy(update={"is_stored": True, **changes})
 
 
-def dataset(study: Study, experiment: str, space: str, part: str) -> Job:
-    planned, (part, _, shift) = study.experiments[experiment], part.partition("-")
-    role, seed = ("test", 0) if part == "test" else ("train", int(part.removeprefix("train")))
-    recipe = study.recipe(experiment, space, shift).for_role(role)
-    count = planned.test_count if role == "test" else planned.train_count
-    sources = [*recipe.families.values(), *filter(None, [recipe.solver])]
-    modules = [
-        f"problems.families.{name}" for name in families_in(space) if name not in recipe.families
-    ]
-    modules += [] if recipe.solver else [f"problems.equations.{recipe.equation}"]
-    draw = {"recipe": recipe, "space": space, "role": role, "seed": seed, "count": count}
-    made = job("dataset", modules, (), [locate(source)[0] for source in sources], **draw)
+def dataset(study: Study, experiment: str, case: Case, part: str) -> Job:
+    """`part` is the file's name, such as `train0` or `test-a2`."""
+    planned, is_test = study.experiments[experiment], part.startswith("test")
+    role, seed = ("test", 0) if is_test else ("train", int(part.removeprefix("train")))
+    recipe = study.recipe(experiment, case.space).for_role(role)
+    count = planned.test_count if is_test else planned.train_count
+    draw = {"recipe": recipe, "case": case, "role": role, "seed": seed, "count": count}
+    made = _generating(study, experiment, case.space, "dataset", **draw)
     made.libraries += ["scipy.interpolate"] if planned.is_solved else []
     each = {1: 1e-4, 2: 0.06}[study.dimension(experiment)] if planned.is_solved else 0
     return stored(made, seconds=0.1 + each * count)
 
 
 def remedied(study: Study, experiment: str, space: str, seed: int) -> Job:
-    recipe = replace(study.recipe(experiment.removesuffix("-remedy"), space), fem_solver="exact")
-    modules = ["problems.families.fem", "problems.families.grf"]
-    modules += [] if recipe.solver else [f"problems.equations.{recipe.equation}"]
-    users = [locate(recipe.solver)[0]] if recipe.solver else []
-    return stored(job("remedied", modules, (), users, recipe=recipe, seed=seed))
+    base = study.base(experiment)
+    recipe = study.recipe(base, space).without_dolfinx()
+    return stored(_generating(study, base, "fem+grf1", "remedied", recipe=recipe, seed=seed))
+
+
+def _generating(study: Study, experiment: str, space: str, script: str, **settings: Any) -> Job:
+    """For a script that draws from `space`, and solves by the experiment's equation."""
+    own, equation = study.config.families, study.config.equations.get(study.base(experiment))
+    modules = [f"problems.families.{name}" for name in families_in(space) if name not in own]
+    modules.append(f"problems.equations.{settings['recipe'].equation}")
+    users = [locate(own[name])[0] for name in families_in(space) if name in own]
+    if equation and equation.solve:
+        users += [locate(equation.solve)[0], *matching(equation.depends_on)]
+    return job(script, modules, (), users, **settings)
 
 
 def equation(study: Study, experiment: str, grid: str) -> Job:
@@ -81,10 +87,9 @@ def equation(study: Study, experiment: str, grid: str) -> Job:
 
 
 def measured(study: Study, experiment: str, space: str) -> Job:
-    is_trained = space in study.trained_on(experiment, "linear")
-    return stored(
-        job("measured", space=space, keys=study.experiments[experiment].keys, is_trained=is_trained)
-    )
+    files, trains = study.experiments[experiment].files, study.trained_on(experiment, "linear")
+    assert files is not None
+    return stored(job("measured", space=space, keys=files.keys, is_trained=space in trains))
 
 
 def using(study: Study, model: str, script: str, **settings: Any) -> Job:
@@ -113,7 +118,11 @@ def training(
 
 
 def schedule(
-    study: Study, experiment: str, model: str, script: str = "schedule", among: Iterable[str] = ()
+    study: Study,
+    experiment: str,
+    model: str,
+    script: str = "tables.schedule",
+    among: Iterable[str] = (),
 ) -> Job:
     """For a script that reads the settings off a model's runs, on all spaces or `among` some."""
     spaces = study.outputs.spaces(among, experiment) or study.trained_on(experiment, model)
@@ -148,6 +157,7 @@ def claims(study: Study, script: str, **settings: Any) -> Job:
 def provenance(study: Study, keep: bool) -> Job:
     no_effect = {
         "checkpoint_seconds",
+        "after_upgrade",
         "packs",
         "publish_reduced",
         "pack_conventions",
@@ -175,4 +185,4 @@ def page(study: Study, script: str, figures: Iterable[str] = ()) -> Job:
 
 def compare(study: Study) -> Job:
     published = [*sorted(REFERENCE.glob("*/*/*.csv")), *REFERENCE.glob("provenance.json")]
-    return job("compare", files=published, root=study.root)
+    return job("reference.comparison", files=published, root=study.root)

@@ -2,13 +2,11 @@
 
 import importlib.util
 import subprocess
-import sys
 from collections.abc import Iterator
 from dataclasses import replace
 
-from spanbench.core.errors import InputError
-from spanbench.problems.equation import equation_of
-from spanbench.problems.recipe import Recipe
+from spanbench.core.errors import InputError, tell
+from spanbench.problems.recipe import Case, Recipe, equation_of
 from spanbench.workflow import jobs
 from spanbench.workflow.job import Job
 from spanbench.workflow.launch import CLIENT
@@ -23,7 +21,7 @@ def preflight(study: Study, waiting: list[Job], *, local: bool) -> None:
         recipes = [Recipe(**job.settings["recipe"]) for job in waiting if job.script == "dataset"]
         for name in {recipe.equation for recipe in recipes if equation_of(recipe).needs_dolfinx}:
             raise InputError(f"{name} needs fenics-dolfinx, from conda-forge")
-        if any(recipe.fem_solver == "dolfinx" for recipe in recipes):
+        if any(recipe.arguments.get("fem_solver") == "dolfinx" for recipe in recipes):
             raise InputError("config: fem_solver: FEniCSx is not installed; allowed here: exact")
     for key, trial in dict(_trials(study, waiting, local)).items():
         command = [*CLIENT, *trial.to_arguments()]
@@ -34,33 +32,36 @@ def preflight(study: Study, waiting: list[Job], *, local: bool) -> None:
         name = key.partition(" on ")[0]
         if done.returncode:
             raise InputError(f"config: {name}: {last or 'its trial ended without a word'}")
-        if trial.script == "try_equation":
-            print(f"{name}: {last}", file=sys.stderr)
+        for line in done.stderr.splitlines():
+            if line.startswith("note: "):  # what the trial inferred
+                tell(f"{name}: {line.removeprefix('note: ')}")
 
 
 def _trials(study: Study, waiting: list[Job], local: bool) -> Iterator[tuple[str, Job]]:
     """Each with the config key that it tries. Data comes before the models that are tried on it."""
     if local and any(job.settings.get("spec", {}).get("device") == "cuda" for job in waiting):
-        yield "device", jobs.job("try_gpu").model_copy(update={"sees_gpu": True, "is_cold": True})
+        yield (
+            "device",
+            jobs.job("trials.gpu").model_copy(update={"sees_gpu": True, "is_cold": True}),
+        )
     for job in sorted(waiting, key=lambda job: "spec" in job.settings):
         name = job.outputs[0].parts[3] if job.is_stored else ""  # of its experiment
         if job.script == "equation":
-            yield f"equations.{name}", jobs.job("try_equation", **job.settings)
+            yield f"equations.{name}", jobs.job("trials.equation", **job.settings)
         elif job.script == "measured":
-            files, keys = study.experiments[name].files, study.experiments[name].keys
-            yield f"datasets.{name}", jobs.job("try_files", paths=[*files.values()], keys=keys)
+            files = study.experiments[name].files
+            assert files is not None
+            paths = list(files.paths.values())
+            yield f"datasets.{name}", jobs.job("trials.files", paths=paths, keys=files.keys)
         elif job.script == "dataset" and job.settings["recipe"]["families"]:
-            space = job.settings["space"]
-            yield f"spaces on {space}", jobs.job("try_space", **job.settings)
-        elif job.script == "dataset" and job.settings["recipe"]["solver"]:
+            space = job.settings["case"]["space"]
+            yield f"spaces on {space}", jobs.job("trials.space", **job.settings)
+        elif job.script == "dataset" and "solver" in job.settings["recipe"]["arguments"]:
             # At each amplitude and on each grid, on the last of the spaces that wait.
-            shift = job.outputs[0].stem.partition("-")[2]
-            yield (
-                f"equations.{name.removesuffix('-board')} on {shift}",
-                jobs.job("try_solver", **job.settings),
-            )
+            key = f"equations.{study.base(name)} on {Case(**job.settings['case']).key}"
+            yield key, jobs.job("trials.solver", **job.settings)
         elif (model := job.settings.get("spec", {}).get("name")) in study.own:
-            key = f"models.{model} on {name.removesuffix('-board')}"
+            key = f"models.{model} on {study.base(name)}"
             yield key, _model_trial(study, name, model, job, local)
 
 
@@ -68,13 +69,14 @@ def _model_trial(study: Study, experiment: str, model: str, job: Job, local: boo
     planned, spec = study.experiments[experiment], study.run_spec(experiment, model, 0).flat()
     if not local and "device" in spec:
         spec["device"] = "cpu"
-    if planned.recipe is None:
+    if planned.files:
         space = planned.spaces[0]
-        data = {"path": planned.files[space], "keys": planned.keys, "recipe": None}
+        data = {"path": planned.files.paths[space], "keys": planned.files.keys, "recipe": None}
     else:  # only the shapes matter, and Poisson's solutions need no solver
+        assert planned.recipe is not None
         flat = study.dimension(experiment) == 1
-        recipe = replace(planned.recipe, equation="poisson" if flat else "poisson2d")
+        recipe = replace(planned.recipe, equation="poisson" if flat else "poisson2d", arguments={})
         space, data = "fem" if flat else "sin2x2", {"path": None, "keys": {}, "recipe": recipe}
-    trial = jobs.job("try_model", (), (), (), spec=spec, space=space, **data)
+    trial = jobs.job("trials.model", (), (), (), spec=spec, space=space, **data)
     where = {"sees_gpu": job.sees_gpu, "is_cold": job.is_cold} if local else {}
     return trial.model_copy(update={"libraries": job.libraries, **where})

@@ -12,14 +12,14 @@ from spanbench.reports.leaderboard.protocol import Protocol
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z]\w*$", max_length=40)]
 Axes = Annotated[str | None, BeforeValidator(lambda v: ",".join(v) if isinstance(v, list) else v)]
-Grid = Annotated[int, Field(ge=4, le=MAX_GRID)]
+Intervals = Annotated[int, Field(ge=4, le=MAX_GRID)]
 
 
 class Tests(Section):
     """Further test sets, which need no further training."""
 
     amplitudes: Annotated[list[Positive], BeforeValidator(listed)] = Field(default=[])
-    test_grids: Annotated[list[Grid], BeforeValidator(listed)] = Field(default=[])
+    test_grids: Annotated[list[Intervals], BeforeValidator(listed)] = Field(default=[])
 
 
 class Options(Tests):
@@ -33,6 +33,7 @@ class Options(Tests):
 
 class OwnEquation(Options, TwoPointProblem):
     solve: str | None = None  # their own solver, in place of a, b, c and the ends
+    depends_on: Names = Field(default=[])  # further files that it reads
     dimension: int = Field(1, ge=1, le=2)
 
     @model_validator(mode="after")
@@ -74,6 +75,7 @@ class Config(Tests):
     stacked: bool
     route: Literal["fast", "stock"]
     fem_solver: Literal["dolfinx", "exact"]
+    after_upgrade: Literal["ask", "keep", "retrain"] = "ask"
     checkpoint_seconds: float = Field(ge=0)
     use_models: Names = Field(min_length=1)
     everywhere: Names = Field(default=[])
@@ -84,7 +86,7 @@ class Config(Tests):
     train_count: Count
     test_count: Count
     sweep_limit: int = Field(ge=64, le=2**18)
-    n_grid: Grid
+    n_grid: Intervals
     diffusivity: Positive  # k; Snakemake takes no key of one letter
     coefficients: Literal["symmetric", "positive", "normal", "roots"]
     normalization: Literal["space", "sample", "set"]

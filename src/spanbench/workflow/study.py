@@ -5,15 +5,15 @@ from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
 
-from spanbench.benchmark.experiment import shifted
+from spanbench.benchmark.experiment import board_of
 from spanbench.core.errors import InputError
 from spanbench.core.settings import unknown
 from spanbench.models.base import ModelSettings, RunSpec
 from spanbench.models.network import Network
 from spanbench.paper.contents import FIGURES, figure, figure_inputs
 from spanbench.paper.experiments import MODELS, POLYNOMIALS
-from spanbench.problems.equation import equation_of
-from spanbench.problems.recipe import Recipe
+from spanbench.problems.equation import TWO_POINT
+from spanbench.problems.recipe import MAX_GRID_2D, Recipe, equation_of
 from spanbench.problems.spaces import families_in
 from spanbench.reports.outputs import Outputs
 from spanbench.workflow.config import check_size, choose, load_config, naming
@@ -73,9 +73,9 @@ class Study:
         usual = [*self.config.leaderboard.equations, *self.config.equations]
         chosen = self.config.use_experiments
         wanted = dict.fromkeys(usual * ("all" in chosen) + chosen)
-        names = [name for name in wanted if f"{name}-board" in self.boards]
+        names = [name for name in wanted if board_of(name) in self.boards]
         for name in names:
-            self._check_size(f"{name}-board")
+            self._check_size(board_of(name))
         return names
 
     @property
@@ -125,7 +125,7 @@ class Study:
             used["is_ranked"] = True
         if self._follows_protocol(experiment, model):
             given = self._given(model)
-            used["rates"] = [given["rate"]] if "rate" in given else planned.rates
+            used["rates"] = [given["rate"]] if "rate" in given else self.boards[experiment].rates
         return RunSpec(
             name=model,
             module=entry.module,
@@ -136,10 +136,10 @@ class Study:
         )
 
     def seeds(self, experiment: str, model: str) -> range:
-        usual, count = self.entries[model].seeds, self.experiments[experiment].seeds
-        if not count or "seeds" in self._given(model):
+        usual = self.entries[model].seeds
+        if experiment not in self.boards or "seeds" in self._given(model):
             return usual
-        return range(usual.start, usual.start + count)
+        return range(usual.start, usual.start + self.boards[experiment].seeds)
 
     def _given(self, model: str) -> dict[str, Any]:
         """What a user wrote for a model of their own. That beats the leaderboard's protocol."""
@@ -148,15 +148,14 @@ class Study:
     def _follows_protocol(self, experiment: str, model: str) -> bool:
         return experiment in self.boards and self.entries[model].kind.rule == "train_network"
 
-    def recipe(self, experiment: str, space: str, shift: str = "") -> Recipe:
+    def recipe(self, experiment: str, space: str) -> Recipe:
         """Only what this one space uses, so that no other change regenerates its sets."""
         recipe, own = self.experiments[experiment].recipe, self.config.families
         assert recipe is not None
-        recipe = shifted(recipe, shift)
-        if recipe.equation == "custom":
-            recipe = replace(recipe, operator=self.operator(experiment))
-        elif "fem" in space.split("+") and not self.experiments[experiment].is_solved:
-            recipe = replace(recipe, fem_solver=self.config.fem_solver)
+        if recipe.equation == TWO_POINT:
+            recipe = replace(recipe, arguments={"operator": self.operator(experiment)})
+        elif "fem" in space.split("+") and hasattr(equation_of(recipe), "fem_solver"):
+            recipe = replace(recipe, arguments={"fem_solver": self.config.fem_solver})
         recipe = replace(
             recipe, families={key: own[key] for key in families_in(space) if key in own}
         )
@@ -166,6 +165,10 @@ class Study:
         if self.entries[model].kind.learns == "parameter":
             return self.outputs.spaces(POLYNOMIALS, experiment)
         return self.experiments[experiment].trains or self.experiments[experiment].spaces
+
+    def base(self, experiment: str) -> str:
+        """The experiment that this one is a variant of, or else itself."""
+        return self.experiments[experiment].base or experiment
 
     def dimension(self, experiment: str) -> int:
         recipe = self.experiments[experiment].recipe
@@ -178,19 +181,21 @@ class Study:
         """The user's equations that are solved once, for an operator."""
         return [name for name, entry in self.config.equations.items() if not entry.solve]
 
-    def operator(self, experiment: str, grid: str = "") -> str:
-        return f"{self.root}/data/{experiment.removesuffix('-board')}/operator{grid}.npz"
+    def operator(self, experiment: str, n_grid: int = 0) -> str:
+        return f"{self.root}/data/{self.base(experiment)}/operator{n_grid or ''}.npz"
+
+    def _folder(self, experiment: str, role: str) -> str:
+        planned = self.experiments[experiment]
+        return f"{self.root}/data/{planned.base if role in planned.shares else experiment}"
 
     def train_set(self, experiment: str, space: str, seed: int | str) -> str:
-        planned = self.experiments[experiment]
-        part = f"train{seed}" if planned.recipe else "train"
-        return f"{self.root}/data/{planned.train_from or experiment}/{space}/{part}.npz"
+        part = f"train{seed}" if self.experiments[experiment].recipe else "train"
+        return f"{self._folder(experiment, 'train')}/{space}/{part}.npz"
 
     def test_sets(
         self, experiment: str, spaces: Iterable[str] | None = None, shift: str = ""
     ) -> list[str]:
-        planned = self.experiments[experiment]
-        folder = f"{self.root}/data/{planned.test_from or experiment}"
+        planned, folder = self.experiments[experiment], self._folder(experiment, "test")
         part = f"test-{shift}" if shift else "test"
         usual = planned.trains if shift and planned.trains else planned.spaces
         return [f"{folder}/{space}/{part}.npz" for space in spaces or usual]
@@ -211,12 +216,9 @@ class Study:
     def _models(self, experiment: str) -> list[str]:
         planned = self.experiments[experiment]
         offers, key = self._offers(experiment), self._config_key(experiment)
-        able = [
-            name
-            for name, entry in self.entries.items()
-            if entry.kind.needs in offers
-            and (entry.kind.learns != "parameter" or planned.fits_parameters)
-        ]
+        able = [name for name, entry in self.entries.items() if entry.kind.needs in offers]
+        if planned.recipe and planned.recipe.experiment != "poisson":  # k alone is learned there
+            able = [name for name in able if self.entries[name].kind.learns != "parameter"]
         if experiment in self.boards:
             chosen = self.config.use_models
             wanted = chosen + (self.config.leaderboard.models + self.own) * ("all" in chosen)
@@ -248,8 +250,9 @@ class Study:
             return equation_of(planned.recipe).offers
         from spanbench.readers.measured import offers
 
+        assert planned.files is not None
         with naming("datasets", experiment):
-            return offers(next(iter(planned.files.values())), planned.keys)
+            return offers(next(iter(planned.files.paths.values())), planned.files.keys)
 
     def _config_key(self, experiment: str) -> tuple[str, ...]:
         for section in ("equations", "datasets"):
@@ -260,9 +263,11 @@ class Study:
     def _check_size(self, experiment: str) -> None:
         planned, dimension = self.experiments[experiment], self.dimension(experiment)
         finest = max([self.config.n_grid, *planned.test_grids])
-        with naming("use_experiments", experiment.removesuffix("-board")):
-            if dimension == 2 and self.config.n_grid > 64:
-                raise InputError("n_grid may be 64 at most in 2D; leave this experiment out")
+        with naming("use_experiments", self.base(experiment)):
+            if dimension == 2 and self.config.n_grid > MAX_GRID_2D:
+                raise InputError(
+                    f"n_grid may be {MAX_GRID_2D} at most in 2D; leave this experiment out"
+                )
             check_size(planned.train_count, (self.config.n_grid + 1) ** dimension)
             check_size(planned.test_count, (finest + 1) ** dimension)
 

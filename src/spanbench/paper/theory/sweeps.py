@@ -8,7 +8,7 @@ import pandas as pd
 from spanbench.core.datasets import Dataset
 from spanbench.core.samples import triangle
 from spanbench.models.base import RunSpec, create
-from spanbench.problems.equations.poisson import solve
+from spanbench.problems.equations.poisson import Poisson
 from spanbench.problems.generate import generate
 from spanbench.problems.recipe import Recipe
 
@@ -41,7 +41,9 @@ def stencil_sweep(recipe: Recipe, count: int, finest: int, stencils: list[RunSpe
         factor = triangle(coefficients)
         factor *= np.sqrt(len(factor) / count)
         for n_grid in 2 ** np.arange(3, int(np.log2(finest)) + 1):
-            data = Dataset.combine(solve(replace(recipe, n_grid=int(n_grid)), space), factor, {})
+            equation = Poisson(int(n_grid), k=recipe.k)
+            basis = equation.solve_basis(recipe.space(space), equation.nodes())
+            data = Dataset.combine(basis, factor, {})
             for spec in stencils:
                 model = create(spec, data)
                 fit = model.fit(data, "")

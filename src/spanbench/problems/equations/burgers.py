@@ -5,40 +5,45 @@ That is a product with the heat kernel and its images, in which nothing cancels,
 series would at a large amplitude. An input need not be zero at the ends.
 """
 
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from numpy.polynomial import legendre
 
-from spanbench.problems.equation import Equation
+from spanbench.problems.equation import SolvedEquation
 from spanbench.problems.forcings import Forcings, refine
 from spanbench.problems.quadrature import gauss_rule
 
-VISCOSITY = 0.05
-TIME = 0.2
 TOLERANCE = 1e-7
 _ORDER = 8
 
 
-def solve(inputs: Forcings, nodes: np.ndarray) -> tuple[np.ndarray, float]:
-    panels = [inputs.mesh(16) * 2**level for level in range(6)]
-    return refine(partial(solve_on, nodes=nodes), inputs, panels, TOLERANCE, block=500)
+@dataclass(frozen=True)
+class Burgers(SolvedEquation):
+    viscosity: float = 0.05
+    time: float = 0.2
 
+    def solve(self, inputs: Forcings, nodes: np.ndarray) -> tuple[np.ndarray, float]:
+        panels = [inputs.mesh(16) * 2**level for level in range(6)]
+        return refine(partial(self.solve_on, nodes=nodes), inputs, panels, TOLERANCE, block=500)
 
-def solve_on(inputs: Forcings, panels: int, nodes: np.ndarray) -> np.ndarray:
-    points, weights = gauss_rule(np.linspace(0, 1, panels + 1), _ORDER)
-    start = inputs.at(points.ravel())
-    exponent = -_integral(start.reshape(len(inputs), panels, _ORDER), weights) / (2 * VISCOSITY)
-    phi = np.exp(exponent - exponent.max(axis=1, keepdims=True)) * weights.ravel()
+    def solve_on(self, inputs: Forcings, panels: int, nodes: np.ndarray) -> np.ndarray:
+        points, weights = gauss_rule(np.linspace(0, 1, panels + 1), _ORDER)
+        start = inputs.at(points.ravel())
+        exponent = -_integral(start.reshape(len(inputs), panels, _ORDER), weights) / (
+            2 * self.viscosity
+        )
+        phi = np.exp(exponent - exponent.max(axis=1, keepdims=True)) * weights.ravel()
 
-    shifts, y = 2 * np.arange(-3, 4)[:, None, None], points.reshape(-1, 1)
-    direct, mirrored = (
-        np.exp(-((nodes - source + shifts) ** 2) / (4 * VISCOSITY * TIME)).sum(axis=0)
-        for source in (y, -y)
-    )
-    u = (start * phi) @ (direct - mirrored) / (phi @ (direct + mirrored))
-    u[:, [0, -1]] = 0
-    return u
+        shifts, y = 2 * np.arange(-3, 4)[:, None, None], points.reshape(-1, 1)
+        direct, mirrored = (
+            np.exp(-((nodes - source + shifts) ** 2) / (4 * self.viscosity * self.time)).sum(axis=0)
+            for source in (y, -y)
+        )
+        u = (start * phi) @ (direct - mirrored) / (phi @ (direct + mirrored))
+        u[:, [0, -1]] = 0
+        return u
 
 
 def _integral(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -51,4 +56,4 @@ def _integral(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return (before[..., None] + values @ within).reshape(len(values), -1)
 
 
-EQUATION = Equation(solve=solve)
+EQUATION = Burgers

@@ -1,19 +1,27 @@
 """A user's equation, through the solution operator that `problems.operator` stored."""
 
+from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
 
 from spanbench.core.datasets import Basis
 from spanbench.core.storage import read_arrays
-from spanbench.problems.equation import Equation
-from spanbench.problems.recipe import Recipe
+from spanbench.problems.equation import LinearEquation
+from spanbench.problems.spaces import Space
 
 
-def solve(recipe: Recipe, name: str) -> Basis:
-    path = Path(recipe.operator)  # that of another grid lies beside it
-    operator, _ = read_arrays(path.with_stem(f"{path.stem}{recipe.sample_grid or ''}"))
-    x, space = recipe.nodes, recipe.space(name)
-    u = space.values(operator["points"]) @ operator["matrix"].T
-    return Basis(x, space.values(x), u, operator["offset"], "dolfinx")
+@dataclass(frozen=True)
+class TwoPoint(LinearEquation):
+    operator: str = ""  # the file for the training grid; that of another grid lies beside it
+
+    def solve_basis(self, space: Space, x: np.ndarray) -> Basis:
+        path, n_grid = Path(self.operator), len(x) - 1
+        stored, _ = read_arrays(
+            path if n_grid == self.n_grid else path.with_stem(f"operator{n_grid}")
+        )
+        u = space.values(stored["points"]) @ stored["matrix"].T
+        return Basis(x, space.values(x), u, stored["offset"], "dolfinx")
 
 
-EQUATION = Equation(solve)
+EQUATION = TwoPoint

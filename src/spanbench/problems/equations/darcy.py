@@ -5,29 +5,35 @@ flattened with y varying fastest, and include the edge.
 """
 
 import importlib.util
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
 from spanbench.core.errors import InputError
-from spanbench.problems.equation import Equation
+from spanbench.problems.equation import SolvedEquation
 from spanbench.problems.forcings import Forcings, refine
 
 TOLERANCE = 1e-3
 _LEVELS = [(1, 2), (1, 3), (2, 3), (4, 3), (8, 3)]  # (refinement, degree)
 
 
-def solve(inputs: Forcings, nodes: np.ndarray) -> tuple[np.ndarray, float]:
-    if importlib.util.find_spec("dolfinx") is None:
-        raise InputError("darcy needs fenics-dolfinx, from conda-forge")
-    from spanbench.problems.square import Square
+@dataclass(frozen=True)
+class Darcy(SolvedEquation):
+    dimension: int = 2
+    needs_dolfinx = True
 
-    square = cache(Square)
+    def solve(self, inputs: Forcings, nodes: np.ndarray) -> tuple[np.ndarray, float]:
+        if importlib.util.find_spec("dolfinx") is None:
+            raise InputError("darcy needs fenics-dolfinx, from conda-forge")
+        from spanbench.problems.square import Square
 
-    def solve_on(some: Forcings, level: tuple[int, int]) -> np.ndarray:
-        return square(inputs.mesh(16) * level[0], level[1]).solve(some, nodes)
+        square = cache(Square)
 
-    return refine(solve_on, inputs, _LEVELS, TOLERANCE, block=100)
+        def solve_on(some: Forcings, level: tuple[int, int]) -> np.ndarray:
+            return square(inputs.mesh(16) * level[0], level[1]).solve(some, nodes)
+
+        return refine(solve_on, inputs, _LEVELS, TOLERANCE, block=100)
 
 
-EQUATION = Equation(solve=solve, dimension=2, needs_dolfinx=True)
+EQUATION = Darcy

@@ -6,26 +6,38 @@ varying fastest, and include the edge.
 
 import itertools
 import re
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
 from spanbench.core.datasets import Basis
 from spanbench.core.errors import InputError
 from spanbench.core.grids import points_of
-from spanbench.problems.equation import Equation
-from spanbench.problems.recipe import Recipe
+from spanbench.problems.equation import LinearEquation
+from spanbench.problems.spaces import Space, orders
 
 
-def solve(recipe: Recipe, name: str) -> Basis:
-    if not re.fullmatch(r"sin[1-9]\d?x[1-9]\d?", name):
-        raise InputError(f"the spaces of poisson2d are named like sin2x3, not {name!r}")
-    p, q = (int(order) for order in name.removeprefix("sin").split("x"))
-    x = points_of(recipe.nodes, recipe.nodes)
-    modes = np.pi * np.array(list(itertools.product(range(1, p + 1), range(1, q + 1))))
-    inside = np.all((x > 0) & (x < 1), axis=1)
-    f = np.sin(modes[:, None, :] * x).prod(axis=2) * inside
-    u = f / (recipe.k * np.sum(modes**2, axis=1, keepdims=True))
-    return Basis(x, f, u, np.zeros(len(x)), "closed form")
+@dataclass(frozen=True)
+class Poisson2D(LinearEquation):
+    dimension: int = 2
+    k: float = 1.0
+
+    def space(self, name: str, own_families: Mapping[str, str]) -> Space:
+        if not re.fullmatch(r"sin[1-9]\d?x[1-9]\d?", name):
+            raise InputError(f"the spaces of poisson2d are named like sin2x3, not {name!r}")
+        return Space(lambda x: np.sin(_modes(name)[:, None, :] * x).prod(axis=2), name=name)
+
+    def solve_basis(self, space: Space, nodes: np.ndarray) -> Basis:
+        x = points_of(nodes, nodes)
+        f = space.values(x) * np.all((x > 0) & (x < 1), axis=1)
+        u = f / (self.k * np.sum(_modes(space.name) ** 2, axis=1, keepdims=True))
+        return Basis(x, f, u, np.zeros(len(x)), "closed form")
 
 
-EQUATION = Equation(solve, dimension=2)
+def _modes(name: str) -> np.ndarray:
+    p, q = orders(name)
+    return np.pi * np.array(list(itertools.product(range(1, p + 1), range(1, q + 1))))
+
+
+EQUATION = Poisson2D

@@ -1,0 +1,24 @@
+"""What the train sets cover, and what adding to them gains."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from spanbench.core.datasets import read_dataset
+from spanbench.core.tables import write_table
+from spanbench.paper.cure import cure_table
+from spanbench.paper.forecast import outside_table
+
+
+def outside(data: list[Path], tests: list[Path], output: Path) -> None:
+    """Measure each test set's energy outside each train set's span."""
+    sets = [[read_dataset(path) for path in paths] for paths in (data, tests)]
+    write_table(output, outside_table(*sets))
+
+
+def cure(data: list[Path], tests: list[Path], hats: Path, output: Path) -> None:
+    """Add suggested forcings to poor train sets, one at a time."""
+    test_sets, basis = [read_dataset(path) for path in tests], read_dataset(hats).basis
+    assert basis is not None
+    tables = [cure_table(read_dataset(path), test_sets, basis.u.T) for path in data]
+    write_table(output, pd.concat(tables))

@@ -1,0 +1,21 @@
+"""Jobs that load stored runs, and question them."""
+
+from pathlib import Path
+
+from spanbench.benchmark.cross_evaluation import evaluate, probe_best
+from spanbench.benchmark.probes import write_probes
+from spanbench.core.datasets import read_dataset
+from spanbench.core.tables import write_table
+from spanbench.training.runs import read_runs
+
+
+def cross(runs: list[Path], tests: list[Path], like: list[Path], output: Path) -> None:
+    """Score one (model, seed)'s runs on every test set. `like` is on the training grid."""
+    test_sets = [read_dataset(path) for path in tests]
+    write_table(output, evaluate(read_runs(runs), test_sets, *map(read_dataset, like)))
+
+
+def green(runs: list[Path], tests: list[Path], hats: Path, output: Path) -> None:
+    """Probe the best run of each chosen train set for its Green's function."""
+    test_sets = [read_dataset(path) for path in tests]
+    write_probes(output, probe_best(read_runs(runs), test_sets, read_dataset(hats)))

@@ -1,0 +1,46 @@
+"""For a trained model: the guard, and the remedy."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from spanbench.benchmark.cross_evaluation import evaluate, predictor_of
+from spanbench.benchmark.guarding import guard_counts
+from spanbench.benchmark.remedy import before_and_after
+from spanbench.core.datasets import read_dataset
+from spanbench.core.errors import InputError
+from spanbench.core.tables import read_table, write_table
+from spanbench.training.runs import read_runs
+
+
+def guard(runs: list[Path], data: list[Path], tests: list[Path], output: Path) -> None:
+    """Try the guard on each run of one model."""
+    test_sets, tables = [read_dataset(path) for path in tests], []
+    for run, train in zip(read_runs(runs), map(read_dataset, data), strict=True):
+        if run.status == "ok":
+            tables.append(guard_counts(predictor_of(run, train), train, test_sets))
+    if not tables:
+        raise InputError("every run diverged, so there is nothing to guard")
+    write_table(output, pd.concat(tables))
+
+
+def remedy(runs: list[Path], mended: list[Path], tests: list[Path], output: Path) -> None:
+    """Score a model before and after its train sets are mended."""
+    test_sets, both = [read_dataset(path) for path in tests], read_runs(runs + mended)
+    before, after = both[: len(runs)], both[len(runs) :]
+    solves = {run.space: run.data["extra_solves"] for run in after}
+    tables = evaluate(before, test_sets), evaluate(after, test_sets)
+    write_table(output, before_and_after(*tables, solves))
+
+
+def show(tables: list[Path]) -> None:
+    """Say what mending the train sets has gained, and what it has cost."""
+    for path in tables:
+        print(f"\n{path.stem} on {path.parent.name}, relative MSE before and after the remedy:")
+        for row in read_table(path).itertuples():
+            print(
+                f"  {row.train} + {row.extra_solves:,} solves: worst of {row.spaces} spaces "
+                f"{row.worst_before:.1e} -> {row.worst_after:.1e}; "
+                f"own set {row.own_before:.1e} -> {row.own_after:.1e}"
+            )
+        print(f"Wrote {path}")

@@ -1,0 +1,58 @@
+"""The published results: compare with them, and add to them."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from spanbench.benchmark.schedules import by_model
+from spanbench.core.errors import InputError
+from spanbench.core.storage import read_json
+from spanbench.core.tables import read_table, write_table
+from spanbench.paper.reference.comparison import compare
+from spanbench.paper.reference.packs import write_pack
+from spanbench.paper.reference.publishing import publish
+from spanbench.reports.results import Results
+from spanbench.workflow.home import REFERENCE
+from spanbench.workflow.paper_scale import paper_scope
+
+
+def comparison(results: list[Path], schedules: list[Path], output: Path, root: Path) -> None:
+    """Set this run's tables beside the reference's."""
+    yours, theirs = Results(root, results), Results(REFERENCE, REFERENCE.glob("*/*/*.csv"))
+    published, tables = read_json(REFERENCE / "provenance.json")["schedules"], {}
+    for path in schedules:
+        experiment, model = path.parent.name, path.stem
+        if model in yours.models(experiment) and model in theirs.models(experiment):
+            pair = yours.table(model, experiment), theirs.table(model, experiment)
+            equal = read_json(path)["schedule"] == published[f"{experiment}/{model}"]
+            tables[experiment, model] = compare(*pair, yours.spans(experiment), equal=equal)
+    if not tables:
+        raise InputError(f"the reference has none of these models; it has {', '.join(published)}")
+    write_table(output, pd.concat(tables, names=["experiment", "model"]).reset_index(level=[0, 1]))
+
+
+def check(table: Path) -> None:
+    """Summarize the comparison, and fail if a block moved."""
+    blocks = read_table(table)
+    blocks["change"] = (blocks.yours - blocks.reference).abs()
+    groups = blocks.groupby(["experiment", "model", "verdict"], sort=False).change
+    summary = groups.agg(blocks="size", largest_change_in_decades="max")
+    print(summary.round(2).reset_index().to_string(index=False))
+    if moved := sum(blocks.verdict == "moved"):
+        raise InputError(f"{moved} block(s) moved from the reference: see {table}")
+
+
+def pack(
+    results: list[Path], schedules: list[Path], provenance: Path, output: Path, root: Path
+) -> None:
+    """Put a study's tables in one file."""
+    manifest = {"schedules": by_model(schedules), "provenance": read_json(provenance)}
+    write_pack(output, root, results, manifest)
+
+
+def take_in(packs: list[Path], reduced: list[str]) -> None:
+    """Take packs into results/reference."""
+    reference = Path("results", "reference")
+    if not packs and not reference.exists():
+        raise InputError("config: packs: name the files to take in, such as packs=[pack.zip]")
+    publish(packs, reference, paper_scope(), reduced)
