@@ -28,7 +28,7 @@ NETWORKS = [name for name in MODELS if issubclass(model_class(name), Network)]
 
 
 def run(name, seed=0, **changes):
-    data = spanbench.dataset("poly4", count=256, seed=seed)
+    data = spanbench.dataset("poly4", count=256)  # the same for every seed
     model = create(settings(name, seed, **changes), data)
     if isinstance(model, Network):
         (fit,) = train(model, [data])
@@ -62,9 +62,11 @@ def test_reloaded_weights_score_the_same(name, tmp_path):
 
 @pytest.mark.parametrize("name", LEARNERS)
 def test_a_seed_repeats_bit_for_bit_and_another_differs(name):
+    """But for a model that draws nothing that it keeps: there a seed only draws the data."""
     first, again, other = (run(name, seed, steps=5)[1].weights for seed in (0, 0, 1))
     assert all(np.array_equal(first[key], again[key]) for key in first)
-    assert not any(np.array_equal(first[key], other[key]) for key in first)
+    is_same = {np.array_equal(first[key], other[key]) for key in first}
+    assert is_same == {name not in (*NETWORKS, "pinn")}
 
 
 @pytest.mark.parametrize("name", NETWORKS)
