@@ -2,6 +2,8 @@
 #
 # data -> one training job per (model, train set, seed) -> cross-evaluation -> figures and claims
 
+import atexit
+import gc
 import sys
 from pathlib import Path
 
@@ -9,13 +11,17 @@ from snakemake.utils import min_version
 
 min_version("9.27")
 
+# Planning makes many objects that all stay alive, so the collector would walk them in vain.
+gc.set_threshold(200_000)
+atexit.register(gc.freeze)
+
 HERE = Path(workflow.basedir).resolve()
 if (HERE / "src").is_dir():
     sys.path.insert(0, str(HERE / "src"))
 
 
 include: "rules/common.smk"
-include: "rules/freshness.smk"
+include: "rules/internals.smk"
 include: "rules/running.smk"
 include: "rules/data.smk"
 include: "rules/train.smk"

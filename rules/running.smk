@@ -1,6 +1,7 @@
 # Around the jobs: trials before the first, the warm worker, progress, and a summary at the end.
 
 import logging
+import signal
 
 from snakemake_interface_logger_plugins.common import LogEvent
 
@@ -17,9 +18,10 @@ IS_BRIEF = workflow.is_main_process and not (
 
 
 class Watcher(logging.Handler):
-    """Follows Snakemake's log. When brief, it also keeps most of that off the screen."""
+    """Follows the events in Snakemake's log, as a logger plugin would, but knows the jobs too."""
 
     worker = progress = None
+    is_interrupted = False
     failed = {}  # job number -> its log
 
     def emit(self, record):
@@ -35,12 +37,18 @@ class Watcher(logging.Handler):
             self.progress.finish(record.job_id)
 
     def lets_through(self, record):
-        text = record.getMessage()
+        """To the screen, when brief. The progress bar and the summary stand for the rest."""
+        event = getattr(record, "event", None)
         if record.levelno < logging.WARNING:
-            return not self.progress and text.startswith(("Nothing to be done", "Unlocked"))
-        is_of_a_job = getattr(record, "event", None) == LogEvent.JOB_ERROR
-        repeats = ("non-zero exit status", "job execution failed", "At least one job did not")
-        return not (is_of_a_job or any(words in text for words in repeats))
+            return event is None and is_a_side_command()
+        if event == LogEvent.ERROR:  # a failed command is a RuleException
+            return not (self.progress and getattr(record, "exception", "") == "RuleException")
+        is_last_word = self.failed and record.levelno == logging.ERROR
+        return not (event == LogEvent.JOB_ERROR or is_last_word)
+
+    def interrupt(self, *_):
+        self.is_interrupted = True
+        raise KeyboardInterrupt
 
     def end(self):
         if self.progress:
@@ -51,22 +59,21 @@ class Watcher(logging.Handler):
 
 watcher = Watcher()
 for handler in logger.handlers:
-    if IS_BRIEF and handler.name == "DefaultStreamHandler":
+    if IS_BRIEF and getattr(handler, "stream", None) in (sys.stdout, sys.stderr):
         handler.addFilter(watcher.lets_through)
 logger.addHandler(watcher)
 
 
 onstart:
     os.environ["SPANBENCH_KEEP"] = "1" if keeps() else ""
-    dag = workflow.dag
-    waiting = {dag.jobid(each): job for each in dag.needrun_jobs() if (job := job_of(each))}
-    if not workflow.touch:
-        watcher.worker = start_worker()
-        checked(lambda todo: preflight(study, todo, local=workflow.local_exec))(
-            [*waiting.values()]
-        )
+    lift_rate_limit()
+    waiting = waiting_jobs()
+    watcher.worker = start_worker()
+    checked(lambda todo: preflight(study, todo, local=workflow.local_exec))([*waiting.values()])
     waiting = {number: job for number, job in waiting.items() if job.outputs}
     watcher.progress = Progress(waiting) if IS_BRIEF and waiting else None
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, watcher.interrupt)
 
 
 onsuccess:
@@ -78,5 +85,10 @@ onsuccess:
 
 onerror:
     watcher.end()
+    if watcher.is_interrupted:
+        print(
+            "Interrupted. Finished runs are kept: repeat the command to go on.", file=sys.stderr
+        )
+        sys.exit(130)
     if watcher.failed:
-        print(failure_summary(list(watcher.failed.values())), file=sys.stderr)
+        sys.exit(failure_summary(list(watcher.failed.values())))

@@ -1,5 +1,10 @@
-"""Run the real workflow, and read what Snakemake plans."""
+"""Run the real workflow, and read what Snakemake plans.
 
+`run`, `cli` and `planned` skip Python's start and the slow imports (see warm.py). Where the process
+is what a test is about, it uses `call` or `start`.
+"""
+
+import atexit
 import json
 import os
 import re
@@ -7,9 +12,11 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import textwrap
 import time
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -17,6 +24,7 @@ import pandas as pd
 from spanbench.models.base import RunSpec
 from spanbench.workflow.config import merged
 from spanbench.workflow.config_files import shipped_config
+from spanbench.workflow.launch import TUNING
 from spanbench.workflow.study import Study
 
 ROOT = Path(__file__).parents[1]
@@ -39,6 +47,20 @@ def own(source, seed=0, **changes):
     """The same for a user's `build`, or with `key="fit"` their `fit`."""
     entry = {changes.pop("key", "build"): str(source), **changes}
     return study(scale="smoke", models={"own": entry}).run_spec("poisson", "own", seed)
+
+
+@cache
+def warm_server():
+    needs = tempfile.NamedTemporaryFile()  # noqa: SIM115
+    server = subprocess.Popen(
+        [sys.executable, ROOT / "tests/warm.py", needs.name],
+        env={**os.environ, **TUNING, "PYTHONPATH": ""},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    )
+    atexit.register(lambda: (server.communicate(), needs.close()))
+    return server
 
 
 class Project:
@@ -65,30 +87,34 @@ class Project:
         start = [sys.executable, "-m", "snakemake", "-s", self.source / "Snakefile", "--cores", "2"]
         return [*start, *arguments, "--config", "scale=smoke", *config]
 
-    def call(self, command, check=True, **options):
-        environment = {
-            **os.environ,
-            "PYTHONPATH": str(self.source / "src"),
-            **options.pop("env", {}),
-        }
+    def environment(self, more=()):
+        return {**os.environ, "PYTHONPATH": str(self.source / "src"), **dict(more)}
+
+    def call(self, command, check=True, env=(), **options):
+        """Any command, in a process that starts from nothing."""
+        options |= {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         done = subprocess.run(
-            command,
-            cwd=self.folder,
-            env=environment,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            check=False,
-            **options,
+            command, cwd=self.folder, env=self.environment(env), check=False, **options
         )
         assert not check or done.returncode == 0, done.stdout[-4000:]
         return done
 
+    def module(self, *words, check=True, env=()):
+        """As `python -m WORD...`."""
+        server = warm_server()
+        with tempfile.NamedTemporaryFile("r") as output:
+            request = {"words": words, "folder": self.folder, "output": output.name}
+            request["environment"] = self.environment(env)
+            print(json.dumps(request, default=str), file=server.stdin, flush=True)
+            done = subprocess.CompletedProcess(words, int(server.stdout.readline()), output.read())
+        assert not check or done.returncode == 0, done.stdout[-4000:]
+        return done
+
     def run(self, *arguments, config=(), **options):
-        return self.call(self.command(*arguments, config=config), **options)
+        return self.module(*self.command(*arguments, config=config)[2:], **options)
 
     def cli(self, *arguments, **options):
-        return self.call([sys.executable, "-m", "spanbench", *arguments], **options)
+        return self.module("spanbench", *arguments, **options)
 
     def planned(self, *arguments, config=()):
         """The files that a dry run would write, relative to the scale's folder, without endings."""
@@ -105,11 +131,10 @@ class Project:
 
     def start(self, *arguments, config=(), **options):
         """Without waiting for it to end."""
-        environment = {**os.environ, "PYTHONPATH": str(self.source / "src")}
         command = self.command(*arguments, config=config)
         # A shell's background job ignores Ctrl-C, and its children would inherit that.
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        return subprocess.Popen(command, cwd=self.folder, env=environment, **options)
+        return subprocess.Popen(command, cwd=self.folder, env=self.environment(), **options)
 
     def table(self, model, experiment="poisson"):
         return pd.read_csv(self.results / "tables" / experiment / f"{model}.csv")

@@ -1,5 +1,6 @@
 import os
 import re
+import runpy
 import subprocess
 import sys
 
@@ -156,7 +157,7 @@ def test_another_projects_config_is_named_and_can_stay(folder):
 def test_a_read_only_folder_is_one_line(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(os, "access", lambda *_: False)  # root may write anywhere
-    monkeypatch.setattr(os, "execv", None)
+    monkeypatch.setattr(runpy, "run_module", None)
     monkeypatch.setattr(os, "environ", {})
     done = CliRunner().invoke(app, ["run"])
     assert done.exit_code == 2 and "run from another folder" in done.output

@@ -199,6 +199,7 @@ def test_any_history_and_then_one_good_run_gives_the_tables_of_a_fresh_run(
     def run(project, *targets, **options):
         entry = f"{{steps: {state['steps']}, seeds: {state['seeds']}"
         config = [*TINY, f"spaces={state['spaces']}", f"n_grid={state['n_grid']}"]
+        config.append("after_upgrade=retrain")  # a run that has lost its fingerprint would wait
         config.append(f"models={{linear: {entry}}}, own: {entry}, fit: 'own.py:fit'}}}}")
         project.run(*targets, config=config, **options)
 

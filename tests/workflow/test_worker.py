@@ -27,7 +27,9 @@ def test_a_crash_or_a_leak_stays_in_its_job_and_each_is_measured_alone(folder):
             return lambda new: new
         """,
     )
-    done = folder.run(table_of("own"), config=[*FIT, "spaces=[sin1,sin2,sin3]"], check=False)
+    command = folder.command(table_of("own"), config=[*FIT, "spaces=[sin1,sin2,sin3]"])
+    done = folder.call(command, check=False)
+    assert "Exception" not in done.stdout and len(done.stdout.splitlines()) < 11
     assert "1 failed job(s):\n  error: the job was killed by signal 6" in done.stdout
     large, small = (
         pd.read_csv(folder.results / f"benchmarks/runs/poisson/own/{space}/seed0.tsv", sep="\t")
@@ -36,7 +38,7 @@ def test_a_crash_or_a_leak_stays_in_its_job_and_each_is_measured_alone(folder):
     assert 280 < large.max_rss.item() - small.max_rss.item() < 340
 
 
-@pytest.mark.parametrize("how", ["ctrl-c", "kill"])
+@pytest.mark.parametrize("how", ["ctrl-c", "kill", "kill the worker"])
 def test_no_process_is_left_behind(folder, how):
     folder.write(
         "own.py",
@@ -50,11 +52,19 @@ def test_no_process_is_left_behind(folder, how):
             return lambda new: new
         """,
     )
-    process = folder.start(table_of("own"), config=[*FIT, "spaces=sin2"], start_new_session=True)
+    options = {"start_new_session": True, "stderr": subprocess.PIPE, "text": True}
+    process = folder.start(table_of("own"), config=[*FIT, "spaces=sin2"], **options)
     wait_for((folder.folder / "started").exists, process)
     family = psutil.Process(process.pid).children(recursive=True)
     assert "sleep" in [member.name() for member in family]
-    os.killpg(process.pid, signal.SIGINT) if how == "ctrl-c" else process.kill()
+    if how == "ctrl-c":
+        os.killpg(process.pid, signal.SIGINT)
+        said = process.communicate()[1]
+        assert said.splitlines()[-1].startswith("Interrupted.") and "killed" not in said
+    elif how == "kill":
+        process.kill()
+    else:
+        next(member for member in family if "--serve" in member.cmdline()).kill()
     assert process.wait() != 0
     alive = psutil.wait_procs(family, timeout=20)[1]
     assert [member for member in alive if member.status() != psutil.STATUS_ZOMBIE] == []
@@ -72,7 +82,7 @@ def test_the_jobs_go_on_if_the_worker_dies(folder):
             return lambda new: 0 * new
         """,
     )
-    folder.run(table_of("own"), "--retries", "1", config=[*FIT, "spaces=sin2"])
+    folder.call(folder.command(table_of("own"), "--retries", "1", config=[*FIT, "spaces=sin2"]))
     assert errors(folder.table("own")).loc["sin2", "sin2"] == 1
 
 

@@ -3,8 +3,10 @@
 `python -m spanbench.cli.options ARGUMENT...` does that for `./run snakemake`.
 """
 
+import gc
 import json
 import os
+import runpy
 import sys
 from pathlib import Path
 from typing import Any, NoReturn
@@ -50,7 +52,7 @@ def put(config: dict[str, Any], path: list[str], value: Any) -> None:
 
 
 def become_snakemake(arguments: list[str], config: dict[str, Any]) -> NoReturn:
-    """In place of this process, so that Ctrl-C and a kill reach Snakemake itself."""
+    """In this process, so that Ctrl-C and a kill reach Snakemake itself."""
     if not os.access(".", os.W_OK) and not {"-d", "--directory", "-h", "--help"} & set(arguments):
         raise InputError(f"cannot write results in {Path.cwd()}; run from another folder")
     pairs = [
@@ -60,7 +62,10 @@ def become_snakemake(arguments: list[str], config: dict[str, Any]) -> NoReturn:
     # A target after the pairs would be taken for one, and `--` ends all options.
     end = arguments.index("--") if "--" in arguments else len(arguments)
     words = [*arguments[:end], *(["--config", *pairs] if pairs else []), *arguments[end:]]
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *words])
+    sys.argv = ["snakemake", *words]
+    gc.set_threshold(200_000)  # as the Snakefile does, but before Snakemake's slow imports
+    runpy.run_module("snakemake")
+    sys.exit()
 
 
 if __name__ == "__main__":

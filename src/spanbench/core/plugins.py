@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from spanbench.core import sources
+from spanbench.core import projects, sources
 from spanbench.core.errors import InputError, describe
 
 
@@ -70,7 +70,7 @@ def _module_file(module: str) -> Path:
 
 
 def _import_module(module: str, file: Path) -> ModuleType:
-    _add_to_path(Path.cwd())
+    projects.enter(Path.cwd())
     depth = module.count(".") + (file.name == "__init__.py")
     sources.watch_user(file.parents[depth - 1] if depth else file)
     return import_module(module)
@@ -84,8 +84,7 @@ def _run_file(path: Path) -> ModuleType:
         root = root.parent
     if root == file.parent and b"from ." in file.read_bytes():  # a package with no __init__.py
         root = Path.cwd() if Path.cwd() in root.parents else root.parent
-    for folder in (root, file.parent, Path.cwd()):
-        _add_to_path(folder)
+    projects.enter(root, file.parent, Path.cwd())
     sources.watch_user(file.parent)
 
     package = ".".join(file.parent.relative_to(root).parts)
@@ -96,12 +95,6 @@ def _run_file(path: Path) -> ModuleType:
     spec = importlib.util.spec_from_file_location(name, file, loader=loader)
     assert spec is not None
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    projects.adopt(module)
     loader.exec_module(module)
     return module
-
-
-def _add_to_path(folder: Path) -> None:
-    """Ahead of installed packages, whose names a project may reuse, but behind Python's own."""
-    if str(folder) not in sys.path:
-        installed = (index for index, entry in enumerate(sys.path) if entry.endswith("-packages"))
-        sys.path.insert(next(installed, len(sys.path)), str(folder))

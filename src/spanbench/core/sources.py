@@ -1,39 +1,48 @@
-"""Note which source files and users' files a job reads, and what they hold at that moment.
+"""Digests of files, and the record of what a user's code has read, written and looked for.
 
-A result can vouch for its code only if that code is what ran. So while `watch` is on, spanbench's
-modules and users' modules are compiled from their source, and never from cached bytecode.
+watching.py fills the record, and a job's fingerprint is made from it. A result can vouch for its
+code only if that code is what ran, so `SourceLoader` never uses cached bytecode.
 """
 
+import glob
 import hashlib
+import json
 import os
 import site
-import sys
-from importlib.machinery import ModuleSpec, SourceFileLoader
-from importlib.util import source_from_cache
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import CodeType
-from typing import Any
+from typing import IO, Any, Literal, get_args
 
 PACKAGE = Path(__file__).parents[1]
+PYTHON = str(Path(os.__file__).parent)
+GLOB = "glob:"  # starts a name that stands for the paths that match a pattern
 
-_LIBRARIES = (*site.getsitepackages(), site.getusersitepackages(), str(Path(os.__file__).parent))
-_SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/run/", "/usr/share/", f"{sys.base_prefix}/share/")
+# Run as code; opened; named on a command line; matched as a pattern; written; made as a folder.
+Use = Literal["ran", "read", "passed", "sought", "wrote", "made"]
 
-_read: dict[str, str] = {}  # absolute path -> digest of what was read
-_written: set[str] = set()
-_users: set[str] = set()  # those of `_read` that were read for a user's code
-_imported: set[str] = set()  # those of `_users` that ran as code, and were there beforehand
-_user_roots: list[str] = []
+_LIBRARIES = (*site.getsitepackages(), site.getusersitepackages(), PYTHON)
+
+user_roots: list[str] = []  # empty until a user's code is about to run
+user_code: set[str] = set()
+_ran: dict[str, str] = {}  # absolute path -> digest of the source that ran
+_noted: set[tuple[Use, str]] = set()
 _known: dict[tuple[int, ...], str] = {}
-_hashing: set[str] = set()
+_thread = threading.local()
 
 
 def digest(path: Path | str) -> str | None:
-    """Of a file's content; None if there is no such file. Line ends in code do not count."""
+    """Of a file's content or a pattern's matches; None if absent. Code's line ends do not count."""
     name = os.fspath(path)
-    _hashing.add(name)
+    if name.startswith(GLOB):
+        return _digest_of_names(matches(name.removeprefix(GLOB)))
     try:
-        with Path(name).open("rb") as stream:
+        with _unnoted(), Path(name).open("rb") as stream:
             if name.endswith(".py"):
                 return _source_digest(stream.read())
             status = os.fstat(stream.fileno())
@@ -44,100 +53,127 @@ def digest(path: Path | str) -> str | None:
             return _known[key]
     except OSError:
         return None
-    finally:
-        _hashing.discard(name)
 
 
-def as_read(path: Path) -> str | None:
-    """The digest of the source that this process ran, if it has run this file."""
-    return _read.get(str(path))
+def matches(pattern: str) -> list[str]:
+    """From the working folder. Bytecode and results are left out, since every call adds some."""
+    with _unnoted():
+        found = [os.path.relpath(name) for name in glob.glob(pattern, recursive=True)]  # noqa: PTH207
+    return sorted(
+        name
+        for name in found
+        if "__pycache__" not in name and name != "results" and not is_result(name)
+    )
 
 
-def users_files() -> dict[str, str]:
-    """What a user's code has imported or opened, by path from the working folder.
-
-    Files that the process itself wrote are its scratch work, and are left out.
-    """
-    return {os.path.relpath(name): _read[name] for name in sorted(_users - _written | _imported)}
+def is_result(path: str) -> bool:
+    parts = Path(os.path.relpath(path)).parts
+    return parts[:1] == ("results",) and len(parts) > 3
 
 
-def watch() -> None:
-    sys.meta_path.insert(0, _Finder)
-    sys.addaudithook(_note_opening)
+def is_users(file: str) -> bool:
+    """A project may hold its own environment, so a library inside a root is still a library."""
+    library = max((len(folder) for folder in _LIBRARIES if file.startswith(folder)), default=0)
+    root = max((len(folder) for folder in user_roots if file.startswith(folder)), default=0)
+    return (not library or root > library) and not file.startswith(f"{PACKAGE}{os.sep}")
 
 
 def watch_user(root: Path) -> None:
     """A user's code is about to run. All under `root` is theirs, even among the libraries."""
-    _user_roots.append(str(root))
+    _record()
+    user_roots.append(str(root))
+
+
+def is_noting() -> bool:
+    return bool(user_roots) and not getattr(_thread, "is_busy", False)
+
+
+def note(use: Use, name: str, found: Any = None) -> None:
+    """`name` is an absolute path or pattern. What it holds is noted at its first use."""
+    if (use, name) not in _noted:
+        _noted.add((use, name))
+        if use in ("read", "passed", "sought"):
+            found = matches(name) if use == "sought" else digest(name)
+        _record().write(json.dumps([use, name, found]).encode() + b"\n")
+
+
+def uses(*, with_scratch: bool = False) -> dict[Use, dict[str, Any]]:
+    """For each use, the names and what they held. Scratch is what the code itself wrote first."""
+    table: dict[Use, dict[str, Any]] = {use: {} for use in get_args(Use)}
+    descriptor = _record().fileno()
+    for line in os.pread(descriptor, os.fstat(descriptor).st_size, 0).splitlines():
+        use, name, found = json.loads(line)
+        is_scratch = name in table["wrote"] or name.startswith(tuple(table["made"]))
+        if use == "wrote" or with_scratch or not is_scratch:
+            table[use].setdefault(name, found)
+    return table
+
+
+def forget_uses() -> None:
+    _record().seek(0)
+    _record().truncate()
+    _noted.clear()
+
+
+def users_files() -> dict[str, str | None]:
+    """All that a user's code depends on, by path from the working folder, with its digest."""
+    if not user_roots:
+        return {}
+    used = uses()
+    # A file that a subprocess has changed is its output.
+    files = {name: then for name, then in used["passed"].items() if digest(name) == then}
+    files |= used["read"]
+    files = {name: files[name] for name in files.keys() - used["wrote"] if not _is_hidden(name)}
+    found = {os.path.relpath(name): then for name, then in (files | used["ran"]).items()}
+    for pattern, names in used["sought"].items():
+        if not any(Path(name).match(pattern) for name in [*used["wrote"], *used["made"]]):
+            found[GLOB + os.path.relpath(pattern, glob.escape(str(Path.cwd())))] = _digest_of_names(
+                names
+            )
+    return dict(sorted(found.items()))
+
+
+def as_read(path: Path) -> str | None:
+    """The digest of the source that this process ran, if it has run this file."""
+    return _ran.get(str(path))
 
 
 class SourceLoader(SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
-        source, name = self.get_data(self.path), str(Path(self.path).absolute())
+        with _unnoted():
+            source, name = self.get_data(self.path), str(Path(self.path).absolute())
         found = _source_digest(source)
-        if _read.setdefault(name, found) != found:
-            _read[name] = "two versions"
-        if _user_roots and not name.startswith(f"{PACKAGE}{os.sep}"):
-            _users.add(name)
-            _imported.update({name} - _written)
+        if _ran.setdefault(name, found) != found:
+            _ran[name] = "two versions"
+        if user_roots and is_users(name):
+            user_code.add(self.path)
+            note("ran", name, found)
         return self.source_to_code(source, self.path)
 
 
-class _Finder:
-    """Finds modules as Python would, and gives ours and the user's to `SourceLoader`."""
-
-    @classmethod
-    def find_spec(cls, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        others = (finder for finder in sys.meta_path if finder is not cls)
-        spec = next(filter(None, (other.find_spec(name, path, target) for other in others)), None)
-        is_source = spec and type(spec.loader) is SourceFileLoader
-        if spec and spec.origin and is_source and _is_watched(name, spec.origin):
-            spec.loader = SourceLoader(name, spec.origin)
-        return spec
+@cache
+def _record() -> IO[bytes]:
+    """A file, so that forked processes, such as those of a pool, add to the same record."""
+    return tempfile.TemporaryFile(buffering=0)
 
 
-def _is_watched(module: str, file: str) -> bool:
-    return module.startswith(f"{PACKAGE.name}.") or (bool(_user_roots) and _is_users(file))
-
-
-def _is_users(file: str) -> bool:
-    """A project may hold its own environment, so a library inside a root is still a library."""
-    library = max((len(folder) for folder in _LIBRARIES if file.startswith(folder)), default=0)
-    root = max((len(folder) for folder in _user_roots if file.startswith(folder)), default=0)
-    return not library or root > library
-
-
-def _note_opening(event: str, arguments: tuple[Any, ...]) -> None:
-    if event == "os.rename" and _user_roots:
-        _written.add(str(Path(os.fsdecode(arguments[1])).absolute()))
-    if event != "open" or not _user_roots or isinstance(arguments[0], int):
-        return
-    given = os.fsdecode(arguments[0])
-    if given in _hashing:
-        return
-    name = str(Path(given).absolute())
-    if "__pycache__" in name and name.endswith(".pyc") and name.count(".") > 1:
-        name = _source_of(name)
-    if arguments[2] & (os.O_WRONLY | os.O_RDWR):
-        _written.add(name)
-    elif name not in _read and _is_users_data(name) and (found := digest(name)):
-        _read[name] = found
-        _users.add(name)
-
-
-def _is_users_data(name: str) -> bool:
-    if name.startswith((*_SYSTEM, f"{PACKAGE}{os.sep}")) or not _is_users(name):
-        return False
-    parts = Path(os.path.relpath(name)).parts
-    is_cache = any(part.startswith(".") and part != ".." for part in parts)
-    return not is_cache and parts[0] != "results" and Path(name).is_file()
-
-
-def _source_of(bytecode: str) -> str:
+@contextmanager
+def _unnoted() -> Iterator[None]:
+    """What we open ourselves is not the user's doing."""
+    before, _thread.is_busy = getattr(_thread, "is_busy", False), True
     try:
-        return source_from_cache(bytecode)
-    except ValueError:
-        return bytecode
+        yield
+    finally:
+        _thread.is_busy = before
+
+
+def _is_hidden(name: str) -> bool:
+    """Such as `.git/` and `.cache/`, which change without a bearing on any result."""
+    return any(part.startswith(".") and part != ".." for part in Path(os.path.relpath(name)).parts)
+
+
+def _digest_of_names(names: list[str]) -> str | None:
+    return _source_digest(json.dumps(names).encode()) if names else None
 
 
 def _source_digest(source: bytes) -> str:

@@ -4,14 +4,14 @@ import gc
 import os
 import sys
 
-from spanbench.core import sources
+from spanbench.core import watching
 
 
 def main(arguments: list[str]) -> int:
     # A new process is mostly imports, and the collector spends a third of those, and a second at
     # exit, walking modules that are all alive.
     gc.set_threshold(200_000)
-    sources.watch()  # before any other module of ours is imported
+    watching.start()  # before any other module of ours is imported
     del sys.argv[1:]
     from spanbench.workflow import runner, worker
     from spanbench.workflow.job import Job

@@ -4,10 +4,13 @@ With no worker, as on a cluster's node, this process becomes the job. It imports
 since it starts a thousand times in a run.
 """
 
+import contextlib
 import marshal
 import os
 import socket
 import sys
+
+_SIGKILL = 9
 
 
 def main(arguments: list[str]) -> int:
@@ -19,11 +22,15 @@ def main(arguments: list[str]) -> int:
     request = marshal.dumps((arguments, dict(os.environ)))
     socket.send_fds(connection, [len(request).to_bytes(8)], [1, 2])
     connection.sendall(request)
-    code = int(connection.recv(8) or -9)  # no answer: the worker was killed, and the job with it
+    with connection.makefile("rb") as answers:
+        group, ending = answers.readline(), answers.readline()
+    if group and not ending:  # the worker was killed, and cannot end what the job has started
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(int(group), _SIGKILL)
+    code = int(ending or -_SIGKILL)
     if code < 0:
-        print(
-            f"error: the job was killed by signal {-code}" + ", or ran out of memory" * (code == -9)
-        )
+        other_cause = ", or ran out of memory" if code == -_SIGKILL else ""
+        print(f"error: the job was killed by signal {-code}{other_cause}")
     return code % 256
 
 

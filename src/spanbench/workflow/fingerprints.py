@@ -5,7 +5,6 @@ Timestamps and `.snakemake/` play no part, so results can be copied, touched and
 
 import hashlib
 import json
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,24 +13,51 @@ from spanbench.core.sources import digest
 from spanbench.core.storage import FORMAT_VERSION, read_json
 from spanbench.workflow.job import Job
 
+Digests = dict[str, str | None]
+
 
 def recipe_of(job: Job) -> str:
     """A digest of the job's script, settings and code, and of its inputs' names."""
-    parts = [job.script, job.settings, job.code, job.inputs]
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:16]
+    return _hash(job.script, job.settings, job.code, job.inputs)
 
 
-def input_digests(job: Job) -> dict[str, str | None]:
+def version_of(job: Job) -> str:
+    """A digest of spanbench's own share of the job's code."""
+    return _hash(sorted(job.code.items() - job.named_files.items()))
+
+
+def input_digests(job: Job) -> Digests:
     return {str(path): digest(path) for path in job.input_files}
 
 
-def write_fingerprints(job: Job, inputs: dict[str, str | None], users: dict[str, str]) -> None:
-    """`users` are the files that a user's code imported or opened."""
-    made = {"recipe": recipe_of(job), "inputs": inputs, "user_files": users}
+def write_fingerprints(job: Job, inputs: Digests, users: Digests) -> None:
+    """`users` is what a user's code imported, opened or looked for."""
+    made: dict[str, Any] = {"recipe": recipe_of(job), "inputs": inputs, "user_files": users}
+    if job.is_stored:  # for a later version to tell the user's changes from its own
+        made |= {"version": version_of(job), "settings": job.settings, "named": job.named_files}
     for output in job.outputs:
-        content = {"format_version": FORMAT_VERSION, "content": digest(output), **made}
-        # No care is needed here: a fingerprint that does not read back vouches for nothing.
-        _beside(output).write_text(json.dumps(content))
+        before, content = read_fingerprint(output) or {}, digest(output)
+        is_same_set = before.get("remade_by") == made["recipe"] or before.get("content") == content
+        was = before.get("was", []) if is_same_set else []
+        _write(output, {"content": content, "was": was, **made})
+
+
+def adopt(job: Job) -> None:
+    """Vouch for outputs of another version, as if this one had made them."""
+    users = (read_fingerprint(job.outputs[0]) or {}).get("user_files", {})
+    write_fingerprints(job, input_digests(job), users)
+
+
+def note_upgrade(job: Job) -> None:
+    """The job is about to remake its datasets, only because spanbench has changed.
+
+    They may come out different by rounding. Their fingerprints then list the old content under
+    `was`, so that the runs trained on it are not taken for runs on data that the user has changed.
+    """
+    for output in job.outputs:
+        if found := read_fingerprint(output):
+            was = [*found.get("was", []), found["content"]]
+            _write(output, found | {"was": was, "remade_by": recipe_of(job)})
 
 
 def read_fingerprint(output: Path) -> dict[str, Any] | None:
@@ -41,35 +67,14 @@ def read_fingerprint(output: Path) -> dict[str, Any] | None:
         return None
 
 
-class Checker:
-    """Judges the jobs of one plan. With `keep`, stored datasets and runs stand whatever changed."""
-
-    def __init__(self, keep: bool) -> None:
-        self.keep = keep
-        self.unvouched = 0  # stored results that were found with no fingerprint
-        self._digest = cache(digest)
-
-    def is_stale(self, job: Job) -> bool:
-        """Whether some output exists and is not what the job would write now."""
-        present = [output for output in job.outputs if output.exists()]
-        runs = job.inputs.get("runs")
-        if self.keep and runs and not any(path.exists() for path in runs):
-            return False  # it cannot be remade without training
-        return any(not self._is_current(job, output) for output in present)
-
-    def _is_current(self, job: Job, output: Path) -> bool:
-        found, is_kept = read_fingerprint(output), self.keep and job.is_stored
-        if found is None:
-            self.unvouched += job.is_stored
-            return is_kept
-        if found["content"] != self._digest(str(output)):
-            return False
-        if is_kept:  # unless it was made from a set that has been replaced since
-            return all(self._digest(name) in (then, None) for name, then in found["inputs"].items())
-        files = found["inputs"] | ({} if self.keep else found["user_files"])
-        is_same = all(self._digest(name) == then for name, then in files.items())
-        return is_same and found["recipe"] == recipe_of(job)
+def _write(output: Path, content: dict[str, Any]) -> None:
+    # No care is needed here: a fingerprint that does not read back vouches for nothing.
+    _beside(output).write_text(json.dumps({"format_version": FORMAT_VERSION, **content}))
 
 
 def _beside(output: Path) -> Path:
     return output.with_name(f".{output.name}.fingerprint")
+
+
+def _hash(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:16]

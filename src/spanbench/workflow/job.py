@@ -12,9 +12,7 @@ class Job(BaseModel):
     # These decide the result, and so make up its fingerprint.
     script: str  # `tables.shifts` is that function of scripts/tables.py, and `train` its `main`
     settings: dict[str, Any]  # keyword arguments of the script's `main`
-    code: dict[
-        str, str | None
-    ]  # digests of the files that it runs or reads, from the workflow's root
+    code: dict[str, str | None]  # digests of the files that it runs (see code.py)
     inputs: dict[str, list[Path]] = {}
     # These say how to run it.
     outputs: list[Path] = []
@@ -27,6 +25,21 @@ class Job(BaseModel):
     @property
     def input_files(self) -> list[Path]:
         return [path for group in self.inputs.values() for path in group]
+
+    @property
+    def kind(self) -> str:
+        """The folder of its outputs under results/SCALE, such as `data` or `runs`."""
+        return self.outputs[0].parts[2] if self.outputs else ""
+
+    @property
+    def named_files(self) -> dict[str, str | None]:
+        """The part of `code` that is the user's: the files that their config names."""
+        return {name: each for name, each in self.code.items() if name.startswith("user:")}
+
+    @property
+    def checkpoint(self) -> Path:
+        """Where a network's job saves its progress."""
+        return self.outputs[0].with_suffix(".checkpoint.npz")
 
     def to_arguments(self) -> list[str]:
         """Files are words of their own, because the system limits the length of one word."""

@@ -85,7 +85,7 @@ def failure_summary(logs: list[Path]) -> str:
 
 
 def _stage(job: Job) -> str:
-    return _STAGES.get(job.outputs[0].parts[2] if job.outputs else "", "scoring")
+    return _STAGES.get(job.kind, "scoring")
 
 
 def _kind(job: Job) -> str:

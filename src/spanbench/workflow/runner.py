@@ -19,8 +19,10 @@ from pydantic import TypeAdapter
 
 from spanbench.core import sources
 from spanbench.core.errors import InputError, describe
+from spanbench.core.leftovers import refuse_rewritten_files
 from spanbench.workflow import fingerprints
 from spanbench.workflow.code import code_file, script_file
+from spanbench.workflow.fingerprints import Digests
 from spanbench.workflow.job import Job
 
 
@@ -32,6 +34,8 @@ def run(job: Job) -> int:
         main, types = load_script(job.script)
         main(**_arguments(job, types, inputs))
         users = sources.users_files()
+        if job.kind == "runs" and sources.user_roots:
+            refuse_rewritten_files()
         _check_unchanged(job, inputs, users)
         fingerprints.write_fingerprints(job, inputs, users)
         if log := os.environ.get("SPANBENCH_LOG"):
@@ -60,7 +64,8 @@ def load_script(script: str) -> tuple[Callable[..., None], dict[str, Any]]:
 def _arguments(job: Job, types: dict[str, Any], inputs: dict[str, Any]) -> dict[str, Any]:
     """What `main` names: settings, groups of inputs, `output`, or the job's `fingerprint`."""
     files = {**job.inputs, "output": job.outputs}
-    settings = {**job.settings, "fingerprint": fingerprints.recipe_of(job) + json.dumps(inputs)}
+    identity = fingerprints.version_of(job) + fingerprints.recipe_of(job) + json.dumps(inputs)
+    settings = {**job.settings, "fingerprint": identity}
     arguments: dict[str, Any] = {}
     for name, kind in types.items():
         if name in files:
@@ -70,13 +75,15 @@ def _arguments(job: Job, types: dict[str, Any], inputs: dict[str, Any]) -> dict[
     return arguments
 
 
-def _check_unchanged(job: Job, inputs: dict[str, str | None], users: dict[str, str]) -> None:
+def _check_unchanged(job: Job, inputs: Digests, users: Digests) -> None:
     """The code that ran must be the code that was planned, and the files still those it read."""
     expected = [*inputs.items(), *users.items()]
     if not os.environ.get("SPANBENCH_KEEP"):
         for path in job.input_files:
             expected += (fingerprints.read_fingerprint(path) or {}).get("user_files", {}).items()
-    changed = [name for name, then in set(expected) if sources.digest(name) != then]
+    # A search may find more by now, because of what the job itself has saved.
+    expected = [(name, then) for name, then in set(expected) if not name.startswith(sources.GLOB)]
+    changed = [name for name, then in expected if sources.digest(name) != then]
     for name, planned in job.code.items():
         path = code_file(name)
         if (sources.as_read(path.absolute()) or sources.digest(path)) != planned:

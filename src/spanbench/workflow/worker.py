@@ -57,7 +57,7 @@ def _finish(client: socket.socket, pid: int) -> None:
         os.killpg(pid, signal.SIGKILL)
     code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
     with client, contextlib.suppress(OSError):
-        client.sendall(str(code).encode())
+        client.sendall(b"%d\n" % code)
 
 
 def _start(client: socket.socket, inherited: list[socket.socket]) -> int:
@@ -84,6 +84,8 @@ def _start(client: socket.socket, inherited: list[socket.socket]) -> int:
             os._exit(1)
     with contextlib.suppress(OSError):  # the child does the same, and one of the two is first
         os.setpgid(pid, pid)
+    with contextlib.suppress(OSError):  # a client that has hung up is noticed by `serve`
+        client.sendall(b"%d\n" % pid)
     for stream in streams:
         os.close(stream)
     return pid
