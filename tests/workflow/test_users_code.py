@@ -172,3 +172,19 @@ scale = np.loadtxt('pretrained.txt') * np.load('cache/grid.npy')[0]"""
     config = [*FIT, "spaces=[sin2,sin3]"]
     folder.run(OWN, config=config)
     assert scales(folder) == [2, 2] and folder.planned(OWN, config=config) == set()
+
+
+def test_depends_on_lists_what_cannot_be_tracked(folder):
+    folder.write("own.py", model("scale = int(os.popen('cat tables/*').read())"))
+    folder.write("solver.py", "def solve(f, x): return 2 * f")
+    folder.write("tables/a", "2")
+    folder.write("mesh.dat", "")
+    config = [*TINY, "models={own: {fit: 'own.py:fit', depends_on: ['tables/*']}}"]
+    config.append("equations={mine: {solve: 'solver.py:solve', depends_on: [mesh.dat]}}")
+    targets = [OWN, "results/smoke/data/mine/sin2/test.npz"]
+    folder.run(*targets, config=config)
+    folder.write("mesh.dat", "finer")
+    assert folder.planned(*targets, config=config) == {"data/mine/sin2/test"}
+    folder.write("tables/b", "1")
+    folder.run(OWN, config=config)
+    assert scales(folder) == [21]

@@ -92,12 +92,16 @@ def _agree(then: dict[str, Any] | None, now: dict[str, Any]) -> bool:
     if then is None:
         return False
     old, new = _by_name(then), _by_name(now)
-    return all(old[name] == new[name] for name in old.keys() & new.keys())
+    # One of the two may use a name in more places, such as `n_grid` for a test set's own grid.
+    return all(old[name] <= new[name] or new[name] <= old[name] for name in old.keys() & new.keys())
 
 
-def _by_name(settings: dict[str, Any]) -> dict[str, list[Any]]:
-    values: dict[str, list[Any]] = {}
-    for key, value in sorted(settings.items()):
-        for name, more in (_by_name(value) if isinstance(value, dict) else {key: [value]}).items():
-            values.setdefault(name, []).extend(more)
+def _by_name(settings: dict[str, Any]) -> dict[str, set[Any]]:
+    values: dict[str, set[Any]] = {}
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            for name, more in _by_name(value).items():
+                values.setdefault(name, set()).update(more)
+        else:
+            values.setdefault(key, set()).add(repr(value) if isinstance(value, list) else value)
     return values
