@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -46,27 +47,30 @@ def solve_rows(solver: Solver, f: np.ndarray, x: np.ndarray) -> np.ndarray:
 
 
 def solve_each(solver: Solver, inputs: Dataset) -> tuple[Dataset, list[str]]:
-    """For loaded data, in the user's own axes: the inputs that were solved, and why not the rest.
+    """For loaded data: the inputs that were solved, and for each of the others why not."""
+    u, failures = solve_or_nan(solver, inputs)
+    return replace(inputs, u=u).subset(np.flatnonzero(~np.isnan(u[:, 0]))), failures
 
-    The solver gets one sample, or a batch if its `batched` is True. It also gets the points, if
-    it has a second argument, and the parameters that it names.
+
+def solve_or_nan(solver: Solver, inputs: Dataset) -> tuple[np.ndarray, list[str]]:
+    """The same, with a row of NaN for each input that fails.
+
+    The solver gets one sample in the user's own axes, or a batch if its `batched` is True. It also
+    gets the points, if it has a second argument, and the parameters that it names.
     """
     if not callable(solver):
         raise InputError(f"with loaded data, equation is your function solve(f), not {solver!r}")
-    solved, failures = {}, []
-    if getattr(solver, "batched", False):
-        try:
-            return replace(inputs, u=_solve_loaded(solver, inputs, as_batch=True)), []
-        except InputError:  # one at a time then shows which inputs fail
-            pass
+    is_batched = bool(getattr(solver, "batched", False))
+    if is_batched and len(inputs.f) > 1:
+        with suppress(InputError):  # one at a time then shows which inputs fail
+            return _solve_loaded(solver, inputs, as_batch=True), []
+    u, failures = np.full((len(inputs.f), inputs.form_u.size), np.nan), []
     for index in range(len(inputs.f)):
         try:
-            one = inputs.subset([index])
-            solved[index] = _solve_loaded(solver, one, as_batch=getattr(solver, "batched", False))
+            u[index] = _solve_loaded(solver, inputs.subset([index]), as_batch=is_batched)
         except InputError as error:
             failures.append(f"the solver {error}")
-    u = np.vstack([np.empty((0, inputs.form_u.size)), *solved.values()])
-    return replace(inputs.subset(list(solved)), u=u), failures
+    return u, failures
 
 
 def _solve_loaded(solver: Solver, inputs: Dataset, *, as_batch: bool) -> np.ndarray:

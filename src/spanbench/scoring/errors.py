@@ -12,6 +12,7 @@ from spanbench.core.datasets import Dataset
 from spanbench.core.predictors import Answer, Predictor
 
 TOLERANCE = 0.1  # an answer is bad if its relative L2 error is larger, unless a user says otherwise
+_BLOCK_VALUES = 2**22
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,12 +73,26 @@ def case_columns(meta: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def mean_squares(rows: np.ndarray, channels: int, less: Any = 0) -> np.ndarray:
+def mean_squares(rows: np.ndarray, channels: int, less: np.ndarray | None = None) -> np.ndarray:
     """(samples, channels), of `rows - less`. It is infinite where a value is not finite."""
+    found, size = np.empty((len(rows), channels)), max(1, _BLOCK_VALUES // rows.shape[1])
     with np.errstate(all="ignore"):
-        values = (rows - less).reshape(len(rows), -1, channels)
-        found = np.einsum("ijk,ijk->ik", values, values, dtype=float) / values.shape[1]
+        for start in range(0, len(rows), size):
+            block = slice(start, start + size)
+            values = rows[block] if less is None else rows[block] - less[block]
+            values = values.reshape(len(values), -1, channels)
+            found[block] = np.einsum("ijk,ijk->ik", values, values, dtype=float) / values.shape[1]
     return np.nan_to_num(found, nan=np.inf, posinf=np.inf)
+
+
+def by_channel(misses: np.ndarray, sizes: np.ndarray) -> dict[str, np.ndarray]:
+    """A column for each channel, if there are several: a large one would hide a small one's error.
+
+    The last axis is the channels'. One whose solution is zero is measured against them all.
+    """
+    sizes = np.where(sizes > 0, sizes, sizes.mean(axis=-1, keepdims=True))
+    errors = np.moveaxis(ratio(misses, sizes), -1, 0)
+    return {f"relative_mse_{n}": each[()] for n, each in enumerate(errors) if len(errors) > 1}
 
 
 def ratio(miss: Any, size: Any) -> Any:

@@ -1,0 +1,178 @@
+"""Apply a model to its own output, step after step, and score each step against the truth.
+
+Only the last few states are held, so memory does not grow with the number of steps.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from spanbench.core.datasets import Dataset
+from spanbench.core.errors import InputError
+from spanbench.core.predictors import Answer, Predictor
+from spanbench.scoring.errors import TOLERANCE, Scored, by_channel, mean_squares, ratio
+
+BLOWN_UP = 10  # a state has blown up if a channel's RMS is this many times the truth's largest
+CORRELATED = 0.8
+
+
+class Trajectories:
+    """The states behind a dataset's pairs in time. Each trajectory may have its own length."""
+
+    def __init__(self, data: Dataset, given: Sequence[int] = ()) -> None:
+        """`given` are the channels that a model is told at every step, and does not predict."""
+        if data.trajectory is None:
+            raise InputError("a rollout needs trajectories: use spanbench.load(trajectories=...)")
+        channels = range(data.channels[0])
+        if not set(given) < set(channels):
+            raise InputError(f"given must be some of the channels {list(channels)}, not {given}")
+        self.data, self.predicted = data, [channel for channel in channels if channel not in given]
+        self.names, self._first, pairs = np.unique(
+            data.trajectory, return_index=True, return_counts=True
+        )
+        self.lengths = pairs + 1  # in states
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def states(self, time: int) -> np.ndarray:
+        """A row for each trajectory. One that has ended repeats its last state."""
+        if time == 0:
+            return self.data.f[self._first]
+        return self.data.u[self._first + np.minimum(time, self.lengths - 1) - 1]
+
+    def start(self, history: int = 1) -> Dataset:
+        """Each one's first inputs. With a history, `f` is (trajectories, times, values)."""
+        if self.lengths.min() <= history:
+            raise InputError(
+                f"trajectory {self.names[self.lengths.argmin()]} has {self.lengths.min()} states, "
+                f"which leaves none to predict from a history of {history}"
+            )
+        first, states = self.data.subset(self._first), [self.states(t) for t in range(history)]
+        form_u = replace(first.form_u, channels=len(self.predicted))
+        f = np.stack(states, axis=1) if history > 1 else states[0]
+        return replace(first, f=f, u=self.predicted_part(self.states(history)), form_u=form_u)
+
+    def predicted_part(self, rows: np.ndarray) -> np.ndarray:
+        fields = rows.reshape(len(rows), -1, self.data.channels[0])
+        return fields[..., self.predicted].reshape(len(rows), -1)
+
+    def largest(self) -> np.ndarray:
+        """For each predicted channel, the highest mean square of any state."""
+        blocks = (
+            part
+            for rows in (self.data.f, self.data.u)
+            for part in np.array_split(rows, 1 + len(rows) // 256)
+        )
+        found = np.max(
+            [mean_squares(part, self.data.channels[0]).max(axis=0) for part in blocks], axis=0
+        )
+        return found[self.predicted]
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    number: int  # 1 for the first predicted state
+    states: np.ndarray  # a row for each trajectory, with the given channels too
+    is_alive: np.ndarray  # False once it has blown up; its row is then NaN
+
+
+@dataclass(frozen=True, eq=False)
+class Rollout:
+    table: pd.DataFrame  # a row for each step
+    blown_up: dict[int, int]  # by trajectory, the step at which it did
+
+    def valid_steps(self, tolerance: float = TOLERANCE) -> int:
+        return valid_steps(self.table, tolerance)
+
+
+def roll_out(
+    predictor: Predictor,
+    trajectories: Trajectories,
+    steps: int,
+    history: int = 1,
+    watch: Callable[[Step], None] | None = None,
+) -> Rollout:
+    """`predictor` maps `trajectories.start(history)` to the next states. `watch` sees each step.
+
+    A trajectory that has blown up has an infinite error and no correlation from then on. `count`
+    says how many trajectories still have a truth, and the errors are empty once none has.
+    """
+    last_given = trajectories.predicted_part(trajectories.states(history - 1))
+    start, rows, blown_up = trajectories.start(history), [], dict[int, int]()
+    for step in _steps(predictor, trajectories, steps, history):
+        time = history - 1 + step.number
+        known = np.flatnonzero(time < trajectories.lengths)
+        row = {"step": step.number, "count": len(known)}
+        if len(known):
+            truth = trajectories.predicted_part(trajectories.states(time))
+            test = replace(start, u=truth).subset(known)
+            row |= _scores(test, trajectories.predicted_part(step.states)[known], last_given[known])
+        rows.append(row | {"blown_up": 1 - step.is_alive.mean()})
+        for name in trajectories.names[~step.is_alive].tolist():
+            blown_up.setdefault(name, step.number)
+        if watch:
+            watch(step)
+    columns = ["step", "count", "relative_mse", "median_error", "persistence", "correlation"]
+    table = pd.DataFrame(rows)
+    return Rollout(
+        table.reindex(columns=pd.Index(columns).union(table.columns, sort=False)), blown_up
+    )
+
+
+def valid_steps(table: pd.DataFrame, tolerance: float = TOLERANCE) -> int:
+    """How many steps pass before some channel's error exceeds the tolerance, or the truth ends."""
+    errors = table.filter(like="relative_mse").dropna(axis=1, how="all")
+    return _leading(errors.max(axis=1) <= tolerance**2)
+
+
+def correlated_steps(table: pd.DataFrame) -> int:
+    return _leading(table.correlation >= CORRELATED)
+
+
+def _leading(holds: pd.Series) -> int:
+    return int(holds.cumprod().sum())
+
+
+def _steps(
+    predictor: Predictor, trajectories: Trajectories, steps: int, history: int
+) -> Iterator[Step]:
+    start, channels = trajectories.start(history), len(trajectories.predicted)
+    window = start.f.reshape(len(start.f), history, -1).astype(float)
+    limits, is_alive = BLOWN_UP**2 * trajectories.largest(), np.ones(len(window), bool)
+    limits = np.where(limits > 0, limits, limits.max())
+    for number in range(1, steps + 1):
+        u = np.full((len(window), start.form_u.size), np.nan)
+        if is_alive.any():
+            inputs = replace(start, f=window if history > 1 else window[:, 0])
+            with np.errstate(all="ignore"):
+                u[is_alive] = predictor.answer(inputs.subset(np.flatnonzero(is_alive))).u
+        is_alive = (mean_squares(u, channels) <= limits).all(axis=1)
+        u[~is_alive] = np.nan
+        states = trajectories.data.form_f.fields(trajectories.states(history - 1 + number).copy())
+        states[..., trajectories.predicted] = start.form_u.fields(u)
+        window = np.concatenate([window[:, 1:], states.reshape(len(u), 1, -1)], axis=1)
+        yield Step(number, window[:, -1], is_alive)
+
+
+def _scores(test: Dataset, u: np.ndarray, unmoved: np.ndarray) -> dict[str, Any]:
+    scored = Scored(test, Answer(u))
+    ours, truth = (_anomalies(rows, test.channels[1]) for rows in (u, test.u))
+    lengths = np.linalg.norm(ours, axis=1) * np.linalg.norm(truth, axis=1)
+    correlations = np.nan_to_num(ratio(np.sum(ours * truth, axis=1), lengths))
+    return {
+        "relative_mse": scored.relative_mse,
+        "median_error": np.median(scored.errors),
+        "persistence": Scored(test, Answer(unmoved)).relative_mse,
+        "correlation": correlations.mean(),
+        **by_channel(scored.misses.mean(axis=0), scored.sizes.mean(axis=0)),
+    }
+
+
+def _anomalies(rows: np.ndarray, channels: int) -> np.ndarray:
+    """Each channel less its mean in space."""
+    fields = rows.reshape(len(rows), -1, channels)
+    return (fields - fields.mean(axis=1, keepdims=True)).reshape(len(rows), -1)

@@ -1,0 +1,117 @@
+"""What makes an input one that the user could solve, read off each channel of their own inputs."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from spanbench.core.datasets import Dataset
+from spanbench.core.errors import InputError
+from spanbench.core.settings import unknown
+
+Restore = Callable[[np.ndarray], np.ndarray]
+KINDS = {
+    "free": "may take any value",
+    "signed": "keeps its sign",
+    "levels": "keeps to its few values",
+    "uniform": "stays constant in space",
+    "fixed": "is the same in every sample, and stays so",
+}
+_ROUNDING = 1e-6  # of a channel's range
+_LEVELS = 8
+_LOOKED_AT = 200  # samples, for what does not need them all
+
+
+@dataclass(frozen=True, eq=False)
+class Channel:
+    number: int
+    kind: str
+    low: float  # the least and the largest value in training
+    high: float
+    is_fixed: np.ndarray  # for each point, whether all samples have one value there
+    is_logarithmic: bool = False  # it is positive and skewed, so it is moved by its logarithm
+
+    @property
+    def is_field(self) -> bool:
+        """Whether it varies from point to point and from sample to sample."""
+        return self.kind in ("free", "signed", "levels")
+
+    def of(self, data: Dataset) -> np.ndarray:
+        """(samples, points)."""
+        return data.f[:, self.number :: data.channels[0]]
+
+    def bounded(self, values: np.ndarray) -> np.ndarray:
+        """One of a single sign may come halfway to zero. A fraction that reaches 1 stops there."""
+        if self.kind != "signed":
+            return values
+        if self.high <= 0:
+            return values.clip(max=self.high / 2)
+        return values.clip(self.low / 2, 1 if self.high == 1 else None)
+
+    def described(self) -> str:
+        words = KINDS[self.kind]
+        if self.is_field and self.is_fixed.any():
+            words += f", but for {self.is_fixed.sum():,} of its points, which never change"
+        return words
+
+
+def channels_of(train: Dataset, kinds: Mapping[int, str] | None = None) -> list[Channel]:
+    """`kinds` are those that the user states, by the channel's number."""
+    kinds, count = kinds or {}, train.channels[0]
+    for number, kind in kinds.items():
+        if number not in range(count):
+            raise InputError(
+                f"kinds: the inputs have the channels 0 to {count - 1}, not {number!r}"
+            )
+        if kind not in KINDS:
+            raise InputError(f"kinds: {unknown('kind', kind, list(KINDS))}")
+    return [_channel(n, train.f[:, n::count], kinds.get(n)) for n in range(count)]
+
+
+def as_levels(values: np.ndarray, blurred: np.ndarray) -> tuple[np.ndarray, Restore]:
+    """A smooth field of which each sample's levels are the contours, and the way back from one.
+
+    Moving that field moves the borders between the levels, and makes no new value.
+    """
+    from scipy.special import ndtri
+
+    scores = ndtri((np.arange(values.shape[1]) + 0.5) / values.shape[1])
+    smooth = scores[np.lexsort((blurred, values)).argsort(axis=1)]
+    ordered, borders = np.sort(values, axis=1), (scores[1:] + scores[:-1]) / 2
+    return smooth, lambda moved: np.take_along_axis(
+        ordered, np.searchsorted(borders, moved), axis=1
+    )
+
+
+def _channel(number: int, values: np.ndarray, stated: str | None) -> Channel:
+    low, high = float(values.min()), float(values.max())
+    rounding = _ROUNDING * (high - low)
+    is_fixed = np.ptp(values, axis=0) <= rounding
+    some = values[np.linspace(0, len(values) - 1, min(len(values), _LOOKED_AT)).astype(int)]
+    if stated == "free":
+        return Channel(number, stated, low, high, np.zeros_like(is_fixed))
+    if stated == "signed" and low < 0 < high:
+        raise InputError(f"kinds: channel {number} has both signs in training")
+    if stated:
+        kind = stated
+    elif is_fixed.all():
+        kind = "fixed"
+    elif np.ptp(values, axis=1).max() <= rounding:
+        kind = "uniform"
+    elif _has_levels(some[:, ~is_fixed]):
+        kind = "levels"
+    else:
+        kind = "signed" if low >= 0 or high <= 0 else "free"
+    is_positive = kind == "signed" and low > 1e-6 * high
+    return Channel(
+        number, kind, low, high, is_fixed, is_positive and _skew(np.log(some)) < _skew(some) / 2
+    )
+
+
+def _has_levels(values: np.ndarray) -> bool:
+    counts = 1 + np.count_nonzero(np.diff(np.sort(values, axis=1), axis=1), axis=1)
+    return bool(counts.max() <= min(_LEVELS, values.shape[1] // 4))
+
+
+def _skew(values: np.ndarray) -> float:
+    return float(abs(np.mean((values - values.mean()) ** 3)) / values.std() ** 3)
