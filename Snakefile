@@ -12,7 +12,7 @@ from snakemake.utils import min_version
 min_version("9.27")
 
 # Planning makes many objects that all stay alive, so the collector would walk them in vain.
-gc.set_threshold(200_000)
+gc.set_threshold(2_000_000)
 atexit.register(gc.freeze)
 
 HERE = Path(workflow.basedir).resolve()

@@ -90,6 +90,5 @@ def test_every_documented_command_plans(folder, command):
     shutil.copytree(ROOT / "profiles", folder.folder / "profiles")
     (folder.folder / "pack.zip").touch()
     words = shlex.split(re.sub("^snakemake", "spanbench run", command))
-    few = ["--config", "spaces=[fem,poly1,poly3,cos2,sin2]", "order_2d=2"]  # to plan in seconds
-    text = folder.cli(*words[1:], *few, "--dry-run", "--quiet", "rules").stdout
+    text = folder.cli(*words[1:], "--dry-run", "--quiet", "rules").stdout
     assert re.search(r"^total +\d+|^Unlocked", text, re.MULTILINE)

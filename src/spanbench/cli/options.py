@@ -63,7 +63,7 @@ def become_snakemake(arguments: list[str], config: dict[str, Any]) -> NoReturn:
     end = arguments.index("--") if "--" in arguments else len(arguments)
     words = [*arguments[:end], *(["--config", *pairs] if pairs else []), *arguments[end:]]
     sys.argv = ["snakemake", *words]
-    gc.set_threshold(200_000)  # as the Snakefile does, but before Snakemake's slow imports
+    gc.set_threshold(2_000_000)  # as the Snakefile does, but before Snakemake's slow imports
     runpy.run_module("snakemake")
     sys.exit()
 

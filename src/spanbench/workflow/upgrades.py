@@ -1,6 +1,7 @@
 """Which results a call makes again. No run is replaced unasked just because spanbench changed."""
 
 import csv
+import math
 import sys
 from collections import Counter
 from pathlib import Path
@@ -79,8 +80,8 @@ def _cost(runs: list[Job], begun: list[Job]) -> str:
     if runs:
         models = Counter(path.parts[4] for job in runs for path in job.outputs)
         listed = ", ".join(f"{model} {count}" for model, count in sorted(models.items()))
-        minutes = sum(map(_seconds, runs)) / 60
-        time = f"{minutes / 60:,.1f} hours" if minutes > 90 else f"{minutes:.1f} minutes"
+        minutes = math.ceil(sum(map(_seconds, runs)) / 60)
+        time = f"{minutes / 60:,.1f} hours" if minutes > 90 else f"{minutes} minute(s)"
         sentences.append(
             f"{_count(runs)} stored run(s) ({listed}) are from another version of spanbench, or "
             f"have no fingerprint. Training them again would take about {time}, one job at a time."
