@@ -42,3 +42,8 @@ rule all:
         checked(all_tables),
         checked(all_figures),
         checked(scorecards),
+
+
+# Only training that takes a while goes to a cluster's queue. All else runs where Snakemake runs.
+QUEUED = ("train_network", "train_pinn", "fit_own", "train_stack", "train_stack_2d")
+workflow.localrules(*(each.name for each in workflow.rules if each.name not in QUEUED))
