@@ -60,7 +60,7 @@ def test_a_fit_stores_predictions_and_joins_the_report(user):
         ("import no_such_library", "does not import: ModuleNotFoundError"),
         (
             "import torch\ndef build(n, m): return torch.nn.Linear(n, 1)",
-            "must map shape (7, 23) to (7, 23), but gave (7, 1)",
+            "must map shape (7, 23) to (7, 23), but gave shape (7, 1)",
         ),
     ],
 )
