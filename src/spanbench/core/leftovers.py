@@ -19,14 +19,8 @@ def refuse_rewritten_files() -> None:
     """After a job. A checkpoint that is resumed and saved again has changed since it was read."""
     used = sources.uses()
     for name, then in used["read"].items():
-        if sources.digest(name) == then:
-            continue
-        if name in used["wrote"]:
+        if name in used["wrote"] and sources.digest(name) != then:
             raise _refusal(name)
-        raise InputError(
-            f"{os.path.relpath(name)} changed while the workflow ran; run the command again. If "
-            "your model saves it, train sets would mix: save under tempfile.mkdtemp() instead"
-        )
 
 
 def check_leftovers(first: Callable[[], object], other: Callable[[], object]) -> None:

@@ -117,7 +117,7 @@ def _follow_imports() -> None:
         _before_import(name, sys._getframe(1).f_globals)
         return plain_import_module(name, package)
 
-    builtins.__import__, importlib.import_module = import_statement, import_module  # type: ignore[assignment]
+    builtins.__import__, importlib.import_module = import_statement, import_module
 
 
 def _before_import(name: str, importer: dict[str, Any]) -> None:

@@ -9,6 +9,7 @@ import hashlib
 import json
 import os
 import site
+import stat
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -42,6 +43,8 @@ def digest(path: Path | str) -> str | None:
     if name.startswith(GLOB):
         return _digest_of_names(matches(name.removeprefix(GLOB)))
     try:
+        if not stat.S_ISREG(Path(name).stat().st_mode):  # to read a pipe would empty it
+            return None
         with _unnoted(), Path(name).open("rb") as stream:
             if name.endswith(".py"):
                 return _source_digest(stream.read())

@@ -89,7 +89,10 @@ def _check_unchanged(job: Job, inputs: Digests, users: Digests) -> None:
         if (sources.as_read(path.absolute()) or sources.digest(path)) != planned:
             changed.append(str(path))
     if changed:
-        raise InputError(f"{min(changed)} changed while the workflow ran; run the command again")
+        name, advice = min(changed), "run the command again"
+        if name in users and not name.endswith(".py"):  # we do not see `torch.save` write
+            advice += ", or if your code saves it, do that under tempfile.mkdtemp()"
+        raise InputError(f"{name} changed while the workflow ran; {advice}")
 
 
 def _write_benchmark(log: Path, seconds: float) -> None:
