@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from spanbench.paper.contents import figure
-from spanbench.reports.artifacts import save_figure
+from spanbench.reports.artifacts import draw_to_files
 from spanbench.reports.labels import Labels
 from spanbench.reports.results import Results
 
 
 def main(results: list[Path], output: list[Path], root: Path, scale: str, labels: Labels) -> None:
-    save_figure(figure(output[0].stem), output, Results(root, results, labels=labels), scale)
+    draw_to_files(figure(output[0].stem), output, Results(root, results, labels=labels), scale)

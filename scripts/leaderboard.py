@@ -8,9 +8,9 @@ from spanbench.core.storage import read_json, write_json
 from spanbench.core.tables import read_table
 from spanbench.problems.recipe import Recipe
 from spanbench.reports.comparable import differences
-from spanbench.reports.leaderboard.entries import Entry, cost_of, read_entries, write_entry
 from spanbench.reports.leaderboard.protocol import SCHEDULE
 from spanbench.reports.leaderboard.ranking import boards
+from spanbench.reports.leaderboard.rows import BoardRow, cost_of, read_rows, write_row
 from spanbench.reports.leaderboard.writing import write_leaderboard
 from spanbench.reports.scores import is_frozen
 from spanbench.scoring.digits import SPANS, with_parts
@@ -46,13 +46,13 @@ def row(
         "cost": cost_of(runs),
         "provenance": machine(WORKFLOW),
     }
-    write_entry(output, Entry(about, cells))
+    write_row(output, BoardRow(about, cells))
 
 
 def files(entries: list[Path], output: Path, planned: dict[str, Any], published: list[str]) -> None:
     """Rank this run's entries among the published ones."""
-    theirs = read_entries([LEADERBOARD / name for name in published], "published")
-    write_leaderboard(output, boards(read_entries(entries, "this run"), theirs, planned))
+    theirs = read_rows([LEADERBOARD / name for name in published], "published")
+    write_leaderboard(output, boards(read_rows(entries, "this run"), theirs, planned))
 
 
 def publish(entries: list[Path], protocol: dict[str, Any]) -> None:
@@ -60,8 +60,8 @@ def publish(entries: list[Path], protocol: dict[str, Any]) -> None:
 
     `protocol` is the shipped one, by equation. Nothing changes unless all entries follow it.
     """
-    ours = read_entries(entries, "published")
-    kept = read_entries(sorted(FOLDER.glob("*/*.json")), "published")
+    ours = read_rows(entries, "published")
+    kept = read_rows(sorted(FOLDER.glob("*/*.json")), "published")
     together = {entry.key: entry for entry in kept + ours}
     for (equation, model), entry in together.items():
         if entry.about["is_own"] or equation not in protocol:
@@ -69,7 +69,7 @@ def publish(entries: list[Path], protocol: dict[str, Any]) -> None:
         if reason := differences(entry.about["settings"], protocol[equation]):
             raise InputError(f"{model} on {equation} is outside the protocol ({reason})")
     for entry in ours:
-        write_entry(FOLDER.joinpath(*entry.key), entry)
+        write_row(FOLDER.joinpath(*entry.key), entry)
     covered = {name: protocol[name] for name in protocol if name in dict(together.keys())}
     write_leaderboard(FOLDER / "leaderboard", boards([], [*together.values()], covered))
     made_by = {"/".join(key): entry.about["provenance"] for key, entry in sorted(together.items())}

@@ -7,14 +7,14 @@ from spanbench.core.tables import write_table
 from spanbench.reports.labels import Labels
 from spanbench.reports.results import Results
 from spanbench.reports.scorecard import gather, write_scorecard
-from spanbench.reports.scores import score
+from spanbench.reports.scores import scorecard_row
 from spanbench.workflow.home import published_scores
 
 
 def row(results: list[Path], schedule: Path, output: Path, root: Path, labels: Labels) -> None:
     """Reduce a model's results to its row of the scorecard."""
     found, stored = Results(root, results, labels=labels), read_json(schedule)["schedule"]
-    write_table(output, score(found, output.stem, stored, experiment=schedule.parent.name))
+    write_table(output, scorecard_row(found, output.stem, stored, experiment=schedule.parent.name))
 
 
 def card(scores: list[Path], picture: Path, cells: list[Path], output: list[Path]) -> None:

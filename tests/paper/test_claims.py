@@ -20,7 +20,7 @@ from spanbench.paper.reference.comparison import compare
 from spanbench.paper.theory.projection import green_matrices
 from spanbench.problems.recipe import Recipe
 from spanbench.reports.labels import Labels
-from spanbench.reports.scores import score
+from spanbench.reports.scores import scorecard_row
 from spanbench.scoring.blocks import best_rows, block_gaps
 from spanbench.scoring.table import COLUMNS
 
@@ -375,7 +375,7 @@ def test_each_verdict_that_moves_in_the_reference_says_that_it_depends_on_a_conv
 
 
 def test_the_four_numbers(tmp_path):
-    row = score(results(tmp_path), "deeponet", {}).iloc[0]
+    row = scorecard_row(results(tmp_path), "deeponet", {}).iloc[0]
     assert list(row[["own", "subspaces", "outside", "green"]]) == pytest.approx(
         [1e-12, 3e-12, 1, 0.2], rel=1e-9, abs=0
     )

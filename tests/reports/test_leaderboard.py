@@ -16,8 +16,8 @@ from harness import ROOT, settings, study
 from spanbench.cli.main import app
 from spanbench.core.errors import InputError
 from spanbench.problems.recipe import Recipe
-from spanbench.reports.leaderboard.entries import Entry, read_entries
 from spanbench.reports.leaderboard.ranking import boards
+from spanbench.reports.leaderboard.rows import BoardRow, read_rows
 from spanbench.reports.leaderboard.writing import write_leaderboard
 from spanbench.reports.scores import is_frozen
 from spanbench.scoring.digits import with_parts
@@ -122,7 +122,7 @@ def entry(model, *errors, source="published", is_own=False, **changes):
     cells = with_parts(cells.assign(interpolated=False), spans_by_name(SPACES, Recipe()), 22)
     about = {"model": model, "title": model, "equation": "poisson", "is_own": is_own, "notes": []}
     about |= {"settings": PROTOCOL | changes, "steps": 9, "is_frozen": False}
-    return Entry(about | {"cost": {"seconds": 1}, "provenance": machine(ROOT)}, cells, source)
+    return BoardRow(about | {"cost": {"seconds": 1}, "provenance": machine(ROOT)}, cells, source)
 
 
 @pytest.fixture(scope="module")
@@ -144,7 +144,7 @@ def test_only_rows_with_the_same_settings_are_ranked_and_close_ones_are_named(bo
 @pytest.mark.parametrize("equation", ["poisson", "reaction", "burgers", "darcy"])
 def test_the_published_rows_are_all_ranked_under_the_shipped_protocol(equation):
     folder = ROOT / "results/leaderboard"
-    published = read_entries(sorted((folder / equation).iterdir()), "published")
+    published = read_rows(sorted((folder / equation).iterdir()), "published")
     shipped = board_jobs.settings(study(use_experiments="all"), equation)
     # Passed as local rows: as published ones, they would set the standard themselves.
     (board,) = boards(published, [], {equation: shipped})

@@ -37,7 +37,7 @@ class Artifact:
         return list(dict.fromkeys(self.reads(outputs, *name.split("-")[1:])))
 
 
-def save_figure(artifact: Artifact, files: list[Path], results: Results, scale: str) -> None:
+def draw_to_files(artifact: Artifact, files: list[Path], results: Results, scale: str) -> None:
     figure, numbers = artifact.draw(results, *files[0].stem.split("-")[1:])
     stamp(figure, results, scale)
     for file in files:

@@ -41,7 +41,7 @@ def is_frozen(table: pd.DataFrame) -> bool:
     return bool(len(is_same) and errors.size().min() > 1 and is_same.all())
 
 
-def score(
+def scorecard_row(
     results: Results, model: str, schedule: Mapping[str, Any], experiment: str = "poisson"
 ) -> pd.DataFrame:
     """One row: the digits, the four errors, and what the model was run under (`schedule`)."""

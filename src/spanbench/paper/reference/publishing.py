@@ -19,7 +19,7 @@ from spanbench.paper.reference.summary import Summary
 from spanbench.paper.report import render_reference_report
 from spanbench.reports.artifacts import Drawn, stamp
 from spanbench.reports.results import Results
-from spanbench.reports.scores import score
+from spanbench.reports.scores import scorecard_row
 
 
 def publish(packs: list[Path], reference: Path, paper: Scope, reduced: list[str]) -> None:
@@ -74,7 +74,7 @@ def _judge(reference: Path, paper: Scope) -> None:
     for model in outputs.operators():
         if _present(reference, paper, outputs.greens([model], "all")):
             results = _results(reference, paper, outputs.of_model(model))
-            row = score(results, model, paper.schedules[f"poisson/{model}"])
+            row = scorecard_row(results, model, paper.schedules[f"poisson/{model}"])
             write_table(reference / "scores" / f"{model}.csv", row)
 
 

@@ -1,1 +1,1 @@
-"""Models ranked under one protocol: their entries, the ranking, and its table, page and figure."""
+"""Models ranked under one protocol: their rows, the ranking, and its table, page and figure."""

@@ -25,7 +25,7 @@ _LOWEST, _HIGHEST, _SHADES = -4, 1, 5
 def render_page(stem: Path, boards: list[Board]) -> str:
     """It embeds the figure `stem`.png, and links the other files that lie beside it."""
     shares = np.linspace(0, 1, (_HIGHEST - _LOWEST) * _SHADES + 1)
-    built_in = {e.key[1] for board in boards for e in board.rows.entry if not e.about["is_own"]}
+    built_in = {e.key[1] for board in boards for e in board.rows.stored if not e.about["is_own"]}
     return render(
         _TEMPLATE,
         stem=stem.stem,
@@ -48,7 +48,7 @@ def _section(board: Board) -> dict[str, Any]:
         "protocol": in_words(board.settings),
         "ties": ties_in_words(board),
         "table": Table(rows, SCORES + _COSTS),
-        "rows": rows.assign(cells=[_heatmap(e.cells) for e in rows.entry]).to_dict("records"),
+        "rows": rows.assign(cells=[_heatmap(e.cells) for e in rows.stored]).to_dict("records"),
     }
 
 

@@ -1,4 +1,4 @@
-"""An entry is one model on one equation: its cells as CSV, and all else about it as JSON."""
+"""One model's result on one equation, stored as a CSV of its cells and a JSON of all else."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +14,7 @@ CELLS = ["train", "test", "seed", "amplitude", "n_grid", "part", "interpolated",
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class BoardRow:
     """`about` has model, title, equation, is_own, notes, settings, cost and provenance."""
 
     about: dict[str, Any]
@@ -37,14 +37,14 @@ def cost_of(runs: list[Path]) -> dict[str, Any]:
     return means | {"rates": {run: cost["rate"] for run, cost in costs.items() if "rate" in cost}}
 
 
-def write_entry(path: Path, entry: Entry) -> None:
-    write_table(path.with_suffix(".csv"), entry.cells[CELLS], "%.6g")
-    write_json(path.with_suffix(".json"), entry.about)
+def write_row(path: Path, row: BoardRow) -> None:
+    write_table(path.with_suffix(".csv"), row.cells[CELLS], "%.6g")
+    write_json(path.with_suffix(".json"), row.about)
 
 
-def read_entries(paths: list[Path], source: str) -> list[Entry]:
+def read_rows(paths: list[Path], source: str) -> list[BoardRow]:
     return [
-        Entry(read_json(path), read_table(path.with_suffix(".csv")), source)
+        BoardRow(read_json(path), read_table(path.with_suffix(".csv")), source)
         for path in paths
         if path.suffix == ".json"
     ]
