@@ -16,6 +16,7 @@ from harness import ROOT, settings, study
 from spanbench.cli.main import app
 from spanbench.core.errors import InputError
 from spanbench.problems.recipe import Recipe
+from spanbench.reports.leaderboard.publishing import publish_rows
 from spanbench.reports.leaderboard.ranking import boards
 from spanbench.reports.leaderboard.rows import BoardRow, read_rows
 from spanbench.reports.leaderboard.writing import write_leaderboard
@@ -258,3 +259,28 @@ def test_models_that_cannot_be_evaluated_together(words, message, tmp_path, monk
         (tmp_path / name / "net.py").touch()
     done = CliRunner().invoke(app, ["evaluate", *words.split()])
     assert done.exit_code == 2 and message in done.output
+
+
+def test_an_altered_built_in_model_is_neither_ranked_nor_published(folder):
+    """The protocol is cut down, and stands for the shipped one when rows are published."""
+    config = ["spaces=[sin2,sin3]", "use_experiments=poisson", "leaderboard.test_grids=[]"]
+    config += ["leaderboard.amplitudes=[]", "leaderboard.steps=20", "models.mlp.width=2"]
+    config += ["models.deep_linear.steps=50", "use_models=[mlp,deep_linear,linear]"]
+    folder.cli("run", "leaderboard", "--cores", "1", "--config", "scale=smoke", *config)
+    files = sorted(folder.results.glob("leaderboard/poisson/*.json"))
+    ours = read_rows(files, "this run")
+    protocol = {"poisson": ours[0].about["settings"]}
+    published = entry("mlp", 0.1, **protocol["poisson"])
+    assert "altered" not in published.about  # as in the rows of earlier releases
+
+    rows = boards(ours, [published], protocol)[0].rows.set_index(["model", "source"])
+    assert rows.apart.to_dict() == {
+        ("linear", "this run"): "",
+        ("mlp", "published"): "",
+        ("mlp", "this run"): "width: 2 instead of 1,024",
+        ("deep_linear", "this run"): "steps: 50 instead of 2,000",
+    }
+    assert "a budget of its own" in rows.notes["linear", "this run"]
+    with pytest.raises(InputError, match=r"mlp on poisson is outside the protocol \(width: 2"):
+        publish_rows(files[1:], folder.folder / "published", protocol)
+    assert not (folder.folder / "published").exists()

@@ -6,7 +6,7 @@ A model or experiment that the config leaves out is left out of every list.
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from spanbench.benchmark.experiment import Experiment
+from spanbench.benchmark.experiment import Experiment, remedy_of
 
 
 def spans_name(experiment: str) -> str:
@@ -82,7 +82,7 @@ class Outputs:
         return [f"{self.root}/shifts/{experiment}/{model}.csv" for model in models]
 
     def remedies(self, experiment: str, among: Iterable[str] | None = None) -> list[str]:
-        is_mended = f"{experiment}-remedy" in self.experiments
+        is_mended = remedy_of(experiment) in self.experiments
         models = self.models(experiment, among, ["operator"]) if is_mended else []
         return [f"{self.root}/remedy/{experiment}/{model}.csv" for model in models]
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from spanbench.benchmark.experiment import board_of
 from spanbench.core.errors import InputError
 from spanbench.core.sources import PACKAGE
 from spanbench.reports.leaderboard.protocol import SCHEDULE
@@ -10,25 +11,27 @@ from spanbench.workflow.config_files import shipped_config
 from spanbench.workflow.home import LEADERBOARD
 from spanbench.workflow.job import Job
 from spanbench.workflow.jobs import job
+from spanbench.workflow.paper_scale import paper_study
 from spanbench.workflow.study import Study
 
+_MEANS = {"seeds", "first_seed", "compile"}  # settings that do not make it another model
 _TEMPLATES = sorted(PACKAGE.glob("*/templates/*.html"))
 
 
 def can_rank(study: Study) -> bool:
-    return any(study.models(f"{name}-board") for name in study.ranked)
+    return any(study.models(board_of(name)) for name in study.ranked)
 
 
 def equations(study: Study) -> list[str]:
     if not can_rank(study):
-        allowed = ", ".join(name.removesuffix("-board") for name in study.boards)
+        allowed = ", ".join(board.base for board in study.boards.values())
         raise InputError(f"the leaderboard needs a model that learns from pairs on: {allowed}")
-    return [name for name in study.ranked if study.models(f"{name}-board")]
+    return [name for name in study.ranked if study.models(board_of(name))]
 
 
 def settings(study: Study, equation: str) -> dict[str, Any]:
     """All that must agree for two rows to be ranked together."""
-    board = study.boards[f"{equation}-board"]
+    board = study.boards[board_of(equation)]
     assert board.recipe is not None
     found = {key: value for key, value in board.recipe.physics.items() if key != "noise_level"}
     found |= {"spaces": board.spaces, "train_spaces": board.trains, "seeds": board.seeds}
@@ -40,10 +43,12 @@ def settings(study: Study, equation: str) -> dict[str, Any]:
 
 
 def entry(study: Study, equation: str, model: str) -> Job:
-    name, given = f"{equation}-board", study.entries[model].settings.model_dump()
+    name, given = board_of(equation), study.entries[model].settings.model_dump()
     seeds, is_own = study.seeds(name, model), model in study.own
     notes = [f"its own {key}" for key in ("optimizer", "loss") if given.get(key)]
-    notes += ["trains itself, on a budget of its own"] * ("fit" in given)
+    if "fit" in given or ("rate" in given and not study.run_spec(name, model, 0).rates):
+        notes.append("trains itself, on a budget of its own")
+    shipped = {} if is_own else paper_study().entries[model].settings.model_dump(exclude=_MEANS)
     about = {"model": model, "title": study.titles.get(model, model), "equation": equation}
     asked = settings(study, equation) | {"seeds": len(seeds), "first_seed": seeds[0]}
     recipe = study.boards[name].recipe
@@ -51,7 +56,7 @@ def entry(study: Study, equation: str, model: str) -> Job:
     recipe = replace(recipe, families=study.config.families)
     return job(
         "leaderboard.row",
-        about=about | {"is_own": is_own, "notes": notes, "settings": asked},
+        about=about | {"is_own": is_own, "notes": notes, "settings": asked, "shipped": shipped},
         recipe=recipe,
     )
 

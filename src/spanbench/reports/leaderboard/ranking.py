@@ -31,21 +31,23 @@ def boards(
         ours = [row for row in local if row.key[0] == equation]
         theirs = [row for row in published if row.key[0] == equation]
         standard = theirs[0].about["settings"] if theirs else settings
-        remade = [e.key for e in ours if not e.about["is_own"] and not _why_apart(e, standard)]
+        remade = [e.key for e in ours if not e.about["is_own"] and not why_apart(e, standard)]
         together = ours + [row for row in theirs if row.key not in remade]
         found.append(Board(equation, standard, _ranked(together, standard)))
     return found
 
 
-def _why_apart(stored: BoardRow, standard: dict[str, Any]) -> str:
-    is_frozen = stored.about["is_frozen"]
-    reasons = [differences(stored.about["settings"], standard), FROZEN if is_frozen else ""]
+def why_apart(row: BoardRow, standard: dict[str, Any]) -> str:
+    """What keeps a row from being ranked under the settings `standard`. Empty if nothing does."""
+    reasons = [differences(row.about["settings"], standard), row.about.get("altered")]
+    if row.about["is_frozen"]:
+        reasons.append(FROZEN)
     return "; ".join(filter(None, reasons))
 
 
 def _ranked(together: list[BoardRow], standard: dict[str, Any]) -> pd.DataFrame:
     rows = pd.DataFrame(
-        _row(stored) | {"apart": _why_apart(stored, standard)} for stored in together
+        _row(stored) | {"apart": why_apart(stored, standard)} for stored in together
     )
     rows = rows.sort_values(["apart", "digits"], ascending=[True, False], ignore_index=True)
     rows["rank"] = rows.digits[rows.apart == ""].rank(ascending=False, method="min")

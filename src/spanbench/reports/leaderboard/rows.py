@@ -9,13 +9,20 @@ import pandas as pd
 
 from spanbench.core.storage import read_arrays, read_json, write_json
 from spanbench.core.tables import read_table, write_table
+from spanbench.reports.comparable import differences
+from spanbench.reports.leaderboard.protocol import SCHEDULE
+from spanbench.reports.scores import is_frozen
+from spanbench.scoring.digits import SPANS, with_parts
 
 CELLS = ["train", "test", "seed", "amplitude", "n_grid", "part", "interpolated", "relative_mse"]
 
 
 @dataclass(frozen=True, eq=False)
 class BoardRow:
-    """`about` has model, title, equation, is_own, notes, settings, cost and provenance."""
+    """`about` has model, title, equation, is_own, notes, settings, cost and provenance.
+
+    Its `altered` says how a built-in model differs from the shipped one. Older rows lack that.
+    """
 
     about: dict[str, Any]
     cells: pd.DataFrame
@@ -24,6 +31,30 @@ class BoardRow:
     @property
     def key(self) -> tuple[str, str]:
         return self.about["equation"], self.about["model"]
+
+
+def board_row(
+    table: pd.DataFrame, spans: pd.DataFrame, schedule: dict[str, Any], about: dict[str, Any]
+) -> BoardRow:
+    """`about` has the `settings` that were asked for, and a built-in model's `shipped` ones.
+
+    `schedule` is read from the stored runs, so it counts where it differs from what was asked for.
+    """
+    shipped = about["shipped"]
+    if "rates" in schedule:  # the protocol has set these, and they are checked as part of it
+        shipped = {key: shipped[key] for key in shipped if key not in {*SCHEDULE, "rate", "rates"}}
+        used = schedule
+    else:
+        used = {key: schedule[key] for key in schedule if key not in SCHEDULE}
+    settings = {key: used.get(key, value) for key, value in about["settings"].items()}
+    cells, steps = with_parts(table, spans, settings["n_grid"]), table.steps.max()
+    found = {
+        "settings": settings,
+        "altered": differences(schedule, shipped),
+        "steps": int(steps) if steps > 1 else None,
+        "is_frozen": is_frozen(cells[cells.part.isin(SPANS)]),
+    }
+    return BoardRow({key: about[key] for key in about if key != "shipped"} | found, cells)
 
 
 def cost_of(runs: list[Path]) -> dict[str, Any]:
