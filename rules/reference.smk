@@ -47,8 +47,17 @@ rule pack:
         LOGGED
 
 
+rule pack_rows:
+    """Score the full-schedule runs that have finished, and pack them as results/paper/rows.zip."""
+    localrule: True
+    params:
+        job=script("pack_rows"),
+    shell:
+        SHOWN
+
+
 rule publish:
-    """Take `packs` into results/reference, and remake its claims and figures."""
+    """Take `packs` into results/reference, and remake its claims, figures and pages."""
     input:
         packs=study.config.packs,
     localrule: True
