@@ -30,16 +30,18 @@ def draw(results: Results) -> Drawn:
         curves[inverse, "linear"] = inverse_errors(probes["linear"])
     numbers = pd.concat(curves, names=["measure", "model", "train"]).reset_index(name="error")
 
-    measures = numbers[numbers.train.isin(PAPER_SPACES)].groupby("measure", sort=False)
+    measures = dict.fromkeys(measure for measure, _ in curves)
     figure, panels = new_panels(len(measures), 1, (7.5, 2.3), (0, 0.4))
-    for axes, (measure, rows) in zip(panels, measures, strict=True):
+    for axes, measure in zip(panels, measures, strict=True):
+        rows = numbers[(numbers.measure == measure) & numbers.train.isin(PAPER_SPACES)]
         for model, row in rows.groupby("model", sort=False):
             look = {"color": f"C{list(tables).index(model)}", "label": results.title(model)}
             axes.semilogy(row.train, row.error.clip(1e-6, 1e6), "o", **look)
         axes.axhline(_LIMITS[measure], color="grey", linewidth=0.6, linestyle="--")
         axes.set(ylabel=measure)
         axes.tick_params(axis="x", rotation=90)
-        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+        if len(rows):  # there are none if every run diverged
+            axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
     panels[-1].set_xlabel("train set")
     return figure, numbers
 
