@@ -42,7 +42,6 @@ rule leaderboard:
     """Rank the baselines and your own models under one protocol, and print the table."""
     input:
         cards=rules.leaderboard_files.output,
-    localrule: True
     params:
         job=script("scorecard.show"),
     shell:
@@ -53,7 +52,6 @@ rule publish_leaderboard:
     """Take this run's rows into results/leaderboard."""
     input:
         entries=checked(entry_files),
-    localrule: True
     params:
         job=call(lambda w: board_jobs.publish()),
     shell:
@@ -65,7 +63,6 @@ rule evaluation:
     input:
         cards=lambda w: scorecards(w)
         + (rules.leaderboard_files.output if board_jobs.can_rank(study) else []),
-    localrule: True
     params:
         job=script("scorecard.show"),
     shell:

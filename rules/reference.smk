@@ -23,7 +23,6 @@ rule compare:
     """Fail if a block has moved from the reference. The table stays, so it is a rule apart."""
     input:
         table=rules.comparison.output,
-    localrule: True
     params:
         job=script("reference.check"),
     shell:
@@ -40,7 +39,6 @@ rule pack:
         OUT + "/pack.zip",
     log:
         OUT + "/logs/pack.log",
-    localrule: True
     params:
         job=script("reference.pack", root=OUT),
     shell:
@@ -49,9 +47,8 @@ rule pack:
 
 rule pack_rows:
     """Score the full-schedule runs that have finished, and pack them as results/paper/rows.zip."""
-    localrule: True
     params:
-        job=script("pack_rows"),
+        job=script("reference.rows"),
     shell:
         SHOWN
 
@@ -60,7 +57,6 @@ rule publish:
     """Take `packs` into results/reference, and remake its claims, figures and pages."""
     input:
         packs=study.config.packs,
-    localrule: True
     params:
         job=script("reference.take_in", reduced=study.config.publish_reduced),
     shell:

@@ -41,7 +41,6 @@ rule claims:
         OUT + "/claims.csv",
     log:
         OUT + "/logs/claims.log",
-    localrule: True
     params:
         job=call(lambda w: jobs.claims(study, "claims.claims")),
     shell:
@@ -70,7 +69,6 @@ rule conventions:
             if contents.figure_inputs(outputs, name)
             for file in outputs.figure(name)
         ],
-    localrule: True
     params:
         job=script("claims.show"),
     shell:
@@ -115,7 +113,6 @@ rule scorecard:
     input:
         cards=lambda w: scorecards(w)
         or sys.exit("error: `models` has no entry with `build:` or `fit:`"),
-    localrule: True
     params:
         job=script("scorecard.show"),
     shell:

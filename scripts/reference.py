@@ -9,11 +9,13 @@ from spanbench.core.errors import InputError
 from spanbench.core.storage import read_json
 from spanbench.core.tables import read_table, write_table
 from spanbench.paper.reference.comparison import compare
+from spanbench.paper.reference.packing_rows import pack_rows
 from spanbench.paper.reference.packs import write_pack
 from spanbench.paper.reference.publishing import publish
 from spanbench.reports.results import Results
-from spanbench.workflow.home import REFERENCE
+from spanbench.workflow.home import REFERENCE, WORKFLOW
 from spanbench.workflow.paper_scale import paper_scope
+from spanbench.workflow.provenance import machine
 
 
 def comparison(results: list[Path], schedules: list[Path], output: Path, root: Path) -> None:
@@ -48,6 +50,14 @@ def pack(
     """Put a study's tables in one file."""
     manifest = {"schedules": by_model(schedules), "provenance": read_json(provenance)}
     write_pack(output, root, results, manifest)
+
+
+def rows() -> None:
+    """Pack this folder's finished runs. It may be another checkout, whose code trained them."""
+    trainer = Path.cwd() if Path("src/spanbench").is_dir() else WORKFLOW
+    provenance = machine(trainer) | {"scored_at": machine(WORKFLOW)["commit"]}
+    results = Path("results", "paper")
+    pack_rows(results, results / "rows.zip", paper_scope(), provenance)
 
 
 def take_in(packs: list[Path], reduced: list[str]) -> None:

@@ -124,3 +124,11 @@ def test_the_published_fno_is_as_far_from_the_greens_function_as_seven_cosines_l
     cosines = np.cos(np.pi * np.outer(np.linspace(0, 1, len(exact)), range(1, 8)))
     for matrix in (learned, exact @ cosines @ np.linalg.pinv(cosines)):
         assert round(np.linalg.norm(matrix - exact) / np.linalg.norm(exact), 2) == 0.88
+
+
+def test_the_manuals_numbers_without_weight_decay_are_the_published_ones():
+    moves = read_table(REFERENCE / "figures/single_rows.csv")
+    mlp = moves.query("model == 'mlp' and change == 'no_decay'").set_index("train")
+    page = " ".join((ROOT / "docs/replication.md").read_text().split())
+    assert f"the responses are {mlp.green['poly3']:.0%} from A" in page
+    assert f"a relative MSE of up to {mlp.worst['fem']:.0f}." in page

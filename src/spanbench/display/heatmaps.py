@@ -33,8 +33,8 @@ def mark(axes: Axes, chosen: pd.DataFrame, marker: str, meaning: str) -> None:
     """Put a marker on the cells that are true, and say under the panel what it means."""
     rows, columns = np.nonzero(chosen.to_numpy())
     if len(rows):
-        look = {"color": "white", "markeredgecolor": "white" if marker == "x" else "0.3"}
-        axes.plot(columns, rows, marker, markersize=4, markeredgewidth=0.8, **look)
+        edge = "white" if marker == "x" else "0.3"  # a cross is all edge
+        axes.plot(columns, rows, marker, color="white", markeredgecolor=edge, markersize=4)
         axes.set_xlabel(f"{axes.get_xlabel()}\n{meaning}")
 
 
@@ -50,7 +50,7 @@ def outline(axes: Axes, chosen: pd.DataFrame) -> None:
 
 def share_colours(figure: FigureBase, panels: list[Axes]) -> None:
     images = [axes.images[0] for axes in panels]
-    values = np.concatenate([np.ma.compressed(image.get_array()) for image in images])
+    values = np.concatenate([np.ma.array(image.get_array()).compressed() for image in images])
     scale = Normalize(values.min(), values.max()) if values.size else Normalize(-1, 0)
     for image in images:
         image.set_norm(scale)
