@@ -1,12 +1,18 @@
 """Paint a matrix of errors, mark some of its cells, and give several panels one colour scale."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
-from matplotlib.figure import FigureBase
 
 from spanbench.display.style import ERROR_MAP
+
+if TYPE_CHECKING:  # slow to import, and planning imports this file
+    from matplotlib.axes import Axes
+    from matplotlib.figure import FigureBase
 
 _OUTLINE = "#ff4fa3"  # stands out against the whole colour map
 

@@ -1,10 +1,16 @@
 """Pictures of operators."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
 from spanbench.display.style import MATRIX_MAP
+
+if TYPE_CHECKING:  # slow to import, and planning imports this file
+    from matplotlib.axes import Axes
 
 
 def show_matrix(axes: Axes, matrix: np.ndarray, title: str, like: np.ndarray | None = None) -> None:

@@ -1,15 +1,20 @@
 """Start a figure, and save it. Importing this module sets Matplotlib's defaults."""
 
+from __future__ import annotations
+
 from io import BytesIO
 from math import ceil
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import matplotlib as mpl
 from cycler import cycler
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from spanbench.core.storage import atomic
+
+if TYPE_CHECKING:  # slow to import, and planning imports this file
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 # Okabe and Ito's colour-blind-safe palette.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"]
@@ -38,6 +43,8 @@ mpl.rcParams.update(
 
 def new_figure(width: float, height: float) -> Figure:
     """An empty figure, sized in inches."""
+    from matplotlib.figure import Figure
+
     return Figure(figsize=(width, height), layout="constrained")
 
 

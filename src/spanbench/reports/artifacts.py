@@ -1,19 +1,24 @@
 """How a figure of the workflow is declared: its title, caption, inputs and drawing."""
 
+from __future__ import annotations
+
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from spanbench.core.tables import write_table
 from spanbench.display.style import write_figure
 from spanbench.reports.outputs import Outputs
 from spanbench.reports.results import Results
 
-Drawn = tuple[Figure, pd.DataFrame]  # the picture, and its numbers
+if TYPE_CHECKING:  # slow to import, and planning imports this file
+    from matplotlib.figure import Figure
+
+Drawn = tuple["Figure", pd.DataFrame]  # the picture, and its numbers
 
 
 @dataclass(frozen=True)

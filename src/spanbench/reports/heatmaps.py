@@ -1,7 +1,10 @@
 """Cross-evaluation heatmaps: train sets down, test sets across."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import pandas as pd
-from matplotlib.axes import Axes
 
 from spanbench.display.heatmaps import as_matrix, outline, paint, share_colours
 from spanbench.display.style import new_panels
@@ -10,6 +13,9 @@ from spanbench.reports.artifacts import Drawn
 from spanbench.reports.outputs import spans_name
 from spanbench.reports.results import Results
 from spanbench.scoring.blocks import best_rows, block_gaps, log_error, own_errors
+
+if TYPE_CHECKING:  # slow to import, and planning imports this file
+    from matplotlib.axes import Axes
 
 HOW_TO_READ = (
     "Each row is a train set and each column a held-out test set; a row shows the seed with the "

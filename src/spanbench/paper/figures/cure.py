@@ -1,13 +1,19 @@
 """Mending a poor train set: suggested forcings for least squares, superposition for networks."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
 from spanbench.display.style import COLOURS, new_figure
 from spanbench.reports.artifacts import Artifact, Drawn
 from spanbench.reports.outputs import Outputs
 from spanbench.reports.results import Results, Training
+
+if TYPE_CHECKING:  # slow to import, and planning imports this file
+    from matplotlib.axes import Axes
 
 _PANELS = {
     "worst_error": "worst relative MSE over all spaces",

@@ -1,14 +1,20 @@
 """Fig. 11: every row of the heatmaps as a line, with its range over seeds."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
 from spanbench.display.style import COLOURS, new_figure
 from spanbench.reports.artifacts import Artifact, Drawn
 from spanbench.reports.heatmaps import block_edges
 from spanbench.reports.results import Results
 from spanbench.scoring.blocks import FLOOR
+
+if TYPE_CHECKING:  # slow to import, and planning imports this file
+    from matplotlib.axes import Axes
 
 _MARKERS = "osD^v<>P"
 

@@ -1,8 +1,10 @@
 """One equation or set of files: heatmaps, Green's functions, and other amplitudes and grids."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import SubFigure
 
 from spanbench.display.heatmaps import as_matrix, mark, share_colours
 from spanbench.display.matrices import show_matrix
@@ -13,6 +15,10 @@ from spanbench.reports.outputs import Outputs
 from spanbench.reports.results import Results
 from spanbench.scoring.blocks import FLOOR, best_rows
 from spanbench.scoring.green import distance
+
+if TYPE_CHECKING:  # slow to import, and planning imports this file
+    from matplotlib.axes import Axes
+    from matplotlib.figure import SubFigure
 
 _HEIGHTS = {"maps": 4.8, "green": 2.1, "shifts": 3.2}  # of a row, in inches
 _SWEEPS = {"amplitude": "amplitude of the test inputs", "n_grid": "intervals of the test grid"}
