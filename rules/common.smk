@@ -85,6 +85,5 @@ wildcard_constraints:
 
 rule local_job:
     """Not a target. Most rules start from this one: they run where Snakemake runs, with a log."""
-    localrule: True
     shell:
         LOGGED

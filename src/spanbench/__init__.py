@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from spanbench.scoring.green import extract_green
     from spanbench.span.coverage import coverage
     from spanbench.span.superposition import superpose
+    from spanbench.stress.entry import rollout, stress_test
     from spanbench.stress.guard import guard
-    from spanbench.stress.spaces import stress_test
 
 __version__ = "0.3.0"
 __all__ = [
@@ -27,6 +27,7 @@ __all__ = [
     "guard",
     "load",
     "plot",
+    "rollout",
     "score",
     "solve",
     "stress_test",
@@ -43,7 +44,8 @@ _HOMES = {
     "load": "readers.loading",
     "plot": "reports.plotting",
     "score": "scoring.digits",
-    "stress_test": "stress.spaces",
+    "stress_test": "stress.entry",
+    "rollout": "stress.entry",
     "superpose": "span.superposition",
     "extract_green": "scoring.green",
 }

@@ -1,4 +1,4 @@
-"""`spanbench.plot`: a figure of a table from `cross_validate`, `stress_test` or `score`."""
+"""`spanbench.plot`: a figure of a table from one of the other functions."""
 
 import numpy as np
 import pandas as pd
@@ -10,18 +10,27 @@ from spanbench.display.style import new_panels
 from spanbench.reports.leaderboard.picture import bars
 from spanbench.scoring import digits
 from spanbench.scoring.blocks import log_error
+from spanbench.stress.figures import overview
+from spanbench.stress.rollout_figures import against_time
 
 
 def plot(table: pd.DataFrame) -> Figure:
     """Heatmaps of the relative MSE, on one colour scale. Seeds are averaged in the logarithm.
 
     A row with seeds that diverged says so, and shows the mean of the others.
-    A table from `score`, or a leaderboard, is drawn as bars.
+    A table from `score`, or a leaderboard, is drawn as bars. One from `rollout`, or from a stress
+    test of loaded data, is drawn as the error against time or against the size of each shift.
     """
     if set(digits.COLUMNS) <= set(getattr(table, "columns", [])) and len(table):
         return bars(table)
     if not {"test", "relative_mse"} <= set(getattr(table, "columns", [])) or table.empty:
-        raise InputError("plot takes a table from cross_validate, stress_test or score")
+        raise InputError("plot takes a table from cross_validate, stress_test, rollout or score")
+    if "step" in table:
+        return against_time(table).together()
+    if "disagreement" in table:
+        if "sample" in table:
+            raise InputError("plot takes the table of a stress test without per_sample")
+        return overview(table).together()
     table = table.assign(error=log_error(table.relative_mse), case=_cases(table))
     if "train" in table:
         titles = (table.model.astype(str) + "\n" + table.case).str.strip()

@@ -9,6 +9,7 @@ import pandas as pd
 
 from spanbench.core.errors import InputError
 from spanbench.problems.recipe import Recipe
+from spanbench.scoring.rollouts import rollout_scores
 from spanbench.span.containment import spans_by_name
 
 MOST = 4
@@ -78,15 +79,23 @@ def score(
     `table` is from `cross_validate`, `stress_test` or the workflow, or is a list of such tables.
     `n_grid` is the training grid, which a table forgets when it is saved; by default it is 22.
     A model from `stress_test` has no own space: its `digits` are the mean over all test spaces.
+    A table from `rollout` gives a row for each test instead, with its `valid_steps`.
 
     It warns if the rows differ in equation, spaces, grid or samples. A saved table forgets its
     equation too: state it with `table.assign(equation="poisson")`.
     """
     rows, trials = [], []
     tables: Sequence[pd.DataFrame] = table if isinstance(table, list | tuple) else [table]
+    if tables and all("step" in getattr(each, "columns", []) for each in tables):
+        return pd.concat(map(rollout_scores, tables), ignore_index=True)
     for each in tables:
         if not {"test", "relative_mse"} <= set(getattr(each, "columns", [])) or each.empty:
             raise InputError("score takes tables from cross_validate or stress_test")
+        if {"size", "step"} & set(each.columns):
+            raise InputError(
+                "a stress test of loaded data has no single score, since its shifts are made to "
+                "fail: see its summary. And rollouts are scored apart from other tables"
+            )
         usual = {"model": "model", "equation": each.attrs.get("equation", ""), "seed": 0}
         each = each.assign(**{key: usual[key] for key in usual if key not in each})
         grid = n_grid or each.attrs.get("n_grid", 22)

@@ -41,6 +41,12 @@ class Scored:
         return float(ratio(self.misses.mean(), self.sizes.mean()))
 
     @property
+    def error(self) -> float:
+        """The relative L2 error of the whole set, in its worst channel."""
+        channels = by_channel(self.misses.mean(axis=0), self.sizes.mean(axis=0))
+        return max([self.relative_mse, *map(float, channels.values())]) ** 0.5
+
+    @property
     def errors(self) -> np.ndarray:
         """Each sample's relative L2 error."""
         return np.sqrt(ratio(self.misses.mean(axis=1), self.sizes.mean(axis=1)))

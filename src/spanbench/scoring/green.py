@@ -56,7 +56,9 @@ def distance(matrix: np.ndarray, exact: np.ndarray) -> float:
 
 def percent(error: float) -> str:
     """To two digits, or more for a large one."""
-    return f"{error:,.0%}" if not error < 0.1 else f"{100 * error:.2g}%"
+    if not error < 1e4:
+        return f"{100 * error:.0e}%" if error != np.inf else "infinitely far"
+    return f"{error:,.0%}" if error >= 0.1 else f"{100 * error:.2g}%"
 
 
 def interior_inverse(matrix: np.ndarray) -> np.ndarray:

@@ -29,7 +29,8 @@ class Trajectories:
         channels = range(data.channels[0])
         if not set(given) < set(channels):
             raise InputError(f"given must be some of the channels {list(channels)}, not {given}")
-        self.data, self.predicted = data, [channel for channel in channels if channel not in given]
+        self.data, self.given = data, given
+        self.predicted = [channel for channel in channels if channel not in given]
         self.names, self._first, pairs = np.unique(
             data.trajectory, return_index=True, return_counts=True
         )
@@ -38,11 +39,16 @@ class Trajectories:
     def __len__(self) -> int:
         return len(self.names)
 
-    def states(self, time: int) -> np.ndarray:
+    def states(self, time: int | np.ndarray) -> np.ndarray:
         """A row for each trajectory. One that has ended repeats its last state."""
-        if time == 0:
-            return self.data.f[self._first]
-        return self.data.u[self._first + np.minimum(time, self.lengths - 1) - 1]
+        pairs = np.minimum(time, self.lengths - 1)
+        states = self.data.u[self._first + np.maximum(pairs - 1, 0)]
+        states[pairs == 0] = self.data.f[self._first[pairs == 0]]
+        return states
+
+    def only(self, places: Sequence[int] | np.ndarray) -> "Trajectories":
+        rows = np.isin(np.asarray(self.data.trajectory), self.names[places])
+        return Trajectories(self.data.subset(rows), self.given)
 
     def start(self, history: int = 1) -> Dataset:
         """Each one's first inputs. With a history, `f` is (trajectories, times, values)."""
@@ -131,6 +137,27 @@ def valid_steps(table: pd.DataFrame, tolerance: float = TOLERANCE) -> int:
 
 def correlated_steps(table: pd.DataFrame) -> int:
     return _leading(table.correlation >= CORRELATED)
+
+
+def rollout_scores(table: pd.DataFrame) -> pd.DataFrame:
+    """A row for each test of a table from `spanbench.rollout`."""
+    tolerance, rows = table.attrs.get("tolerance", TOLERANCE), []
+    keys = [key for key in ("model", "test", "size") if key in table]
+    for names, steps in table.groupby(keys, sort=False, dropna=False):
+        if steps.step.duplicated().any():
+            raise InputError("the table has a step twice: name each with table.assign(model=...)")
+        steps = steps.sort_values("step")
+        row = {
+            "valid_steps": valid_steps(steps, tolerance),
+            "correlated_steps": correlated_steps(steps),
+        }
+        row |= {"true_steps": steps.relative_mse.count(), "steps": len(steps)}
+        last = {
+            "one_step_error": np.sqrt(steps.relative_mse.iloc[0]),
+            "blown_up": steps.blown_up.iloc[-1],
+        }
+        rows.append(dict(zip(keys, names, strict=True)) | row | last)
+    return pd.DataFrame(rows)
 
 
 def _leading(holds: pd.Series) -> int:

@@ -23,11 +23,11 @@ SIZES = {
     "bump": (0.5, 1.0, 2.0, 4.0),
 }
 MEANINGS = {
-    "amplitude": "the factor on the distance from the mean input",
-    "offset": "a constant that is added, in spreads",
-    "smoother": "the share of the inputs' band of wavenumbers that is cut",
-    "finer": "noise in the octave above that band, in spreads",
-    "bump": "the height of a narrow bump, in spreads",
+    "amplitude": "factor on the distance from the mean",
+    "offset": "constant added, in spreads",
+    "smoother": "share of the wavenumbers cut off",
+    "finer": "fine noise added, in spreads",
+    "bump": "height of a narrow bump, in spreads",
 }
 BUMP_WIDTH = 0.04  # of the domain
 _TAPER = 0.1  # of the domain: what is added dies away over this distance from a fixed value
@@ -53,9 +53,12 @@ class Shifts:
         self._fields = [self._measured(channel) for channel in self.channels if channel.is_field]
         # A parameter, or a channel that is constant in space, is one number for each sample.
         self._uniform = {f"channel {c.number}": c for c in self.channels if c.kind == "uniform"}
-        self.numbers = train.parameters | {n: c.of(train)[:, 0] for n, c in self._uniform.items()}
+        self.numbers = self.numbers_of(train)
         if taken := set(self.numbers) & {"train", *SIZES}:
             raise InputError(f"a parameter may not be called {min(taken)}, which names a test")
+
+    def numbers_of(self, data: Dataset) -> dict[str, np.ndarray]:
+        return data.parameters | {name: c.of(data)[:, 0] for name, c in self._uniform.items()}
 
     @property
     def sizes(self) -> dict[str, list[float]]:

@@ -1,4 +1,4 @@
-"""Run a trained model over spaces, amplitudes and grids, and say where it fails."""
+"""Stress a model on the built-in spaces of functions, amplitudes and grids."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,42 +13,35 @@ from spanbench.core.predictors import Predictor, adapt
 from spanbench.core.solvers import Solver
 from spanbench.problems.direct import draw, recipe_for
 from spanbench.problems.recipe import Case, equation_of
-from spanbench.problems.spaces import PAPER_SPACES
 from spanbench.scoring.cross_validation import draw_tests, listed, name_of, warn_under_floor
 from spanbench.scoring.errors import TOLERANCE, case_columns, score_on
 from spanbench.scoring.green import percent
+from spanbench.span.calibration import FALSE_ALARMS
 from spanbench.span.coverage import as_samples
-from spanbench.span.guard import Guard
+from spanbench.span.guard import InputGuard
 
-FALSE_ALARMS = 0.01
 _NAMED = 6
 
 
-def stress_test(
+def stress_on_spaces(
     predict: Any,
-    spaces: Sequence[str] = PAPER_SPACES,
-    *,
-    equation: str | Solver = "poisson",
-    trained_on: Any = None,
-    amplitudes: Sequence[float] | None = None,
-    grids: Sequence[int] | None = None,
-    n_grid: int | None = None,
-    count: int | None = None,
+    spaces: Sequence[str],
+    equation: str | Solver,
+    trained_on: Any,
+    amplitudes: Sequence[float] | None,
+    grids: Sequence[int] | None,
+    n_grid: int | None,
+    count: int | None,
 ) -> pd.DataFrame:
-    """A row for each space, at each of `amplitudes` and on each of `grids`.
-
-    `predict` is a function of rows, a fitted estimator or a torch module, trained on `n_grid`
-    intervals: by default those of `trained_on`, or else 22. With `trained_on`, the training inputs,
-    `accepted` is the share of each test set that the guard of `coverage` accepts.
-    `table.attrs["summary"]` says in a few sentences where the model fails.
-    """
+    """A row for each space, at each amplitude and on each grid. `trained_on` is rows of inputs."""
     guard, dimension = None, equation_of(recipe_for(equation, 22)).dimension
     if trained_on is not None:
         trained_on = as_samples(as_array(trained_on), "trained_on")
         n_grid = n_grid or round(trained_on.shape[1] ** (1 / dimension)) - 1
         if trained_on.shape[1] != (n_grid + 1) ** dimension:
             raise InputError(f"trained_on has {trained_on.shape[1]} points a row, unlike the grid")
-        guard = Guard.fit(trained_on)
+        guard = InputGuard.fit(trained_on)
+        guard.warn()
         threshold = guard.threshold(FALSE_ALARMS)
     recipe, names = recipe_for(equation, n_grid or 22), listed(spaces)
     if not names:

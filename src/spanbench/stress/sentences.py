@@ -1,0 +1,121 @@
+"""A stress test in plain words: what it was tested against, where it works and where it fails."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from spanbench.scoring.green import percent
+from spanbench.stress.own_problem import StressTest
+from spanbench.stress.reach import reach
+from spanbench.stress.results import errors_in
+
+_AGREES = 1e-4  # a disagreement under this is rounding
+
+
+def findings(test: StressTest) -> list[str]:
+    table = test.table()
+    said = [_tested_against(test), *_on_sets(table, test.tolerance)]
+    if test.sizes:
+        said += _on_shifts(reach_of(test), test.tolerance)
+    if test.symmetries and not test.truth:
+        said.append(_agreement(table))
+    return said
+
+
+def caveats(test: StressTest) -> list[str]:
+    """What makes a number mean less than it seems to."""
+    said = [*test.doubts, *(note for result in test.results for note in result.notes)]
+    broken = [result.label for result in test.results if np.isinf(result.row["relative_mse"])]
+    if broken:
+        said.append(f"The model gave NaN or infinity on {listed(broken)}.")
+    if unsolved := [result.label for result in test.results if result.row.get("unsolved")]:
+        assert test.truth is not None
+        ((commonest, _),) = Counter(test.truth.failures).most_common(1)
+        said.append(
+            f"{len(test.truth.failures)} inputs were left out, on {listed(unsolved)}: {commonest}."
+        )
+    return said
+
+
+def reach_of(test: StressTest) -> pd.DataFrame:
+    return reach(
+        test.table(), {name: test.shifts.usual(name) for name in test.sizes}, test.tolerance
+    )
+
+
+def listed(words: list[str], most: int = 12) -> str:
+    words = words if len(words) <= most else [*words[:most], f"{len(words) - most} more"]
+    return " and ".join([", ".join(words[:-1]), words[-1]]) if len(words) > 1 else words[0]
+
+
+def _tested_against(test: StressTest) -> str:
+    parts = []
+    if names := [name for name, data in test.request.tests.items() if data.is_solved]:
+        parts.append(f"your test set{'s' if len(names) > 1 else ''} {listed(names)}")
+    if test.truth:
+        parts.append(
+            f"{test.truth.name}, in {test.truth.solves:,} solves of shifted training inputs"
+        )
+    if symmetries := list(dict.fromkeys(each.name for each in test.symmetries)):
+        how = "as the solver confirms" if test.truth else "which no solver has checked"
+        parts.append(
+            f"the {'symmetries' if len(symmetries) > 1 else 'symmetry'} {listed(symmetries)} "
+            f"({how})"
+        )
+    return f"The model was tested against {'; and '.join(parts)}."
+
+
+def _on_sets(table: pd.DataFrame, tolerance: float) -> list[str]:
+    sets = table[table["size"].isna()].assign(error=errors_in(table)).set_index("test")
+    errors, said = sets.error.dropna(), []
+    if "train" in errors:
+        own = errors.pop("train")
+        verdict = ", which is already past the tolerance" if own > tolerance else ""
+        said.append(f"On its own training inputs it is {percent(own)} off{verdict}.")
+    for words, chosen in (
+        (f"It is within {percent(tolerance)}", errors[errors <= tolerance]),
+        ("It fails", errors[errors > tolerance]),
+    ):
+        if len(chosen):
+            each = [f"{name} ({percent(error)} off)" for name, error in chosen.items()]
+            said.append(f"{words} on {listed(each)}.")
+    for name, row in sets[sets.error <= tolerance].iterrows():
+        if row.failed >= 0.05:
+            said.append(f"But {row.failed:.0%} of the samples of {name} are further off.")
+    for name, row in sets[sets.error.isna() & (sets.disagreement > tolerance)].iterrows():
+        said.append(f"On {name} it is at least {percent(row.disagreement)} off.")
+    return said
+
+
+def _on_shifts(found: pd.DataFrame, tolerance: float) -> list[str]:
+    said, held = [], []
+    for name, ways in found.dropna(subset="holds_to").groupby("test", sort=False):
+        ends = [f"{way.direction} to {way.holds_to:g}" for way in ways.itertuples()]
+        held.append(f"{name} {' and '.join(ends)}")
+    if held:
+        said.append(f"It stays within {percent(tolerance)} for {'; '.join(held)}.")
+    failed = found.dropna(subset="fails_at").sort_values("error", ascending=False)
+    each = [
+        f"{way.test} {way.fails_at:g} ({'at least ' if way.is_bound else ''}{percent(way.error)} "
+        "off)"
+        for way in failed.itertuples()
+    ]
+    if each:
+        said.append(f"It first fails at {listed(each)}.")
+    elif held:
+        said.append("No shift that was tried makes it fail; larger ones, or other kinds, may.")
+    return said
+
+
+def _agreement(table: pd.DataFrame) -> str:
+    largest = table.disagreement.max()
+    if largest < _AGREES:
+        return (
+            "It never disagrees with itself, as a model that is built with a symmetry never does, "
+            "however wrong it is. So that part of the test shows nothing."
+        )
+    return (
+        f"Its disagreement with itself reaches {percent(largest)}. That is only a lower bound on "
+        "the error: where it is small, the model may still be wrong."
+    )

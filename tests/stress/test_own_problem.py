@@ -1,0 +1,186 @@
+"""A trained model on the user's own problem: by test sets, by a solver, and by symmetries."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from heat import K, N, filtered, heat, only_low_modes, pairs, waves
+from numpy.testing import assert_allclose
+from typer.testing import CliRunner
+
+import spanbench
+from browser import open_page
+from spanbench.cli.main import app
+
+TRAIN = pairs(waves(200))
+
+
+def stress(model, **options):
+    return spanbench.stress_test(model, **{"trained_on": TRAIN} | options)
+
+
+def test_test_sets_are_scored_whole_in_their_own_units_and_axes():
+    f = np.stack([waves(30), 1e-4 * waves(30, seed=1)], axis=1)
+    test = spanbench.load(f=f, u=f, axes="sample,channel,x")
+    turned = spanbench.load(f=f.T, u=f.T, axes="x,channel,sample")
+    table = spanbench.stress_test(lambda f: f * [[1], [0.5]], tests={"a": test, "b": turned})
+    assert list(table.test) == ["a", "b"] and list(table["count"]) == [30, 30]
+    assert_allclose(table.mse, np.mean((f[:, 1] / 2) ** 2) / 2)
+    assert_allclose(table[["relative_mse_0", "relative_mse_1"]], [[0, 0.25]] * 2)
+    assert table.disagreement.isna().all() and table.relative_mse.max() < 1e-6
+    assert "It fails on a (50% off)" in table.attrs["summary"]  # the small channel is not hidden
+
+
+def test_a_test_set_on_another_grid_is_interpolated_by_its_fourier_series():
+    fine = np.fft.irfft(np.fft.rfft(waves(9)), 2 * N)
+    test = spanbench.load(f=fine, u=2 * fine, axes="sample,x", periodic=True)
+    table = stress(lambda f: f @ (2 * np.eye(N)), tests={"fine": test}).set_index("test")
+    assert table.relative_mse["fine"] < 1e-25 and table.interpolated["fine"]
+
+
+def test_shifts_find_what_a_model_never_saw_within_the_budget():
+    calls = []
+    table = stress(only_low_modes, equation=lambda f: calls.append(f.shape) or heat(f), solves=100)
+    assert set(calls) == {(N,)} and 80 < len(calls) == table.attrs["solves"] <= 100
+    errors = table.set_index(["test", "size"]).relative_mse
+    assert max(errors["amplitude"].max(), errors["smoother"].max()) < 1e-25
+    # It misses an offset c entirely, where the solution is the old one plus c.
+    c = 0.5 * TRAIN.f.std()
+    assert_allclose(table.mse[(table.test == "offset") & (table["size"] == 0.5)], c**2, rtol=0.03)
+    assert errors["finer"].is_monotonic_increasing
+    said = table.attrs["summary"]
+    assert "amplitude down to 0.3 and up to 2.5" in said and "first fails at" in said
+    assert "finer up to 0.1" in said and "finer 0.3 (" in said
+
+
+def test_a_parameter_reaches_the_model_and_the_solver_by_name():
+    nu, f = np.linspace(0.01, 0.02, 50), waves(50)
+    train = spanbench.load(
+        f=f, u=heat(f, nu), axes="sample,x", periodic=True, parameters={"nu": nu}
+    )
+
+    def model(f, nu):
+        return heat(f, nu.clip(0.01, 0.02))
+
+    options = {"trained_on": train, "equation": lambda f, nu: heat(f, nu), "count": 50}
+    table = stress(model, **options, shifts=["nu"]).set_index("size")
+    miss = np.mean((heat(f, 0.02) - heat(f, 0.08)) ** 2)
+    assert table.mse[0.08] == pytest.approx(miss) and table.mse.iloc[0] < 1e-28
+    each = stress(model, **options, shifts={"nu": [0.08]}, per_sample=True)
+    assert len(each) == 100 and set(each.nu[50:]) == {0.08}
+    assert each.mse[50:].mean() == pytest.approx(miss)
+
+
+def test_a_solver_that_fails_on_a_shift_is_reported_and_the_rest_go_on():
+    def solve(f):
+        if f.mean() < -0.1:
+            raise FloatingPointError("negative density")
+        return heat(f)
+
+    table = stress(heat, equation=solve, shifts={"offset": [-1, 1]}, count=5)
+    assert list(table["count"]) == [5, 0, 5] and list(table.unsolved) == [0, 5, 0]
+    said = table.attrs["summary"]
+    assert "5 inputs were left out, on offset -1: the solver raised FloatingPointError" in said
+    assert "offset up to 1" in said and "down to" not in said
+
+
+def test_the_disagreement_is_a_lower_bound_that_needs_no_solver():
+    tilt = 1 + 0.3 * np.cos(2 * np.pi * np.arange(N) / N)
+    symmetries = ["translate", "reflect", "reflect-odd", "linear"]
+    table = stress(lambda f: tilt * heat(f), symmetries=symmetries)
+    shifted = table[table.test != "train"]
+    assert shifted.relative_mse.isna().all() and shifted["size"].notna().all()
+    true_error = 0.3 / np.sqrt(2)
+    assert (0.6 * true_error < shifted.disagreement).all()
+    assert (shifted.disagreement < true_error).all()
+    assert "at least" in table.attrs["summary"] and "within" not in table.attrs["summary"]
+
+
+def test_agreement_is_never_presented_as_correctness():
+    inputs = spanbench.load(f=TRAIN.inputs, axes="sample,x", periodic=True)
+    table = stress(lambda f: -f, trained_on=inputs, symmetries="translate")
+    assert table.disagreement.max() < 1e-12 and table.relative_mse.isna().all()
+    assert "shows nothing" in table.attrs["summary"] and "within" not in table.attrs["summary"]
+
+
+def test_a_pair_of_functions_is_a_symmetry():
+    def flip(batch):
+        return batch[:, ::-1]
+
+    ours, theirs = (
+        stress(lambda f: f * np.linspace(1, 2, N), symmetries=each, count=200).disagreement[0]
+        for each in ("reflect", [(flip, flip)])
+    )
+    assert theirs == pytest.approx(ours, rel=0.1)
+
+
+def test_a_coordinate_channel_stays_in_place_and_the_answer_may_have_fewer_channels():
+    x = np.broadcast_to(np.arange(N) / N, (50, N))
+    train = spanbench.load(f=np.stack([waves(50), x], -1), axes="sample,x,channel", periodic=True)
+
+    def model(f):
+        return heat(f[..., 0]) + (f[..., 1] - x[0])
+
+    table = stress(model, trained_on=train, symmetries=["translate", "reflect"])
+    assert table.disagreement.max() < 1e-12
+
+
+def drift(f):
+    return filtered(f, np.exp(-0.3j * K))
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({}, "nothing to test against"),
+        ({"equation": drift}, "differs from the data's own solutions by"),
+        ({"equation": lambda f: f[1:]}, r"the solver gave shape \(31,\)"),
+        ({"equation": heat, "solves": 20}, "past the budget of 20"),
+        ({"equation": heat, "shifts": ["bumps"]}, "did you mean 'bump'"),
+        ({"symmetries": ["transpose"]}, "needs x and y"),
+        ({"symmetries": [(np.negative, lambda u: 2 * u)]}, "stretches solutions"),
+        ({"tests": {"offset": TRAIN}}, "may not be called offset"),
+        ({"tests": {"a": TRAIN.f}}, "must come from spanbench.load"),
+        ({"equation": heat, "amplitudes": [2]}, "`amplitudes` is not for"),
+        ({"trained_on": TRAIN.f, "symmetries": "reflect"}, "`symmetries` needs"),
+        (
+            {
+                "trained_on": spanbench.load(f=TRAIN.f, axes="sample,x", periodic=True),
+                "equation": drift,
+                "symmetries": ["translate", "reflect"],
+            },
+            r"reflect is no symmetry of this equation: your solver \(drift\) contradicts it",
+        ),
+    ],
+)
+def test_what_is_refused(options, words):
+    with pytest.raises(ValueError, match=words):
+        stress(heat, **options)
+
+
+def test_a_tolerance_that_the_mean_already_meets_is_called_out():
+    warm = pairs(300 + waves(50))
+    said = stress(lambda f: 0 * f + 300, trained_on=warm, tests={"a": warm}).attrs["summary"]
+    assert "Even the mean solution is only" in said
+
+
+def test_the_released_form_names_its_equation():
+    said = spanbench.stress_test(lambda f: f, "sin1", count=5).attrs["summary"]
+    assert said.startswith("The model was tested against Poisson's equation")
+
+
+def test_the_command_writes_one_page_that_works_offline_on_a_phone(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, f in {"train": waves(60), "rough": waves(9, modes=[3, 6])}.items():
+        np.savez(name, x=f, y=heat(f))
+    (tmp_path / "mine.py").write_text("from heat import heat, only_low_modes")
+    words = "stress-test mine.py:only_low_modes --trained-on train.npz --f x --u y --axes sample,x"
+    words += " --periodic --test <b>$_^$=rough.npz --test +1=train.npz --equation mine.py:heat"
+    done = CliRunner().invoke(app, [*words.split(), "--shift", "finer", "--out", "out"])
+    assert done.exit_code == 0 and "It fails on <b>$_^$" in done.output
+    assert set(pd.read_csv("out/stress.csv").test) == {"train", "<b>$_^$", "'+1", "finer"}
+    with open_page(tmp_path / "out/report.html", tmp_path / "profile") as page:
+        assert page.faults() == [] and not page.ask("document.querySelector('b')")
+        links = page.ask("[...document.links].map(link => link.getAttribute('href'))")
+    files = {link for link in links if not link.startswith("#")}
+    assert {"stress.csv", "tables.tex", "figures/worst.pdf"} <= files
+    assert all((tmp_path / "out" / name).stat().st_size for name in files)
