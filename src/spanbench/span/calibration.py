@@ -35,6 +35,11 @@ class Calibration:
         return 1 / (self.count + 1)
 
     @property
+    def typical(self) -> float:
+        """The median novelty of a new sample like the training ones."""
+        return float(self.novelty[len(self.novelty) // 2])
+
+    @property
     def usual_rate(self) -> float:
         return max(FALSE_ALARMS, self.least_rate)
 

@@ -97,6 +97,16 @@ class InputGuard:
     def threshold(self, false_alarms: float) -> float:
         return self.calibration.threshold(false_alarms)
 
+    def is_familiar(self, data: Dataset) -> np.ndarray:
+        """Whether each input passes, at 1% false alarms or the lowest rate there is."""
+        novelty = self.novelty(values_of(data, self.parameters))
+        return novelty <= self.threshold(self.calibration.usual_rate)
+
+    def usual(self, train: Dataset) -> Dataset:
+        """The set that the guard was fitted to, less its odd rows."""
+        rows = np.setdiff1d(np.arange(len(train.f)), self.odd_rows)
+        return train.subset(rows) if len(self.odd_rows) else train
+
     def reasons(self, values: np.ndarray, is_refused: np.ndarray) -> list[str]:
         """For each refused row, what sets it apart from the training inputs. Empty for others."""
         found, refused = [""] * len(values), np.flatnonzero(is_refused)
@@ -126,7 +136,7 @@ class InputGuard:
         seen = ellipsoid.spreads**2 / (1 + ellipsoid.spreads**2)
         unseen = offset - (ellipsoid.axes @ offset * seen) @ ellipsoid.axes
         if unseen @ unseen <= novelty / 2:
-            times = novelty / max(np.median(self.calibration.novelty), 1e-300)
+            times = novelty / max(self.calibration.typical, 1e-300)
             return f"a mix of familiar shapes, with {times:.3g} times the usual novelty"
         most = max(self.quantities, key=lambda each: np.sum(unseen[each.columns] ** 2))
         share = np.linalg.norm(unseen) / np.linalg.norm(offset)

@@ -20,11 +20,11 @@ def traits_of(values: np.ndarray, quantities: list[Quantity]) -> np.ndarray:
             mean = rows.mean(axis=1)
             amplitude = _rms(rows - mean[:, None])
             varies = amplitude > 1e-12 * np.abs(mean)
-            fields = rows.reshape(len(rows), *quantity.shape or (-1,))
+            fields = rows.reshape(len(rows), *(quantity.shape or rows.shape[1:]))
             steps = np.zeros(len(rows))
             for axis, length in enumerate(quantity.shape, 1):
                 if length > 1:
-                    steps = np.hypot(steps, _rms(np.diff(fields, axis=axis).reshape(len(rows), -1)))
+                    steps = np.hypot(steps, _rms(np.diff(fields, axis=axis)))
             found[:, place, 0] = mean
             found[varies, place, 1] = amplitude[varies]
             found[varies, place, 2] = steps[varies] / amplitude[varies]
@@ -66,7 +66,7 @@ def oddest_trait(traits: np.ndarray, ranges: np.ndarray, quantities: list[Quanti
 
 
 def _rms(rows: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.einsum("ij,ij->i", rows, rows) / rows.shape[1])
+    return np.sqrt(np.mean(rows**2, axis=tuple(range(1, rows.ndim))))
 
 
 def _times(ratio: float) -> str:

@@ -1,0 +1,75 @@
+"""New inputs near a training set, and the solves from which a forecast learns."""
+
+import numpy as np
+
+from spanbench.core.datasets import Dataset
+from spanbench.core.errors import InputError, tell
+from spanbench.core.predictors import Predictor
+from spanbench.core.solvers import Solver, solve_each
+from spanbench.scoring.errors import Scored, score_on
+from spanbench.span.guard import InputGuard, as_inputs
+from spanbench.stress.features import Features
+from spanbench.stress.forecast import FEWEST
+from spanbench.stress.shifts import Shifts
+from spanbench.stress.subsets import is_in_training, joined, spaced, spread_out
+
+_CANDIDATES = 5  # for each solve
+
+
+def shifted(train: Dataset, inputs: InputGuard, count: int, rng: np.random.Generator) -> Dataset:
+    """Random combined shifts. In flat rows, each quantity that was told apart moves by itself."""
+    guessed = [each for each in inputs.quantities if each.is_guessed]
+    if not guessed:
+        return Shifts(train).draw(count, rng)
+    drawn = train.subset(rng.integers(len(train.f), size=count))
+    f = drawn.f.astype(float)
+    for quantity in guessed:
+        f[:, quantity.columns] = Shifts(as_inputs(quantity.of(train.f))).draw(count, rng).f
+    return train.with_inputs(f, **drawn.parameters)
+
+
+def blends(train: Dataset, count: int, rng: np.random.Generator) -> Dataset:
+    """Inputs like the training ones that the model has never seen, each made from two of them.
+
+    They have the training set's mean and covariance, and stay valid as a shifted input does.
+    """
+    shifts = Shifts(train)
+    first, second = (train.subset(rng.integers(len(train.f), size=count)) for _ in range(2))
+    blended = train.with_inputs(first.f.astype(float), **first.parameters)
+    for channel in shifts.channels:
+        if channel.is_field:
+            one, restore = shifts._continuous(channel, channel.of(first))
+            other, _ = shifts._continuous(channel, channel.of(second))
+            mean = (one + other).mean(axis=0) / 2
+            values = restore(mean + (one + other - 2 * mean) / np.sqrt(2))
+            channel.of(blended)[:] = np.where(channel.is_fixed, channel.of(first), values)
+    return blended
+
+
+def solve_for_forecast(
+    train: Dataset,
+    features: Features,
+    predictor: Predictor,
+    solver: Solver,
+    solves: int,
+    rng: np.random.Generator,
+) -> tuple[Scored, list[str]]:
+    """Spend the solves where they teach most. Also gives a line for each that failed.
+
+    A tenth go to new inputs like the training ones. The rest go to shifts, which are chosen from
+    many so as to spread over the features.
+    """
+    usual, fresh = features.inputs.usual(train), solves // 10
+    for line in Shifts(usual).notes():
+        tell(line)
+    blended = blends(usual, max(4 * solves, 200), rng)
+    starts = joined([blended, spaced(usual, len(blended.f))])
+    candidates = shifted(starts, features.inputs, _CANDIDATES * solves, rng)
+    points = features.of(candidates, predictor.predict(candidates))
+    is_seen = is_in_training([candidates], train, features.inputs)
+    rows = np.flatnonzero(np.isfinite(points).all(axis=1) & ~is_seen)
+    chosen = candidates.subset(rows[spread_out(points[rows], solves - fresh)])
+    solved, failures = solve_each(solver, joined([blended.subset(slice(fresh)), chosen]))
+    if len(solved.f) < FEWEST and failures:
+        raise InputError(f"{len(failures)} of {solves} solves failed. For one, {failures[0]}")
+    return score_on(predictor, solved), failures

@@ -1,0 +1,67 @@
+"""The few numbers about an input and a model's answer from which its error is forecast."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from spanbench.core.datasets import Dataset
+from spanbench.core.errors import InputError
+from spanbench.core.predictors import Predictor
+from spanbench.span.guard import InputGuard
+from spanbench.span.quantities import values_of
+from spanbench.span.traits import traits_of
+from spanbench.stress.subsets import spaced
+
+INPUT_FLOORS, ANSWER_FLOORS = (1.0, 30.0, 300.0), (10.0,)  # times the guard's own
+_ANSWERED = 300  # training inputs, to learn what this model's answers are like
+_SMALL = 0.02  # of a quantity's size in training: less than this is as good as zero
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """Logarithms of the novelty, mean, amplitude, peak and roughness, of input and answer."""
+
+    inputs: InputGuard
+    answers: InputGuard
+
+    @classmethod
+    def fit(cls, train: Dataset, inputs: InputGuard, predictor: Predictor) -> "Features":
+        some = spaced(inputs.usual(train), _ANSWERED)
+        u = predictor.predict(some)
+        u = u[np.isfinite(u).all(axis=1)]
+        if not len(u):
+            raise InputError("the model gives NaN or infinity for its own training inputs")
+        form_u = predictor.like.form_u
+        return cls(inputs, InputGuard.fit(Dataset(u, u[:, :0], form_u, form_u)))
+
+    def of(self, data: Dataset, answers: np.ndarray) -> np.ndarray:
+        """A row for each sample. It is not finite if the input or the answer is not."""
+        values = values_of(data, self.inputs.parameters)
+        with np.errstate(all="ignore"):
+            return np.hstack(
+                [
+                    _described(self.inputs, values, INPUT_FLOORS),
+                    _described(self.answers, answers, ANSWER_FLOORS),
+                ]
+            )
+
+
+def _described(guard: InputGuard, values: np.ndarray, floors: tuple[float, ...]) -> np.ndarray:
+    novelties = guard.novelties(values, floors)
+    # A training row seems more familiar than any new one can, since it was fitted.
+    novelties[:, 0] += guard.calibration.typical if guard.calibration.count > 1 else 0
+    columns = list(np.log1p(novelties.T) / 2)
+    traits = traits_of(values, guard.quantities)
+    for place, quantity in enumerate(guard.quantities):
+        (low, _, _), (high, size, _) = guard.ranges[:, place]
+        mean, amplitude, roughness = traits[:, place].T
+        if size:
+            middle = (low + high) / 2
+            peak = np.abs(quantity.of(values) - middle).max(axis=1)
+            sizes = np.abs(mean - middle), amplitude, peak
+            columns += [np.log(each / size + _SMALL) for each in sizes]
+            columns.append(np.log(roughness + _SMALL))
+        else:  # one number, which goes by its logarithm if it has one sign
+            unit = (min if low * high > 0 else max)(abs(low), abs(high)) or 1.0
+            columns += [np.arcsinh(4 * mean / unit), np.log(amplitude / unit + _SMALL)]
+    return np.column_stack(columns)

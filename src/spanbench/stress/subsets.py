@@ -1,0 +1,44 @@
+"""Joining sets of inputs, and choosing from them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from spanbench.core.datasets import Dataset
+from spanbench.core.samples import first_of_each
+from spanbench.span.guard import InputGuard
+from spanbench.span.quantities import values_of
+
+
+def joined(sets: list[Dataset]) -> Dataset:
+    """The inputs of several sets of one form."""
+    first = sets[0]
+    parameters = {n: np.concatenate([s.parameters[n] for s in sets]) for n in first.parameters}
+    return replace(first.with_inputs(np.vstack([each.f for each in sets])), parameters=parameters)
+
+
+def spaced(data: Dataset, count: int) -> Dataset:
+    """At most `count` samples, from all over the set."""
+    return data.subset(np.linspace(0, len(data.f) - 1, min(count, len(data.f))).astype(int))
+
+
+def spread_out(points: np.ndarray, count: int) -> np.ndarray:
+    """Which of the points, in random order, to take: half as they come, and then the farthest."""
+    if count >= len(points):
+        return np.arange(len(points))
+    points = points / np.maximum(points.std(axis=0), 1e-3)
+    chosen: list[int] = []
+    distances = np.full(len(points), np.inf)
+    for place in range(count):
+        chosen.append(place if place < count // 2 else int(distances.argmax()))
+        distances = np.minimum(distances, np.linalg.norm(points - points[chosen[-1]], axis=1))
+        distances[chosen[-1]] = -1
+    return np.array(chosen)
+
+
+def is_in_training(sets: list[Dataset], train: Dataset, inputs: InputGuard) -> np.ndarray:
+    """For each sample of the sets, whether it is a training sample."""
+    usual = inputs.usual(train)
+    rows = np.vstack([values_of(each, inputs.parameters) for each in (usual, *sets)])
+    rows = rows / inputs.units
+    return first_of_each(rows)[len(usual.f) :] < len(usual.f)
