@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from spanbench.span.coverage import coverage
     from spanbench.span.superposition import superpose
     from spanbench.stress.entry import rollout, stress_test
-    from spanbench.stress.guard import guard
+    from spanbench.stress.make_guard import guard
+    from spanbench.stress.next_inputs import next_inputs
 
 __version__ = "0.3.0"
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "extract_green",
     "guard",
     "load",
+    "next_inputs",
     "plot",
     "rollout",
     "score",
@@ -36,7 +38,8 @@ __all__ = [
 
 # Loaded on first use: each of the workflow's jobs imports this file.
 _HOMES = {
-    "guard": "stress.guard",
+    "next_inputs": "stress.next_inputs",
+    "guard": "stress.make_guard",
     "coverage": "span.coverage",
     "cross_validate": "scoring.cross_validation",
     "dataset": "problems.direct",
