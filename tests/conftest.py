@@ -17,7 +17,7 @@ def folder(tmp_path):
 def smoke(tmp_path_factory):
     """A copy of the checkout after the whole of `smoke`. Whoever changes it changes it back."""
     project = Project.copy(tmp_path_factory.mktemp("smoke"))
-    project.run("all")
+    project.call(project.command("all"))  # from nothing, so that a missing import shows
     return project
 
 

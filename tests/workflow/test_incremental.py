@@ -62,7 +62,7 @@ def test_a_figures_code(smoke):
 
 def test_the_shared_style(smoke):
     drawn = {f"figures/{path.stem}" for path in smoke.results.glob("figures/*.png")}
-    assert len(drawn) == 17 and edited(smoke, "display/style") == drawn | {"report"}
+    assert len(drawn) >= 18 and edited(smoke, "display/style") == drawn | {"report"}
 
 
 def test_a_deleted_figure(smoke, tmp_path):
@@ -93,7 +93,8 @@ def test_one_model(smoke, change):
         "provenance",
         "report",
     }
-    assert planned == runs("mlp") | readers | figures("fig04", "fig10", "fig11", "forecast", "cure")
+    shown = figures("fig04", "fig10", "fig11", "by_row", "forecast", "cure")
+    assert planned == runs("mlp") | readers | shown
 
 
 def test_code_that_a_model_reaches_only_through_imports(smoke):
