@@ -17,14 +17,15 @@ from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 
-ALWAYS = ["snakemake.cli", "snakemake.report", "smart_open", "typer", "tqdm", "numpy.random"]
+ALWAYS = ["snakemake.report", "smart_open", "typer", "tqdm", "numpy.random"]
 # These are loaded here once a call has needed them.
 SLOW = ["torch", "torch._dynamo", "neuralop", "sklearn.linear_model", "scipy.interpolate", "sympy"]
 SLOW += ["scipy.linalg", "matplotlib.backends.backend_agg", "matplotlib.backends.backend_pdf"]
-SLOW += ["matplotlib.figure", "jinja2"]
+SLOW += ["matplotlib.figure", "jinja2", "pysindy", "h5py"]
 
 
 def serve(needs):
+    import_module("snakemake.cli").get_argument_parser()  # it searches for plugins once
     for line in sys.stdin:
         for library in [*ALWAYS, *needs.read_text().split()]:
             import_module(library)
