@@ -38,7 +38,7 @@ _thread = threading.local()
 
 
 def digest(path: Path | str) -> str | None:
-    """Of a file's content or a pattern's matches; None if absent. Code's line ends do not count."""
+    """A short hash of a file or of a pattern's matches; None if absent. CRLF in code is ignored."""
     name = os.fspath(path)
     if name.startswith(GLOB):
         return _digest_of_names(matches(name.removeprefix(GLOB)))
@@ -59,7 +59,7 @@ def digest(path: Path | str) -> str | None:
 
 
 def matches(pattern: str) -> list[str]:
-    """From the working folder. Bytecode and results are left out, since every call adds some."""
+    """The paths that match, but for bytecode and our results, since every call adds some."""
     with _unnoted():
         found = [os.path.relpath(name) for name in glob.glob(pattern, recursive=True)]  # noqa: PTH207
     return sorted(
@@ -75,7 +75,7 @@ def is_result(path: str) -> bool:
 
 
 def is_users(file: str) -> bool:
-    """A project may hold its own environment, so a library inside a root is still a library."""
+    """Whether a file is neither ours nor a library's. A project may hold its own libraries."""
     library = max((len(folder) for folder in _LIBRARIES if file.startswith(folder)), default=0)
     root = max((len(folder) for folder in user_roots if file.startswith(folder)), default=0)
     return (not library or root > library) and not file.startswith(f"{PACKAGE}{os.sep}")

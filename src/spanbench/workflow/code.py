@@ -28,7 +28,7 @@ def code_file(name: str) -> Path:
 
 @cache
 def code_digests(*files: Path) -> dict[str, str | None]:
-    """Of `files` and all that they import from the package, under names that survive a move."""
+    """Digests of `files` and all that they import of ours, named so that the package may move."""
     seen, waiting = set(), list(files)
     while waiting:
         if (path := waiting.pop()) not in seen:
@@ -39,7 +39,7 @@ def code_digests(*files: Path) -> dict[str, str | None]:
 
 @cache  # Snakemake asks again as each job starts, and the answer must be the plan's
 def user_digests(*files: Path) -> dict[str, str | None]:
-    """The files that a config names. What those import is noted as the job runs."""
+    """Digests of the files that a config names. What those import is noted as the job runs."""
     return {f"user:{os.path.relpath(path)}": digest(path) for path in files}
 
 

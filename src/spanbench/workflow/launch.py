@@ -38,7 +38,7 @@ def prepare_environment(checkpoint_seconds: float) -> None:
 
 
 def start_worker() -> "subprocess.Popen[bytes] | None":
-    """It ends when the result's `stdin` is closed, or this process ends. Linux only."""
+    """Start the worker, on Linux only. It ends when its `stdin` is closed or this process ends."""
     if sys.platform != "linux":
         return None
     environment = os.environ | {f"{name}_NUM_THREADS": "1" for name in _THREADS}
@@ -61,5 +61,5 @@ def start_worker() -> "subprocess.Popen[bytes] | None":
 
 
 def has_gpu() -> bool:
-    """Without starting any driver."""
+    """Whether this machine has a GPU, found without starting any driver."""
     return any(Path("/dev", name).exists() for name in ("nvidiactl", "kfd", "dxg"))

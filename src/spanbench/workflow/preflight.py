@@ -14,7 +14,7 @@ from spanbench.workflow.study import Study
 
 
 def preflight(study: Study, waiting: list[Job], *, local: bool) -> None:
-    """A login node need not have the GPU that its jobs ask for, so only `local` runs check it."""
+    """Run the trials. A login node may lack a GPU, so only `local` tries it."""
     if importlib.util.find_spec("dolfinx") is None:
         if any(job.script == "equation" for job in waiting):
             raise InputError("config: equations: they need fenics-dolfinx, from conda-forge")

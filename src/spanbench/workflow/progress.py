@@ -15,7 +15,7 @@ _SHOWN = 5  # causes of failure
 
 
 class Progress:
-    """Jobs weigh as long as they should take, so the time left does not swing with their number."""
+    """Shows how much is done and how long the rest will take, weighing each job by its duration."""
 
     def __init__(self, jobs: dict[int, Job]) -> None:
         self.jobs, self.finished, self.marks = jobs, set[int](), list(_MARKS)
@@ -60,7 +60,7 @@ class Progress:
         _say(f"Finished {len(self.finished)} of {len(self.jobs)} jobs in {elapsed}.")
 
     def _share(self) -> float:
-        """Of the work that is done. Each kind's guess is corrected by how long its jobs took."""
+        """The share of the work that is done. Guesses are corrected by how long like jobs took."""
         done = sum(self.took.values()) + 1e-9
         overall = done / sum(self.guessed.values())
         pace = {kind: self.took[kind] / guess for kind, guess in self.guessed.items()}

@@ -27,7 +27,7 @@ from spanbench.workflow.job import Job
 
 
 def run(job: Job) -> int:
-    """Returns the exit code."""
+    """Run the job's script, and return the exit code."""
     start = time.monotonic()
     try:
         inputs = fingerprints.input_digests(job)
@@ -62,7 +62,7 @@ def load_script(script: str) -> tuple[Callable[..., None], dict[str, Any]]:
 
 
 def _arguments(job: Job, types: dict[str, Any], inputs: dict[str, Any]) -> dict[str, Any]:
-    """What `main` names: settings, groups of inputs, `output`, or the job's `fingerprint`."""
+    """The script's arguments, by name: settings, groups of inputs, `output` or `fingerprint`."""
     files = {**job.inputs, "output": job.outputs}
     identity = fingerprints.version_of(job) + fingerprints.recipe_of(job) + json.dumps(inputs)
     settings = {**job.settings, "fingerprint": identity}
@@ -96,7 +96,7 @@ def _check_unchanged(job: Job, inputs: Digests, users: Digests) -> None:
 
 
 def _write_benchmark(log: Path, seconds: float) -> None:
-    """In Snakemake's columns. It cannot measure a job that is not its own child."""
+    """Write time and memory in Snakemake's columns. It cannot measure the worker's children."""
     whose = (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
     usages = [resource.getrusage(who) for who in whose]
     cpu = sum(usage.ru_utime + usage.ru_stime for usage in usages)

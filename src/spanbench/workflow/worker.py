@@ -25,7 +25,7 @@ _PR_SET_PDEATHSIG = 1
 
 
 def serve(descriptor: int) -> int:
-    """`descriptor` is a listening socket."""
+    """Start a job for each client of the listening socket `descriptor`, until stdin closes."""
     listener = socket.socket(fileno=descriptor)
     woken, wake = socket.socketpair()
     wake.setblocking(False)
@@ -92,7 +92,7 @@ def _start(client: socket.socket, inherited: list[socket.socket]) -> int:
 
 
 def _warm_up(job: Job) -> None:
-    """An import that fails here fails again in the job, which has a log to say so."""
+    """Import what the job needs. A failure is left for the job to meet, since that has a log."""
     with contextlib.suppress(Exception):
         runner.load_script(job.script)
         for library in job.libraries:
@@ -112,7 +112,7 @@ def _detach(streams: list[int], inherited: list[socket.socket]) -> None:
 
 
 def _be_the_job(job: Job) -> NoReturn:
-    """Exit handlers that the job adds are run. The worker's, and the slow teardown, are not."""
+    """Run the job and the exit handlers that it adds, and skip the interpreter's slow teardown."""
     atexit._clear()
     code = runner.run(job)
     atexit._run_exitfuncs()
