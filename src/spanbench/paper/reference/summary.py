@@ -84,7 +84,7 @@ class Summary:
         if tried:
             return f"Not known: it also differs if {', and if '.join(r['words'] for r in tried)}"
         suspect = f"; {claim.depends_on} is suspected" if claim.depends_on else ""
-        return f"Not known: no other reading has been run at the full schedule{suspect}"
+        return f"Not known: no other reading has decided it{suspect}"
 
     def differences(self) -> Table:
         rows = self.claims[self.claims.verdict == "differs"]
