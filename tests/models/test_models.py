@@ -22,7 +22,7 @@ from spanbench.training.loop import train
 from spanbench.training.runs import finish, read_run, write_run
 from spanbench.training.scaling import trained as trained_predictor
 
-MODELS = built_in_models()
+MODELS = [name for name in built_in_models() if name != "persistence"]  # it needs data in time
 LEARNERS = [name for name in MODELS if name != "zero"]
 NETWORKS = [name for name in MODELS if issubclass(model_class(name), Network)]
 
@@ -82,7 +82,7 @@ def test_every_live_parameter_gets_a_gradient(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["least_squares", "gp", "mlp", "deeponet", "fno", "unet", "transformer"]
+    "name", ["least_squares", "gp", "mlp", "deeponet", "fno", "unet", "cnn", "transformer"]
 )
 def test_a_2d_field_with_two_channels_in_and_three_out(name):
     x = points_of(np.linspace(0, 1, 6), np.linspace(0, 1, 5))

@@ -13,7 +13,7 @@ from spanbench.core.predictors import Predict
 from spanbench.core.settings import Count, Section
 
 Weights = dict[str, np.ndarray]
-Needs = Literal["arrays", "coordinates", "even grid", "poisson"]
+Needs = Literal["arrays", "coordinates", "even grid", "time", "poisson"]
 
 
 class ModelSettings(Section):
@@ -86,7 +86,7 @@ class Model(ABC):
         pass
 
     title: ClassVar[str] = ""  # in figures; by default its name
-    # The data that it can take: any; with u's coordinates; on one even grid; or 1D Poisson's.
+    # The data that it can take: any; with coordinates; on one even grid; in time; or 1D Poisson's.
     needs: ClassVar[Needs] = "arrays"
     # An operator has a table and a Green's function; a stencil a table and k; a parameter just k.
     learns: ClassVar[Literal["operator", "stencil", "parameter"]] = "operator"
@@ -101,7 +101,9 @@ class Model(ABC):
         self.spec, self.settings = spec, spec.settings
         self.x, self.n_in, self.n_out = data.x, data.f.shape[1], data.u.shape[1]
         self.grid_in, self.channels = data.form_f.grid.shape, data.channels
-        self.grid_out = data.form_u.grid.shape
+        self.grid_out, self.periodic = data.form_u.grid.shape, data.form_f.grid.periodic
+        # Whether the map is known to be the same at every position.
+        self.is_homogeneous = data.meta.get("is_homogeneous", False)
 
     @abstractmethod
     def predictor(self, weights: Weights, key: str = "") -> Predict:

@@ -55,9 +55,11 @@ class FNO(Network):
         from neuralop.models import FNO as LibraryFNO
 
         live = tuple(min(self.settings.modes, points) for points in self.grid_in)
+        is_periodic = any(self.periodic)
         module = LibraryFNO(
             n_modes=live if len(live) > 1 else (self.settings.modes,),
-            in_channels=self.channels[0],
+            in_channels=self.channels_with_coordinates if is_periodic else self.channels[0],
+            positional_embedding=None if is_periodic else "grid",  # whose ramp jumps at the seam
             out_channels=self.channels[1],
             hidden_channels=self.settings.width,
             n_layers=_BLOCKS,
@@ -73,14 +75,14 @@ class FNO(Network):
         return lambda f: usual(f) if f.ndim == 2 else stock()(f)
 
     def _is_small(self) -> bool:
-        is_plain = self.channels == (1, 1) and len(self.grid_in) == 1
+        is_plain = self.channels == (1, 1) and self.periodic == (False,)
         return is_plain and self.live_modes <= self.settings.modes // 2 + 1
 
     def forward(self, module: torch.nn.Module, f: torch.Tensor) -> torch.Tensor:
-        fields = self.as_fields(f).movedim(-1, 1)
+        fields = self.with_coordinates(f) if any(self.periodic) else self.as_fields(f)
         weights = [weight for weight in module.parameters() if weight.is_complex()]
         with hermitian_irfftn(self.device), modes_in_order(len(self.grid_in), weights):
-            return module(fields).movedim(1, -1).flatten(1)
+            return module(fields.movedim(-1, 1)).movedim(1, -1).flatten(1)
 
     def fast_forward(self, stack: Stack, f: torch.Tensor) -> torch.Tensor:
         f = f.mT

@@ -73,11 +73,29 @@ class Network(Model):
         return f if f.ndim > 2 else f.reshape(len(f), *self.grid_in, -1)
 
     def with_coordinates(self, f: torch.Tensor) -> torch.Tensor:
-        """`as_fields`, with one more channel for each axis, which runs from 0 to 1."""
+        """`as_fields`, with channels that say where each point is, unless that cannot matter.
+
+        An axis has one, which runs from 0 to 1. A periodic axis has a cosine and a sine instead.
+        """
         fields = self.as_fields(f)
-        axes = [torch.linspace(0, 1, points, device=f.device) for points in fields.shape[1:-1]]
-        grid = torch.stack(torch.meshgrid(axes, indexing="ij"), dim=-1)
+        if self.is_homogeneous:
+            return fields
+        axes = [
+            torch.linspace(0, 1, points + wraps, device=f.device)[:points]
+            for points, wraps in zip(fields.shape[1:-1], self.periodic, strict=True)
+        ]
+        channels = []
+        for along, wraps in zip(torch.meshgrid(axes, indexing="ij"), self.periodic, strict=True):
+            angle = 2 * torch.pi * along
+            channels += [angle.cos(), angle.sin()] if wraps else [along]
+        grid = torch.stack(channels, dim=-1)
         return torch.cat([fields, grid.expand(len(f), *grid.shape)], dim=-1)
+
+    @property
+    def channels_with_coordinates(self) -> int:
+        """How many `with_coordinates` gives."""
+        added = 0 if self.is_homogeneous else len(self.periodic) + sum(self.periodic)
+        return self.channels[0] + added
 
     def own_optimizer(self, module: torch.nn.Module) -> torch.optim.Optimizer | None:
         """In place of AdamW."""

@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 
 from spanbench.core.settings import Count
+from spanbench.models.convolution import convolution
 from spanbench.models.lazy import torch
 from spanbench.models.network import Network, NetworkSettings
 
@@ -31,7 +32,7 @@ class UNet(Network):
         down = [self._block(a, b, stride=2) for a, b in zip(finer, coarser, strict=True)]
         up = [self._block(a + b, a) for a, b in zip(finer, coarser, strict=True)]
         layers = {
-            "first": self._block(self.channels[0] + len(self.grid_in), widths[0]),
+            "first": self._block(self.channels_with_coordinates, widths[0]),
             "down": torch.nn.ModuleList(down),
             "up": torch.nn.ModuleList(reversed(up)),
             "last": self._convolution(widths[0], self.channels[1], size=1),
@@ -61,8 +62,7 @@ class UNet(Network):
     def _convolution(
         self, n_in: int, n_out: int, size: int = 3, stride: int = 1
     ) -> torch.nn.Module:
-        kind = torch.nn.Conv1d if len(self.grid_in) == 1 else torch.nn.Conv2d
-        layer = kind(n_in, n_out, size, stride, padding=size // 2)
+        layer = convolution(self.periodic, n_in, n_out, size, stride=stride)
         # With torch's default, the signal from the coarse levels all but dies on its way up.
         torch.nn.init.kaiming_normal_(layer.weight, nonlinearity="relu" if size > 1 else "linear")
         return layer

@@ -1,5 +1,6 @@
 """`spanbench.dataset` and `spanbench.solve`: the equations without the workflow."""
 
+from dataclasses import replace
 from math import isqrt
 from numbers import Integral, Real
 from typing import Any
@@ -15,15 +16,19 @@ from spanbench.problems.equation import (
     OWN_SOLVER,
     LinearEquation,
     SolvedEquation,
+    SteppedEquation,
     built_in_equations,
+    equation_class,
 )
 from spanbench.problems.forcings import Forcings
 from spanbench.problems.generate import generate
 from spanbench.problems.recipe import MAX_GRID, MAX_GRID_2D, MAX_VALUES, Case, Recipe, equation_of
 
 
-def recipe_for(equation: str | Solver, n_grid: int) -> Recipe:
-    """For an equation as a user names it. Its sets are those that the workflow would draw."""
+def recipe_for(equation: str | Solver, n_grid: int | None = None) -> Recipe:
+    """For an equation as a user names it, by default on its own grid."""
+    if n_grid is None:
+        n_grid = equation_class(equation if equation in built_in_equations() else OWN_SOLVER).n_grid
     _check_grid(n_grid)
     if callable(equation):
         arguments = {"solver": equation, "dimension": getattr(equation, "dimension", 1)}
@@ -54,34 +59,50 @@ def draw(recipe: Recipe, case: Case, role: str, seed: int, count: int) -> Datase
 def dataset(
     space: str,
     *,
-    n_grid: int = 22,
+    n_grid: int | None = None,
     count: int = 1000,
     seed: int = 0,
     equation: str | Solver = "poisson",
     amplitude: float = 1.0,
+    steps: int = 1,
 ) -> Dataset:
     """Samples of an equation, by default -u'' = f on [0, 1] with zero ends, with f from `space`.
 
     Returns `.x`, the n_grid + 1 nodes with both ends, and `.f` and `.u`, each (count, nodes) in
     float64. In 2D `.x` is (nodes, 2). For a linear equation the expected norm of a row of `u` is
     `amplitude`; for any other, and for your own `solve(f, x)`, that is the expected RMS of `f`.
+
+    `n_grid` is by default the equation's own: 22, but 128 for `ks` and 32 for `vorticity`, whose
+    periodic grids leave out the end. For those two, `u` is `f` one step later, and `steps` makes
+    the `count` pairs those of trajectories that long, which start in `space`.
     """
-    return draw(recipe_for(equation, n_grid), Case(space, amplitude), "train", seed, count)
+    recipe = recipe_for(equation, n_grid)
+    if not isinstance(steps, Integral) or steps < 1:
+        raise InputError(f"steps must be a whole number from 1, got {steps!r}")
+    if steps > 1 and not isinstance(equation_of(recipe), SteppedEquation):
+        raise InputError("steps is for an equation in time, such as ks")
+    recipe = replace(recipe, trajectory_steps=int(steps))
+    return draw(recipe, Case(space, amplitude), "train", seed, count)
 
 
 def solve(f: Any, *, equation: str | Solver = "poisson") -> np.ndarray:
     """The solutions for rows of nodal values, taken as linear between the nodes of an even grid.
 
-    The result has the shape of `f`. In 2D a row is a square field, flattened or not.
+    The result has the shape of `f`. In 2D a row is a square field, flattened or not. For `ks` and
+    `vorticity` this is one step, from the Fourier series through the values.
     """
     f = real_array(f, "f").astype(float)
-    dimension = equation_of(recipe_for(equation, 4)).dimension
+    usual = equation_of(recipe_for(equation))
+    dimension = usual.dimension
     if f.ndim not in (1, 2, dimension + 1) or not f.size or not np.isfinite(f).all():
         raise InputError(f"f must be finite, with one input a row; got shape {f.shape}")
     rows = f.reshape(len(f), -1) if f.ndim > 1 else f[None]
     side = isqrt(rows.shape[1]) if dimension == 2 else rows.shape[1]
     if side**dimension != rows.shape[1] or (f.ndim == 3 and f.shape[1] != side):
         raise InputError(f"in 2D each row of f must be a square field; got shape {f.shape}")
+    if isinstance(usual, SteppedEquation):
+        recipe_for(equation, side)  # which checks the grid's size
+        return usual.step(rows.reshape(len(rows), *[side] * dimension))[0].reshape(f.shape)
     problem = equation_of(recipe_for(equation, side - 1))
     hats, nodes = problem.space("fem", {}), problem.nodes()
     if isinstance(problem, LinearEquation):

@@ -3,7 +3,7 @@
 import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import ClassVar
 
@@ -20,7 +20,7 @@ TWO_POINT, OWN_SOLVER = "custom", "own_solver"
 
 @dataclass(frozen=True)
 class Equation:
-    """Its physics are its fields. It is either a `LinearEquation` or a `SolvedEquation`."""
+    """Its physics are its fields. Each is linear, solved or stepped: see the classes below."""
 
     n_grid: int = 22  # intervals along each axis of the training grid
     dimension: int = 1
@@ -53,6 +53,34 @@ class SolvedEquation(Equation, ABC):
     @abstractmethod
     def solve(self, inputs: Forcings, nodes: np.ndarray) -> tuple[np.ndarray, float]:
         """Flat rows of u on the grid with `nodes` along each axis, and their relative error."""
+
+
+@dataclass(frozen=True)
+class SteppedEquation(Equation, ABC):
+    """An equation in time, on a periodic line or square. A sample is a state and the next one.
+
+    The grid leaves out its end point, so `n_grid` counts its points as well as its intervals.
+    """
+
+    length: float = 1.0  # of the domain along each axis
+    time: float = 1.0  # of one step
+    offers = (*Equation.offers, "time")
+    is_homogeneous: ClassVar[bool] = True  # no term depends on the position
+    has_mean: ClassVar[bool] = True  # if not, states are drawn with a mean of 0
+
+    def nodes(self, n_grid: int = 0) -> np.ndarray:
+        return np.linspace(0, self.length, n_grid or self.n_grid, endpoint=False)
+
+    def grid(self, n_grid: int = 0) -> Grid:
+        return Grid.even([n_grid or self.n_grid] * self.dimension, self.length, periodic=True)
+
+    def space(self, name: str, own_families: Mapping[str, str]) -> spaces.Space:
+        unit = spaces.periodic_space(name, self.n_grid, own_families)
+        return replace(unit, values=lambda x: unit.values(x / self.length), integral=None)
+
+    @abstractmethod
+    def step(self, states: np.ndarray) -> tuple[np.ndarray, float]:
+        """Flat rows one step later, and their relative error. `states` is (count, *grid)."""
 
 
 def equation_class(name: str) -> type[Equation]:

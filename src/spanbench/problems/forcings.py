@@ -26,7 +26,7 @@ class Forcings:
         along_last = self.coefficients @ values
         return along_last if along_last.ndim == 2 else values.T @ along_last
 
-    def rows(self, chosen: np.ndarray | slice) -> "Forcings":
+    def __getitem__(self, chosen: np.ndarray | slice) -> "Forcings":
         return replace(self, coefficients=self.coefficients[chosen])
 
     def mesh(self, at_least: int) -> int:
@@ -35,8 +35,8 @@ class Forcings:
 
 
 def refine(
-    solve: Callable[[Forcings, Any], np.ndarray],
-    inputs: Forcings,
+    solve: Callable[[Any, Any], np.ndarray],
+    inputs: Forcings | np.ndarray,
     levels: Sequence[Any],
     tolerance: float,
     block: int,
@@ -48,11 +48,11 @@ def refine(
     """
     parts, worst = [], 0.0
     for start in range(0, len(inputs), block):
-        some = inputs.rows(slice(start, start + block))
+        some = inputs[start : start + block]
         u, change = solve(some, levels[0]), np.full(len(some), np.inf)
         for level in levels[1:]:
             if len(unsettled := np.flatnonzero(~(change <= tolerance))):
-                finer = solve(some.rows(unsettled), level)
+                finer = solve(some[unsettled], level)
                 size = np.maximum(np.abs(finer).max(axis=1), 1e-300)
                 change[unsettled] = np.abs(finer - u[unsettled]).max(axis=1) / size
                 u[unsettled] = finer

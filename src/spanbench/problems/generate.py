@@ -9,7 +9,7 @@ from spanbench.core.datasets import Basis, Dataset
 from spanbench.core.errors import InputError
 from spanbench.core.forms import Form
 from spanbench.core.streams import stream
-from spanbench.problems.equation import LinearEquation, SolvedEquation
+from spanbench.problems.equation import LinearEquation, SolvedEquation, SteppedEquation
 from spanbench.problems.forcings import Forcings
 from spanbench.problems.recipe import MAX_VALUES, Case, Recipe, equation_of
 from spanbench.problems.spaces import Space, orders, split
@@ -23,17 +23,30 @@ _LAWS = {
 
 
 def generate(recipe: Recipe, case: Case | str, *, role: str, seed: int, count: int) -> Dataset:
-    """A space's name stands for its case at amplitude 1 on the training grid."""
+    """A space's name stands for its case at amplitude 1 on the training grid.
+
+    For an equation in time, the `count` pairs are those of whole trajectories, one after another.
+    Each role and seed has its own starts, so no two sets share a trajectory.
+    """
     case = Case(case) if isinstance(case, str) else case
     equation, parts = equation_of(recipe), case.space.split("+")
     rng = stream(recipe.experiment, case.space, seed, role)
-    source = rng.integers(len(parts), size=count) if len(parts) > 1 else np.zeros(count, int)
+    draws, left = divmod(count, recipe.trajectory_steps)
+    if left:
+        raise InputError(
+            f"{count:,} pairs do not make whole trajectories of {recipe.trajectory_steps:,} steps"
+        )
+    source = rng.integers(len(parts), size=draws) if len(parts) > 1 else np.zeros(draws, int)
     draw = _combined if isinstance(equation, LinearEquation) else _solved
+    if isinstance(equation, SteppedEquation):
+        draw = _starts
     sets = [
         draw(recipe, replace(case, space=part), rng, int(np.sum(source == index)))
         for index, part in enumerate(parts)
     ]
     data = _mixed(sets, source) if len(parts) > 1 else sets[0]
+    if isinstance(equation, SteppedEquation):
+        data = _followed(recipe, case, data)
     meta = {"space": case.space, "count": count, "physics": recipe.physics}
     if case.key:
         meta |= {"amplitude": case.amplitude, "n_grid": case.n_grid or recipe.n_grid}
@@ -87,6 +100,46 @@ def _solved(recipe: Recipe, case: Case, rng: np.random.Generator, count: int) ->
     source = recipe.arguments.get("solver")
     meta = {"solver": source if isinstance(source, str) else recipe.equation, "solver_error": error}
     return Dataset(inputs.at(nodes).reshape(u.shape), u, form, form, meta=meta)
+
+
+def _starts(recipe: Recipe, case: Case, rng: np.random.Generator, count: int) -> Dataset:
+    """States that have yet to be stepped. Their expected mean square is amplitude squared."""
+    equation, space = equation_of(recipe), recipe.space(case.space)
+    assert isinstance(equation, SteppedEquation)
+
+    def basis(n_grid: int) -> np.ndarray:
+        values = space.values(equation.nodes(n_grid))
+        if equation.dimension == 2:
+            values = np.kron(values, values)
+        return values if equation.has_mean else values - values.mean(axis=1, keepdims=True)
+
+    usual = basis(recipe.n_grid)
+    coefficients, moment = _draw(recipe, space, len(usual), rng, count)
+    square = np.sum(moment * (usual @ usual.T)) / usual.shape[1]
+    if not square > 1e-24:
+        raise InputError(f"{case.space} is all but constant, and here a state has a mean of 0")
+    f = coefficients @ basis(case.n_grid) * case.amplitude / np.sqrt(square)
+    form = Form(equation.grid(case.n_grid))
+    return Dataset(f, np.empty((count, 0)), form, form)
+
+
+def _followed(recipe: Recipe, case: Case, starts: Dataset) -> Dataset:
+    """The pairs of the trajectory from each start."""
+    equation, steps = equation_of(recipe), recipe.trajectory_steps
+    assert isinstance(equation, SteppedEquation)
+    form, states, worst = starts.form_f, [starts.f], 0.0
+    try:
+        for _ in range(steps):
+            following, error = equation.step(states[-1].reshape(-1, *form.grid.shape))
+            states.append(following)
+            worst = max(worst, error)
+    except InputError as failure:
+        raise InputError(f"{case.space} at amplitude {case.amplitude:g}: {failure}") from failure
+    f, u = (np.stack(part, axis=1).reshape(-1, form.size) for part in (states[:-1], states[1:]))
+    meta = {"solver": recipe.equation, "solver_error": worst}
+    meta["is_homogeneous"] = equation.is_homogeneous
+    trajectory = np.arange(len(starts.f)).repeat(steps)
+    return Dataset(f, u, form, form, trajectory=trajectory, meta=meta)
 
 
 def _mixed(sets: list[Dataset], source: np.ndarray) -> Dataset:

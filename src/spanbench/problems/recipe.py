@@ -24,6 +24,7 @@ class Recipe:
     normalization: str = "space"
     set_size: int = 10_000  # of the set whose norm `normalization: set` makes one
     noise_level: float = 0.0
+    trajectory_steps: int = 1  # for an equation in time: the pairs that follow from each start
     families: dict[str, str] = field(default_factory=dict)  # the user's own, and their sources
 
     @property
@@ -34,7 +35,8 @@ class Recipe:
     def physics(self) -> dict[str, Any]:
         """What must agree for results on two sets to be comparable."""
         keys = ("equation", "n_grid", "k", "coefficients", "normalization", "noise_level")
-        return {key: getattr(self, key) for key in keys}
+        in_time = {"trajectory_steps": self.trajectory_steps} if self.trajectory_steps > 1 else {}
+        return {key: getattr(self, key) for key in keys} | in_time
 
     def for_role(self, role: str) -> "Recipe":
         """Test sets are clean."""

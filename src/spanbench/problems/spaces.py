@@ -1,7 +1,8 @@
 """Spaces of forcings on [0, 1], and their names.
 
 A name is a family and an order, such as `cos5`. A built-in family is the module of that name in
-`families`, which gives `ORDER` (a pattern), `NAMES` (for messages) and `space(order, nodes)`.
+`families`, which gives `ORDER` (a pattern), `NAMES` (for messages) and `space(order, nodes)`. One
+that can be periodic also gives `periodic_space(order, points)`, for a grid of that many points.
 """
 
 import pkgutil
@@ -60,6 +61,22 @@ def space(name: str, nodes: np.ndarray, own_families: Mapping[str, str]) -> Spac
     if family in own_families:
         return replace(_users_space(own_families[family], int(order)), name=name)
     return replace(_family(family).space(order, nodes), name=name)
+
+
+def periodic_space(name: str, points: int, own_families: Mapping[str, str]) -> Space:
+    """With a period of 1, for an even grid of that many points."""
+    check_name(name, own_families)
+    family, order = split(name)
+    if family in own_families:
+        found = _users_space(own_families[family], int(order))
+        values = found.values(np.linspace(0, 1, points + 1))
+        if np.abs(values[:, 0] - values[:, -1]).max() <= 1e-6 * np.abs(values).max():
+            return replace(found, name=name)
+    elif hasattr(_family(family), "periodic_space"):
+        return replace(_family(family).periodic_space(order, points), name=name)
+    able = [key for key in built_in_families() if hasattr(_family(key), "periodic_space")]
+    allowed = ", ".join(_family(key).NAMES for key in able)
+    raise InputError(f"{name} is not periodic, as this equation needs; allowed: {allowed}")
 
 
 def families_in(name: str) -> list[str]:

@@ -2,6 +2,9 @@
 
 The basis is the field's Fourier series on a period of 1 + 9 l, cut at frequency 9 / l. Either
 approximation changes the covariance on [0, 1] by less than round-off.
+
+The periodic form has that covariance summed over all whole shifts, with l as a share of the
+period. It ends at the last wavenumber that the grid resolves.
 """
 
 import numpy as np
@@ -14,8 +17,17 @@ NAMES = "grf0.01..grf9 (by length scale)"
 
 def space(order: str, nodes: np.ndarray) -> Space:
     length = float(order)
-    spacing = 2 * np.pi / (1 + 9 * length)
-    omega = np.arange(0, 9 / length, spacing)[:, None]
+    return _series(length, spacing=2 * np.pi / (1 + 9 * length), cut=9 / length)
+
+
+def periodic_space(order: str, points: int) -> Space:
+    length = float(order)
+    cut = np.clip(9 / length, 3 * np.pi, np.pi * (points - 0.5))  # the first wave always stays
+    return _series(length, spacing=2 * np.pi, cut=cut)
+
+
+def _series(length: float, spacing: float, cut: float) -> Space:
+    omega = np.arange(0, cut, spacing)[:, None]
     density = length / np.sqrt(2 * np.pi) * np.exp(-((omega * length) ** 2) / 2)
     amplitude = np.sqrt(np.where(omega > 0, 2, 1) * density * spacing)
 
