@@ -54,9 +54,8 @@ def main() -> None:
         )
         seconds = time.process_time() - start - theirs
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    print(
-        f"{seconds:.1f} s ({seconds / product:.0f} products) beyond their {theirs:.1f} s; {peak:.2f} GB"
-    )
+    print(f"{seconds:.1f} s, or {seconds / product:.0f} products, beyond their {theirs:.1f} s")
+    print(f"peak memory {peak:.2f} GB")
 
 
 if __name__ == "__main__":

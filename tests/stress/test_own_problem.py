@@ -124,6 +124,17 @@ def test_a_coordinate_channel_stays_in_place_and_the_answer_may_have_fewer_chann
     assert table.disagreement.max() < 1e-12
 
 
+def test_a_symmetry_that_the_data_contradicts_gives_no_bound():
+    def solve(f):  # the source is off the centre
+        return heat(f) + 5 * np.sin(2 * np.pi * np.arange(N) / N)
+
+    train = spanbench.load(f=TRAIN.f, u=solve(TRAIN.f), axes="sample,x", periodic=True)
+    with pytest.raises(ValueError, match="the data contradicts it"):
+        stress(solve, trained_on=train, symmetries="reflect")
+    table = stress(solve, trained_on=train, symmetries=["reflect", "reflect-odd"])
+    assert table.disagreement.max() < 1e-12 and "reflect cannot be used" in table.attrs["summary"]
+
+
 def drift(f):
     return filtered(f, np.exp(-0.3j * K))
 

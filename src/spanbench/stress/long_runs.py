@@ -13,6 +13,7 @@ from spanbench.core.errors import InputError, tell
 from spanbench.core.predictors import Predictor
 from spanbench.core.solvers import Solver
 from spanbench.core.streams import stream
+from spanbench.display.progress import progress_bar
 from spanbench.scoring.errors import TOLERANCE
 from spanbench.scoring.rollouts import Rollout, Step, Trajectories, roll_out
 from spanbench.span.guard import InputGuard
@@ -106,9 +107,7 @@ class RolloutTest:
     def run(self) -> "RolloutTest":
         request, shifted = self.request, self.sizes if self.truth else {}
         total = request.steps * (len(self.held_out) + len(shifted))
-        with tqdm(
-            desc="rollouts", total=total, unit="step", delay=2, disable=not request.progress
-        ) as bar:
+        with progress_bar("rollouts", request.progress, total=total, unit="step") as bar:
             for name, trajectories in self.held_out.items():
                 self.runs.append(self._run(name, np.nan, trajectories, bar))
             if self.truth:

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from spanbench.core.callees import callee_of
 from spanbench.core.datasets import Dataset
@@ -15,13 +14,14 @@ from spanbench.core.errors import InputError, describe, tell
 from spanbench.core.predictors import Answer, Predictor, adapt
 from spanbench.core.solvers import Solver
 from spanbench.core.streams import stream
+from spanbench.display.progress import progress_bar
 from spanbench.scoring.errors import TOLERANCE, Scored, score_on
 from spanbench.scoring.green import percent
 from spanbench.span.guard import InputGuard
 from spanbench.span.quantities import values_of
 from spanbench.stress.results import CloseUp, Result, against_truth, errors_in
 from spanbench.stress.shifts import SIZES, Shifts
-from spanbench.stress.symmetries import Linearity, Symmetry, doubt_from_data, symmetries_of
+from spanbench.stress.symmetries import NAMES, Linearity, Symmetry, doubt_from_data, symmetries_of
 from spanbench.stress.truth import CHECKED_ON, Truth
 
 SOLVES = 500  # the budget, unless the user gives one or a count
@@ -66,6 +66,8 @@ class StressTest:
         self.truth = None if request.equation is None else Truth(request.equation)
         self.shifts = Shifts(self.like, request.kinds)
         self.symmetries = symmetries_of(request.symmetries, self.like, self.shifts.channels)
+        if not self.truth:
+            self._drop_what_the_data_contradicts()
         self.sizes = self._sizes()
         self.count = self._count()
         self._check_assumptions()
@@ -79,7 +81,7 @@ class StressTest:
             sets += [("train", np.nan, some)]
         sets += [(name, np.nan, test) for name, test in request.tests.items()]
         sets += [(name, size, some) for name in self.sizes for size in self.sizes[name]]
-        for name, size, data in tqdm(sets, "stress test", delay=2, disable=not request.progress):
+        for name, size, data in progress_bar("stress test", request.progress, iterable=sets):
             if not np.isnan(size):  # each size of a shift gets the same noise, so curves are smooth
                 data = self.shifts.move(data, {name: size}, stream("stress", name, request.seed))
             self.results.append(self._result(name, size, data))
@@ -187,20 +189,28 @@ class StressTest:
             )
         return count
 
+    def _drop_what_the_data_contradicts(self) -> None:
+        """A grid that holds only one of its two edges, for instance, cannot be reflected."""
+        named = [each for each in self.symmetries if each.name in NAMES]
+        shares = sorted((doubt_from_data(each, self.like), each.name) for each in named)
+        wrong = {name: share for share, name in shares if share > self.tolerance / 10}
+        self.symmetries = [each for each in self.symmetries if each.name not in wrong]
+        for name, share in wrong.items():
+            doubt = (
+                f"{name} cannot be used, since the data contradicts it: it keeps the mean input, "
+                f"but moves the mean solution by {percent(share)}. To insist, give it as a pair "
+                "of functions."
+            )
+            if not self.symmetries and not any(t.is_solved for t in self.request.tests.values()):
+                raise InputError(doubt)
+            self.doubts.append(f"The symmetry {doubt}")
+
     def _check_assumptions(self) -> None:
         if self.truth:
             solved, doubts = self.truth.checked(self.like, self.tolerance)
             self.doubts += doubts
             for symmetry in self.symmetries:
                 self.truth.check_symmetry(symmetry, solved, self.tolerance / 10)
-        else:
-            moved = {each.name: doubt_from_data(each, self.like) for each in self.symmetries}
-            self.doubts += [
-                f"The data casts doubt on {name}: it keeps the mean input, but moves the mean "
-                f"solution by {percent(share)}. A disagreement of that size may be the data's own."
-                for name, share in moved.items()
-                if share
-            ]
         if self.like.is_solved:
             self.doubts += _too_easy(self.like, self.tolerance)
 

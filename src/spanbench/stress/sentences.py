@@ -68,21 +68,22 @@ def _tested_against(test: StressTest) -> str:
 
 def _on_sets(table: pd.DataFrame, tolerance: float) -> list[str]:
     sets = table[table["size"].isna()].assign(error=errors_in(table)).set_index("test")
-    errors, said = sets.error.dropna(), []
+    said, within = [], percent(tolerance)
+
+    def off(name: str) -> str:
+        error, share = sets.error[name], sets.failed[name]
+        is_uneven = error <= tolerance and share >= 0.05
+        samples = f", though {share:.0%} of the samples are past {within}" if is_uneven else ""
+        return f"{percent(error)} off{samples}"
+
+    errors = sets.error.dropna()
     if "train" in errors:
-        own = errors.pop("train")
-        verdict = ", which is already past the tolerance" if own > tolerance else ""
-        said.append(f"On its own training inputs it is {percent(own)} off{verdict}.")
-    for words, chosen in (
-        (f"It is within {percent(tolerance)}", errors[errors <= tolerance]),
-        ("It fails", errors[errors > tolerance]),
-    ):
-        if len(chosen):
-            each = [f"{name} ({percent(error)} off)" for name, error in chosen.items()]
-            said.append(f"{words} on {listed(each)}.")
-    for name, row in sets[sets.error <= tolerance].iterrows():
-        if row.failed >= 0.05:
-            said.append(f"But {row.failed:.0%} of the samples of {name} are further off.")
+        verdict = ", which is already too much" if errors.pop("train") > tolerance else ""
+        said.append(f"On its own training inputs it is {off('train')}{verdict}.")
+    works = errors <= tolerance
+    for words, names in ((f"is within {within}", errors[works]), ("fails", errors[~works])):
+        if len(names):
+            said.append(f"It {words} on {listed([f'{n} ({off(n)})' for n in names.index])}.")
     for name, row in sets[sets.error.isna() & (sets.disagreement > tolerance)].iterrows():
         said.append(f"On {name} it is at least {percent(row.disagreement)} off.")
     return said
