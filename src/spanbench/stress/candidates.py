@@ -38,8 +38,8 @@ def blends(train: Dataset, count: int, rng: np.random.Generator) -> Dataset:
     blended = train.with_inputs(first.f.astype(float), **first.parameters)
     for channel in shifts.channels:
         if channel.is_field:
-            one, restore = shifts._continuous(channel, channel.of(first))
-            other, _ = shifts._continuous(channel, channel.of(second))
+            one, restore = shifts.continuous(channel, channel.of(first))
+            other, _ = shifts.continuous(channel, channel.of(second))
             mean = (one + other).mean(axis=0) / 2
             values = restore(mean + (one + other - 2 * mean) / np.sqrt(2))
             channel.of(blended)[:] = np.where(channel.is_fixed, channel.of(first), values)

@@ -136,7 +136,7 @@ class Shifts:
         def size(name: str) -> np.ndarray:
             return np.nan_to_num(sizes.get(name, np.full((1, 1), np.nan)), nan=self.usual(name)[0])
 
-        smooth, restore = self._continuous(field.channel, values)
+        smooth, restore = self.continuous(field.channel, values)
         change = smooth - field.mean
         for cut in np.unique(size("smoother")[size("smoother") > 0]):
             rows = size("smoother")[:, 0] == cut
@@ -151,7 +151,7 @@ class Shifts:
         moved = restore(field.mean + change + field.spread * field.taper * added)
         return np.where(field.channel.is_fixed, values, moved)
 
-    def _continuous(self, channel: Channel, values: np.ndarray) -> tuple[np.ndarray, Restore]:
+    def continuous(self, channel: Channel, values: np.ndarray) -> tuple[np.ndarray, Restore]:
         """The channel as a field that can be moved freely, and the way back to a valid one."""
         if channel.kind == "levels":
             return as_levels(values, self.scales.blurred(values, 3))
@@ -164,7 +164,7 @@ class Shifts:
 
         values = channel.of(self.train)
         rows = np.linspace(0, len(values) - 1, min(len(values), _MEASURED_ON)).astype(int)
-        smooth = self._continuous(channel, values[rows])[0]
+        smooth = self.continuous(channel, values[rows])[0]
         is_plain = channel.kind != "levels" and not channel.is_logarithmic
         mean = (values if is_plain else smooth).mean(axis=0)
         taper = np.ones(self.grid.size)

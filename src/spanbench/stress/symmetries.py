@@ -113,7 +113,7 @@ def doubt_from_data(symmetry: Symmetry | Linearity, train: Dataset) -> float:
 
     in_f, _ = over_chance(train.f, symmetry.move_f, train.form_f)
     in_u, share = over_chance(train.u, symmetry.move_u, train.form_u)
-    return share if samples >= 20 and in_f < 2 and in_u > 4 else 0
+    return share if samples >= 20 and in_f < 3 and in_u > 6 else 0
 
 
 def _named(name: str, like: Dataset, channels: list[Channel]) -> Iterator[Symmetry]:
