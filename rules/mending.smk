@@ -24,6 +24,55 @@ use rule local_job as guard_table with:
         job=call(lambda w: jobs.using(study, w.model, "mending.guard")),
 
 
+# The guard's forecast is tried on these models and equations, unless the config names others.
+FORECAST_MODELS, FORECAST_EQUATIONS = ("mlp", "fno", "cnn"), ("burgers", "reaction", "ks")
+
+
+def forecast_run(w):
+    spaces = study.trained_on(w.experiment, w.model)
+    return first_runs(w.experiment, w.model, ["sin3" if "sin3" in spaces else spaces[0]])
+
+
+def forecast_tables(w):
+    asked_models, asked = study.config.use_models, study.config.use_experiments
+    models = FORECAST_MODELS if "all" in asked_models else asked_models
+    equations = FORECAST_EQUATIONS if "all" in asked else asked
+    return [
+        f"{OUT}/guard_forecast/{name}/{model}.csv"
+        for name in equations
+        for model in models
+        if name in study.further and model not in outputs.unstored
+    ] or sys.exit(f"error: guard_forecast needs a network, and one of {', '.join(study.further)}")
+
+
+use rule local_job as guard_forecast_table with:
+    input:
+        runs=lambda w: [*forecast_run(w)],
+        data=lambda w: [*forecast_run(w).values()],
+        tests=lambda w: [
+            file
+            for shift in ("", "a0.5", "a2")
+            for file in study.test_sets(w.experiment, study.experiments[w.experiment].spaces, shift)
+        ],
+    output:
+        OUT + "/guard_forecast/{experiment}/{model}.csv",
+    log:
+        OUT + "/logs/guard_forecast/{experiment}/{model}.log",
+    params:
+        job=call(lambda w: jobs.using(study, w.model, "mending.forecast", equation=w.experiment)),
+
+
+rule guard_forecast:
+    """Print how well the guard forecasts each network's error, on families that it never saw."""
+    input:
+        tables=checked(forecast_tables),
+    localrule: True
+    params:
+        job=script("mending.show_forecasts"),
+    shell:
+        SHOWN
+
+
 use rule local_job as remedied_set with:
     input:
         data=lambda w: study.train_set(study.base(w.experiment), w.space, w.seed),

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from spanbench.benchmark.cross_evaluation import evaluate, predictor_of
-from spanbench.benchmark.guarding import guard_counts
+from spanbench.benchmark.guarding import forecast_scores, guard_counts
 from spanbench.benchmark.remedy import before_and_after
 from spanbench.core.datasets import read_dataset
 from spanbench.core.errors import InputError
@@ -22,6 +22,23 @@ def guard(runs: list[Path], data: list[Path], tests: list[Path], output: Path) -
     if not tables:
         raise InputError("every run diverged, so there is nothing to guard")
     write_table(output, pd.concat(tables))
+
+
+def forecast(runs: list[Path], data: Path, tests: list[Path], output: Path, equation: str) -> None:
+    """Try the guard's forecast of one run's errors."""
+    [run], train = read_runs(runs), read_dataset(data)
+    if run.status != "ok":
+        raise InputError("the run diverged, so there is nothing to guard")
+    test_sets = [read_dataset(path) for path in tests]
+    scores = forecast_scores(predictor_of(run, train), train, test_sets, equation)
+    write_table(output, pd.DataFrame([{"equation": equation, "model": output.stem} | scores]))
+
+
+def show_forecasts(tables: list[Path]) -> None:
+    """Say how well each forecast did, on families that it was not fitted on."""
+    table = pd.concat(map(read_table, tables))
+    print(table.drop(columns="samples").to_string(index=False, float_format="{:.3f}".format))
+    print(f"The tables are in {tables[0].parent.parent}")
 
 
 def remedy(runs: list[Path], mended: list[Path], tests: list[Path], output: Path) -> None:

@@ -108,6 +108,12 @@ def test_test_files_do_for_a_solver():
     assert "error" not in too_few.check(f) and "there are 0" in about_guard(too_few)[-1]
 
 
+def test_with_no_held_out_set_it_says_that_it_relies_on_training_samples():
+    with pytest.warns(UserWarning, match="flatter a model that overfits"):
+        guard = spanbench.guard(TRAIN, model=model, tests=loaded(waves(40, 5, most=8)))
+    assert guard.check(waves(50, 6)).accepted.mean() > 0.9
+
+
 def test_a_built_in_equation_goes_with_plain_rows():
     data = spanbench.dataset("sin3", count=200)
     matrix = np.linalg.lstsq(data.f, data.u)[0]

@@ -83,6 +83,12 @@ def test_symmetries_lead_to_where_the_model_is_wrong():
     assert share_wrong(model=model, symmetries=["translate"]) > 0.9 > 0.6 > share_wrong()
 
 
+def test_a_stated_kind_overrules_the_inferred_one():
+    positive = 0.1 + TRAIN.f - TRAIN.f.min()
+    assert spanbench.next_inputs(positive, 30).min() > 0
+    assert spanbench.next_inputs(positive, 30, kinds={0: "free"}).min() < 0
+
+
 def test_the_advice_makes_the_new_samples_a_third():
     assert "each repeated 10 times" in about_next_inputs(TRAIN, 10)[1]
     assert "repeated" not in about_next_inputs(TRAIN, 150)[1]

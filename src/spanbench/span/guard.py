@@ -144,9 +144,6 @@ class InputGuard:
         return f"{share:.1%} of it is a shape that no training input has{where}"
 
 
-Guard = InputGuard
-
-
 def as_inputs(rows: np.ndarray) -> Dataset:
     """Plain rows, of which nothing more is known."""
     return replace(Dataset.of(rows, rows), u=rows[:, :0], precision=precision_of(rows))

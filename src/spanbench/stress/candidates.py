@@ -1,5 +1,8 @@
 """New inputs near a training set, and the solves from which a forecast learns."""
 
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
 import numpy as np
 
 from spanbench.core.datasets import Dataset
@@ -13,27 +16,22 @@ from spanbench.stress.forecast import FEWEST
 from spanbench.stress.shifts import Shifts
 from spanbench.stress.subsets import is_in_training, joined, spaced, spread_out
 
+Kinds = Mapping[int, str] | None  # what a user states of each channel (channels.py)
 _CANDIDATES = 5  # for each solve
 
 
-def shifted(train: Dataset, inputs: InputGuard, count: int, rng: np.random.Generator) -> Dataset:
-    """Random combined shifts. In flat rows, each quantity that was told apart moves by itself."""
-    guessed = [each for each in inputs.quantities if each.is_guessed]
-    if not guessed:
-        return Shifts(train).draw(count, rng)
-    drawn = train.subset(rng.integers(len(train.f), size=count))
-    f = drawn.f.astype(float)
-    for quantity in guessed:
-        f[:, quantity.columns] = Shifts(as_inputs(quantity.of(train.f))).draw(count, rng).f
-    return train.with_inputs(f, **drawn.parameters)
+def shifted(train: Dataset, count: int, rng: np.random.Generator, kinds: Kinds = None) -> Dataset:
+    """Random combined shifts. `meta["read"]` says what was inferred about the channels."""
+    shifts = Shifts(train, kinds)
+    return replace(shifts.draw(count, rng), meta={"read": shifts.notes()})
 
 
-def blends(train: Dataset, count: int, rng: np.random.Generator) -> Dataset:
+def blends(train: Dataset, count: int, rng: np.random.Generator, kinds: Kinds = None) -> Dataset:
     """Inputs like the training ones that the model has never seen, each made from two of them.
 
     They have the training set's mean and covariance, and stay valid as a shifted input does.
     """
-    shifts = Shifts(train)
+    shifts = Shifts(train, kinds)
     first, second = (train.subset(rng.integers(len(train.f), size=count)) for _ in range(2))
     blended = train.with_inputs(first.f.astype(float), **first.parameters)
     for channel in shifts.channels:
@@ -46,6 +44,25 @@ def blends(train: Dataset, count: int, rng: np.random.Generator) -> Dataset:
     return blended
 
 
+def draw(
+    make: Callable[..., Dataset],
+    train: Dataset,
+    inputs: InputGuard,
+    count: int,
+    rng: np.random.Generator,
+    kinds: Kinds,
+) -> Dataset:
+    """By `shifted` or `blends`. In flat rows, each quantity that was told apart goes by itself."""
+    guessed = [each for each in inputs.quantities if each.is_guessed]
+    if kinds or not guessed:
+        return make(train, count, rng, kinds)
+    drawn = train.subset(rng.integers(len(train.f), size=count))
+    f = drawn.f.astype(float)
+    for quantity in guessed:
+        f[:, quantity.columns] = make(as_inputs(quantity.of(train.f)), count, rng).f
+    return train.with_inputs(f, **drawn.parameters)
+
+
 def solve_for_forecast(
     train: Dataset,
     features: Features,
@@ -53,6 +70,7 @@ def solve_for_forecast(
     solver: Solver,
     solves: int,
     rng: np.random.Generator,
+    kinds: Kinds,
 ) -> tuple[Scored, list[str]]:
     """Spend the solves where they teach most. Also gives a line for each that failed.
 
@@ -60,11 +78,11 @@ def solve_for_forecast(
     many so as to spread over the features.
     """
     usual, fresh = features.inputs.usual(train), solves // 10
-    for line in Shifts(usual).notes():
-        tell(line)
-    blended = blends(usual, max(4 * solves, 200), rng)
+    blended = draw(blends, usual, features.inputs, max(4 * solves, 200), rng, kinds)
     starts = joined([blended, spaced(usual, len(blended.f))])
-    candidates = shifted(starts, features.inputs, _CANDIDATES * solves, rng)
+    candidates = draw(shifted, starts, features.inputs, _CANDIDATES * solves, rng, kinds)
+    for line in candidates.meta.get("read", []):
+        tell(line)
     points = features.of(candidates, predictor.predict(candidates))
     is_seen = is_in_training([candidates], train, features.inputs)
     rows = np.flatnonzero(np.isfinite(points).all(axis=1) & ~is_seen)

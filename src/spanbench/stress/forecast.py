@@ -69,12 +69,17 @@ class Forecast:
 def _own_samples(
     train: Dataset, inputs: InputGuard, predictor: Predictor, familiar: np.ndarray
 ) -> tuple[list[Scored], list[str]]:
-    """Training samples flatter a model, so they count only if `familiar` new ones do as well."""
+    """Training samples flatter a model, so they are dropped if `familiar` new ones do far worse."""
     if not train.is_solved:
         return [], []
     own = score_on(predictor, spaced(inputs.usual(train), OWN))
-    if not len(familiar) or not np.isfinite(own.errors).all():
+    if not np.isfinite(own.errors).all():
         return [], []
+    if not len(familiar):
+        return [own], [
+            "For inputs like the training ones, the forecast rests on the training samples, which "
+            "flatter a model that overfits. Add a held-out set to the tests."
+        ]
     seen, unseen = (max(float(np.median(each)), LEAST_ERROR) for each in (own.errors, familiar))
     if unseen <= OVERFITS * seen:
         return [own], []

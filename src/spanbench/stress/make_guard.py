@@ -36,6 +36,7 @@ def guard(
     equation: str | Solver | None = None,
     tests: Dataset | Mapping[str, Dataset] | Iterable[Dataset] | None = None,
     solves: int = SOLVES,
+    kinds: Mapping[int, str] | None = None,
     seed: int = 0,
 ) -> Guard:
     """A guard for a model that was trained on `train`: loaded data, or a row for each input.
@@ -55,7 +56,7 @@ def guard(
     if model is None:
         made = guard_from_scores(data)
     else:
-        made = _with_model(data, model, equation, _listed(tests), solves, seed)
+        made = _with_model(data, model, equation, _listed(tests), solves, kinds, seed)
     for note in made.notes:
         warnings.warn(note, stacklevel=2)
     return made
@@ -92,6 +93,7 @@ def _with_model(
     equation: str | Solver | None,
     tests: list[Dataset],
     solves: int,
+    kinds: Mapping[int, str] | None,
     seed: int,
 ) -> Guard:
     if not isinstance(solves, Integral) or not FEWEST <= solves <= MOST:
@@ -111,12 +113,13 @@ def _with_model(
     ]
     features, notes = Features.fit(train, inputs, predictor), []
     if solver:
-        from spanbench.stress.candidates import (
-            solve_for_forecast,
-        )  # which a saved guard never needs
+        # Imported here, so that a saved guard runs with only NumPy and pandas.
+        from spanbench.stress.candidates import solve_for_forecast
 
         rng = stream("guard", seed)
-        solved, failures = solve_for_forecast(train, features, predictor, solver, solves, rng)
+        solved, failures = solve_for_forecast(
+            train, features, predictor, solver, solves, rng, kinds
+        )
         scored.append(solved)
         if failures:
             notes.append(f"{len(failures)} of the {solves} solves failed. For one, {failures[0]}.")

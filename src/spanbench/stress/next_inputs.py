@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError
+from spanbench.core.errors import InputError, tell
 from spanbench.core.predictors import adapt
 from spanbench.core.streams import stream
 from spanbench.span.guard import InputGuard
 from spanbench.span.quantities import values_of
-from spanbench.stress.candidates import shifted
+from spanbench.stress.candidates import Kinds, draw, shifted
 from spanbench.stress.channels import channels_of
 from spanbench.stress.guard import read_inputs
 from spanbench.stress.make_guard import training_set
@@ -31,6 +31,7 @@ def next_inputs(
     model: Any = None,
     symmetries: Any = None,
     pool: Any = None,
+    kinds: Kinds = None,
     seed: int = 0,
 ) -> np.ndarray | Dataset:
     """`count` valid inputs near those of `train` but unlike them, as a batch in its own axes.
@@ -40,7 +41,11 @@ def next_inputs(
     For data with parameters the result is a dataset, with `.inputs` and `.parameters`.
     """
     data = training_set(train)
-    chosen = choose_next(data, count, model=model, symmetries=symmetries, pool=pool, seed=seed)
+    chosen = choose_next(
+        data, count, model=model, symmetries=symmetries, pool=pool, kinds=kinds, seed=seed
+    )
+    for line in chosen.meta.get("read", []):
+        tell(line)
     return chosen if data.parameters else chosen.inputs
 
 
@@ -51,6 +56,7 @@ def choose_next(
     model: Any = None,
     symmetries: Any = None,
     pool: Any = None,
+    kinds: Kinds = None,
     seed: int = 0,
 ) -> Dataset:
     """`next_inputs` as an unsolved dataset. It prints nothing, and warns of nothing."""
@@ -62,7 +68,7 @@ def choose_next(
     inputs, rng = InputGuard.fit(train), stream("next inputs", seed)
     usual = inputs.usual(train)
     if pool is None:
-        candidates = shifted(usual, inputs, _CANDIDATES * count, rng)
+        candidates = draw(shifted, usual, inputs, _CANDIDATES * count, rng, kinds)
     else:
         candidates = _pool(pool, train, count)
     weights = np.where(inputs.is_familiar(candidates), _FAMILIAR, 1.0)
@@ -70,7 +76,7 @@ def choose_next(
     if symmetries:
         predictor = adapt(model, usual)
         candidates = read_inputs(candidates, predictor.like)
-        known = symmetries_of(symmetries, predictor.like, channels_of(usual))
+        known = symmetries_of(symmetries, predictor.like, channels_of(usual, kinds))
         gaps = disagreement(known, predictor.predict, candidates, predictor.predict(candidates))
         weights = gaps + 1e-4 * weights  # which decide for a model that never disagrees
     weights[is_solved] *= _FAMILIAR**2

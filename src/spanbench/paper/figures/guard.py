@@ -9,8 +9,8 @@ from spanbench.reports.outputs import Outputs
 from spanbench.reports.results import Results
 
 _SHARES = {
-    "bad": "refused: answers with 100 times\nthe model's own error",
-    "good": "refused: answers with at most\n10 times its own error",
+    "bad": "refused: answers that are\nover 10% off",
+    "good": "refused: answers that are\nwithin 5%",
     "own": "refused: samples like the training\ndata (false alarms)",
 }
 
@@ -45,9 +45,8 @@ def draw(results: Results) -> Drawn:
     for axes, (kind, label) in zip(
         figure.subplots(1, 3, sharey=True), _SHARES.items(), strict=True
     ):
-        axes.bar_label(
-            axes.barh(labels, 100 * shares[kind].fillna(0)), fmt="%.1f", padding=2, size=7
-        )
+        numbers = ["none" if np.isnan(share) else f"{100 * share:.1f}" for share in shares[kind]]
+        axes.bar_label(axes.barh(labels, 100 * shares[kind].fillna(0)), numbers, padding=2, size=7)
         axes.set(title=label, xlabel="per cent", xlim=(0, 5 if kind == "own" else 122))
         if kind != "good":
             axes.axvline(95 if kind == "bad" else 1, color="grey", linewidth=0.6, linestyle="--")
@@ -57,8 +56,8 @@ def draw(results: Results) -> Drawn:
 
 FIGURE = Artifact(
     title="The guard",
-    caption="Each run's guard, at 1% false alarms, on every space at amplitudes from 0.5 to 4. The "
-    "dashed lines are the targets.",
+    caption="Each run's guard from the inputs alone, at 1% false alarms, on every space at "
+    "amplitudes from 0.5 to 4. The dashed lines are the targets.",
     reads=reads,
     draw=draw,
     is_extra=True,
