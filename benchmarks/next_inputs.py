@@ -6,6 +6,7 @@ on test families that no shift made. Each training takes about 10 seconds on one
 """
 
 import sys
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -97,14 +98,18 @@ def errors(network: FNO, tests: dict[str, np.ndarray]) -> dict[str, float | str]
     for name, f in tests.items():
         u, answers = solve(f), network(torch.tensor(f).float()).detach().numpy()
         found[name] = np.linalg.norm(answers - u) / np.linalg.norm(u)
-    return {"own": found["own"], "worst": max(found.values()), "on": max(found, key=found.get)}
+    return {
+        "own": found["own"],
+        "worst": max(found.values()),
+        "on": max(found, key=found.__getitem__),
+    }
 
 
 def compare(seed: int) -> list[dict]:
     f, tests = waves(SAMPLES, stream("train", seed)), families(stream("test", seed))
     train = spanbench.load(f=f, u=solve(f), axes="sample,x", periodic=True)
     first = trained(train.f, train.u, seed)
-    choices = {
+    choices: dict[str, Any] = {
         "more of the same": waves(MORE, stream("more", seed)),
         "random shifts": Shifts(train).draw(MORE, stream("shifts", seed)).f,
         "next_inputs": spanbench.next_inputs(train, MORE, seed=seed),

@@ -52,7 +52,9 @@ use rule local_job as guard_forecast_table with:
         tests=lambda w: [
             file
             for shift in ("", "a0.5", "a2")
-            for file in study.test_sets(w.experiment, study.experiments[w.experiment].spaces, shift)
+            for file in study.test_sets(
+                w.experiment, study.experiments[w.experiment].spaces, shift
+            )
         ],
     output:
         OUT + "/guard_forecast/{experiment}/{model}.csv",

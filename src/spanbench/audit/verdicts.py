@@ -39,7 +39,7 @@ def judge_queries(pairs: Dataset, queries: Dataset | np.ndarray) -> Verdicts:
         novelty,
         threshold,
         calibration.usual_rate,
-        guard.reasons(values, novelty > threshold),
+        guard.reasons(values, novelty, novelty > threshold),
         f"{calibration.count:,} {calibration.counted}",
         guard.odd_rows.tolist(),
         guard.notes + [f"The queries give no {name}, so it is not judged." for name in unjudged],

@@ -107,22 +107,22 @@ class InputGuard:
         rows = np.setdiff1d(np.arange(len(train.f)), self.odd_rows)
         return train.subset(rows) if len(self.odd_rows) else train
 
-    def reasons(self, values: np.ndarray, is_refused: np.ndarray) -> list[str]:
+    def reasons(self, values: np.ndarray, novelty: np.ndarray, is_refused: np.ndarray) -> list[str]:
         """For each refused row, what sets it apart from the training inputs. Empty for others."""
         found, refused = [""] * len(values), np.flatnonzero(is_refused)
         if not len(refused):
             return found
         rows = values[refused]
-        for number, row, traits, novelty in zip(
-            refused, rows, traits_of(rows, self.quantities), self.novelty(rows), strict=True
+        for number, row, traits, distance in zip(
+            refused, rows, traits_of(rows, self.quantities), novelty[refused], strict=True
         ):
             if not np.isfinite(row).all():
                 found[number] = "holds NaN or infinity"
-            elif not np.isfinite(novelty):
+            elif not np.isfinite(distance):
                 found[number] = f"holds a value of {row[np.abs(row).argmax()]:.3g}"
             else:
                 trait = oddest_trait(traits, self.ranges, self.quantities)
-                found[number] = trait or self._shape(row, novelty)
+                found[number] = trait or self._shape(row, distance)
         return found
 
     def warn(self) -> None:

@@ -115,7 +115,7 @@ def _smaller_quantities(f: np.ndarray, precision: float) -> list[np.ndarray]:
 def _lies_like_a_channel(columns: np.ndarray, width: int) -> bool:
     """In one stretch or at even steps, unlike the points of a boundary."""
     followed = [np.isin(columns + step, columns).mean() for step in range(1, MOST_CHANNELS + 1)]
-    return len(columns) >= width / (MOST_CHANNELS + 1) and max(followed) >= 0.8
+    return len(columns) >= width / (MOST_CHANNELS + 1) and float(max(followed)) >= 0.8
 
 
 def _name(columns: np.ndarray) -> str:

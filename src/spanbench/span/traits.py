@@ -1,5 +1,7 @@
 """What a person would notice about an input: its mean, amplitude and roughness."""
 
+from math import prod
+
 import numpy as np
 
 from spanbench.span.quantities import Quantity
@@ -17,7 +19,7 @@ def traits_of(values: np.ndarray, quantities: list[Quantity]) -> np.ndarray:
     with np.errstate(over="ignore", invalid="ignore"):
         for place, quantity in enumerate(quantities):
             rows = quantity.of(values).astype(float, copy=False)
-            mean = rows.mean(axis=1)
+            mean = rows.sum(axis=1) / rows.shape[1]
             amplitude = _rms(rows - mean[:, None])
             varies = amplitude > 1e-12 * np.abs(mean)
             fields = rows.reshape(len(rows), *(quantity.shape or rows.shape[1:]))
@@ -26,8 +28,8 @@ def traits_of(values: np.ndarray, quantities: list[Quantity]) -> np.ndarray:
                 if length > 1:
                     steps = np.hypot(steps, _rms(np.diff(fields, axis=axis)))
             found[:, place, 0] = mean
-            found[varies, place, 1] = amplitude[varies]
-            found[varies, place, 2] = steps[varies] / amplitude[varies]
+            np.copyto(found[:, place, 1], amplitude, where=varies)
+            np.divide(steps, amplitude, out=found[:, place, 2], where=varies)
     return found
 
 
@@ -66,7 +68,8 @@ def oddest_trait(traits: np.ndarray, ranges: np.ndarray, quantities: list[Quanti
 
 
 def _rms(rows: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.mean(rows**2, axis=tuple(range(1, rows.ndim))))
+    flat = rows.reshape(len(rows), prod(rows.shape[1:]))
+    return np.sqrt(np.vecdot(flat, flat) / flat.shape[1])
 
 
 def _times(ratio: float) -> str:

@@ -37,20 +37,24 @@ class Features:
     def of(self, data: Dataset, answers: np.ndarray) -> np.ndarray:
         """A row for each sample. It is not finite if the input or the answer is not."""
         values = values_of(data, self.inputs.parameters)
+        return self.of_values(values, self.inputs.novelties(values, INPUT_FLOORS), answers)
+
+    def of_values(
+        self, values: np.ndarray, novelties: np.ndarray, answers: np.ndarray
+    ) -> np.ndarray:
+        """The same, for a caller that has the inputs' novelties at `INPUT_FLOORS`."""
         with np.errstate(all="ignore"):
-            return np.hstack(
-                [
-                    _described(self.inputs, values, INPUT_FLOORS),
-                    _described(self.answers, answers, ANSWER_FLOORS),
-                ]
+            columns = _described(self.inputs, values, novelties)
+            columns += _described(
+                self.answers, answers, self.answers.novelties(answers, ANSWER_FLOORS)
             )
+        return np.array(columns).T
 
 
-def _described(guard: InputGuard, values: np.ndarray, floors: tuple[float, ...]) -> np.ndarray:
-    novelties = guard.novelties(values, floors)
+def _described(guard: InputGuard, values: np.ndarray, novelties: np.ndarray) -> list[np.ndarray]:
     # A training row seems more familiar than any new one can, since it was fitted.
-    novelties[:, 0] += guard.calibration.typical if guard.calibration.count > 1 else 0
-    columns = list(np.log1p(novelties.T) / 2)
+    typical = guard.calibration.typical if guard.calibration.count > 1 else 0
+    columns = [np.log1p(each) / 2 for each in (novelties[:, 0] + typical, *novelties.T[1:])]
     traits = traits_of(values, guard.quantities)
     for place, quantity in enumerate(guard.quantities):
         (low, _, _), (high, size, _) = guard.ranges[:, place]
@@ -64,4 +68,4 @@ def _described(guard: InputGuard, values: np.ndarray, floors: tuple[float, ...])
         else:  # one number, which goes by its logarithm if it has one sign
             unit = (min if low * high > 0 else max)(abs(low), abs(high)) or 1.0
             columns += [np.arcsinh(4 * mean / unit), np.log(amplitude / unit + _SMALL)]
-    return np.column_stack(columns)
+    return columns

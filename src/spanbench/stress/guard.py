@@ -18,7 +18,7 @@ from spanbench.scoring.errors import TOLERANCE, score_on
 from spanbench.span.calibration import FALSE_ALARMS
 from spanbench.span.guard import InputGuard
 from spanbench.span.quantities import values_of
-from spanbench.stress.features import Features
+from spanbench.stress.features import INPUT_FLOORS, Features
 from spanbench.stress.forecast import Forecast
 from spanbench.stress.guard_file import read_guard, write_guard
 
@@ -63,26 +63,26 @@ class Guard:
         """
         data = read_inputs(queries, self.probes, parameters)
         values = values_of(data, self.inputs.parameters)
-        novelty = self.inputs.novelty(values)
+        novelties = self.inputs.novelties(values, INPUT_FLOORS)
+        novelty = novelties[:, 0]
         if self.forecast is None:
             accepted = np.isfinite(novelty) & (novelty <= self._threshold(false_alarms))
-            reasons = self.inputs.reasons(values, ~accepted)
+            reasons = self.inputs.reasons(values, novelty, ~accepted)
             return pd.DataFrame({"accepted": accepted, "reason": reasons, "novelty": novelty})
 
         if not 0 < tolerance < np.inf:
             raise InputError(f"tolerance must be a positive relative error, not {tolerance!r}")
         is_asked = np.isfinite(novelty)
         answers = self._answers(data, is_asked)
-        error, high = self.forecast.predict(
-            Features(self.inputs, self.forecast.answers).of(data, answers)
-        )
+        features = Features(self.inputs, self.forecast.answers)
+        error, high = self.forecast.predict(features.of_values(values, novelties, answers))
         accepted = high <= tolerance
         is_strange = novelty > self.inputs.threshold(self.inputs.calibration.usual_rate)
-        reasons = self.inputs.reasons(values, ~accepted & (is_strange | ~is_asked))
+        reasons = self.inputs.reasons(values, novelty, ~accepted & (is_strange | ~is_asked))
         for row in np.flatnonzero(~accepted & is_asked):
             reasons[row] = _with_forecast(reasons[row], error[row], high[row])
         columns = {"accepted": accepted, "reason": reasons, "novelty": novelty}
-        return pd.DataFrame(columns | {"error": error, "error_high": high})
+        return pd.DataFrame(columns | {"error": error, "error_high": high}, copy=False)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one .npz file, without the model. `spanbench.guard(path, model=...)` reads it."""
@@ -115,7 +115,9 @@ class Guard:
         assert self.predictor is not None
         answers = np.full((len(data.f), self.probes.form_u.size), np.nan)
         if is_asked.any():
-            answers[is_asked] = self.predictor.predict(data.subset(is_asked))
+            answers[is_asked] = self.predictor.predict(
+                data if is_asked.all() else data.subset(is_asked)
+            )
         return answers
 
     def _threshold(self, false_alarms: float | None) -> float:

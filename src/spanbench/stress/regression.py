@@ -52,9 +52,9 @@ class Regression:
         for start in range(0, len(points), _BLOCK):
             rows = slice(start, start + _BLOCK)
             kernel = _kernel(points[rows], self.points, self.length)
-            prior = 2 + _TREND * np.mean(points[rows] ** 2, axis=1) + self.noise
+            prior = 2 + _TREND * _mean_square(points[rows]) + self.noise
             likely[rows] = self.mean + kernel @ self.weights
-            variance[rows] = prior - np.sum(kernel @ self.inverse * kernel, axis=1)
+            variance[rows] = prior - np.vecdot(kernel @ self.inverse, kernel)
         return likely, likely + self.margin * np.sqrt(np.maximum(variance, self.noise))
 
     def left_out(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -65,9 +65,13 @@ class Regression:
         return values, likely, likely + self.margin / np.sqrt(precisions)
 
 
+def _mean_square(rows: np.ndarray) -> np.ndarray:
+    return np.vecdot(rows, rows) / rows.shape[1]
+
+
 def _kernel(rows: np.ndarray, columns: np.ndarray, length: float) -> np.ndarray:
     """Matern 3/2, a linear trend and a constant."""
     products = rows @ columns.T / rows.shape[1]
-    squares = np.mean(rows**2, axis=1)[:, None] + np.mean(columns**2, axis=1) - 2 * products
+    squares = _mean_square(rows)[:, None] + _mean_square(columns) - 2 * products
     distances = np.sqrt(3 * np.maximum(squares, 0)) / length
     return (1 + distances) * np.exp(-distances) + _TREND * products + 1
