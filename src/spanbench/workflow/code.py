@@ -12,10 +12,12 @@ from spanbench.workflow.home import WORKFLOW
 _IMPORT = re.compile(r"^ *from (spanbench[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
 
+@cache
 def module_file(module: str) -> Path:
     return PACKAGE.joinpath(*module.split(".")[1:]).with_suffix(".py")
 
 
+@cache
 def script_file(script: str) -> Path:
     return WORKFLOW / "scripts" / f"{script.partition('.')[0]}.py"
 
@@ -45,9 +47,11 @@ def user_digests(*files: Path) -> dict[str, str | None]:
 
 @cache
 def _named_digest(path: Path) -> tuple[str, str | None]:
-    is_packaged = path.is_relative_to(PACKAGE) and not path.is_relative_to(PACKAGE / "_workflow")
+    """On strings, since `Path.relative_to` is slow enough to show in a call with nothing to do."""
+    name = str(path)
+    is_packaged = name.startswith(f"{PACKAGE}/") and not name.startswith(f"{PACKAGE}/_workflow/")
     folder, root = ("package", PACKAGE) if is_packaged else ("workflow", WORKFLOW)
-    return f"{folder}:{path.relative_to(root).as_posix()}", digest(path)
+    return f"{folder}:{name.removeprefix(f'{root}/')}", digest(path)
 
 
 @cache
@@ -55,4 +59,9 @@ def _imports(path: Path) -> list[Path]:
     modules = []
     for module, names in _IMPORT.findall(path.read_text()) if path.suffix == ".py" else ():
         modules += [module, *(f"{module}.{name}" for name in re.findall(r"\w+", names))]
-    return [file for module in modules if "." in module and (file := module_file(module)).is_file()]
+    return [module_file(module) for module in modules if _is_a_file(module)]
+
+
+@cache
+def _is_a_file(module: str) -> bool:
+    return os.path.isfile(f"{PACKAGE.parent}/{module.replace('.', '/')}.py")  # noqa: PTH113
