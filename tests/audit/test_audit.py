@@ -101,7 +101,7 @@ def test_noise_is_not_amplified_along_weak_directions():
     found = audit_pairs(replace(pairs, u=noisy(pairs.u, 1e-3)), {"weak": np.sin(35 * np.pi * Y)})
     assert found.cover.rank == 40
     assert green_error(found) < 0.1
-    assert found.outside["weak"] > 0.9
+    assert found.queries.outside[0] > 0.9
 
 
 def test_a_flat_floor_that_u_responds_to_is_signal():

@@ -1,71 +1,117 @@
-"""The findings in plain words: is the map linear, which queries not to trust, what was learned."""
+"""The findings in plain words. Each answer is a short statement, and then the reason for it."""
 
-from spanbench.audit.diagnose import NO_SIGNAL, NOT_LINEAR, OPEN_OFFSET, TOO_FEW
+import numpy as np
+
+from spanbench.audit.diagnose import NO_SIGNAL, NOT_LINEAR, OPEN_OFFSET, STANDING_STILL, TOO_FEW
 from spanbench.audit.findings import Findings
-from spanbench.audit.verdicts import FALSE_ALARMS
+from spanbench.audit.trial import PLAINLY_NOT_LINEAR
 from spanbench.scoring.green import percent
+from spanbench.span.calibration import FALSE_ALARMS
 
-ADVICE = {
-    NOT_LINEAR: "The error persists on held-out forcings inside the training span.",
-    TOO_FEW: "The error comes from held-out forcings outside the training span; measure more.",
+Answer = tuple[str, str]
+
+_ADVICE = {
+    NOT_LINEAR: "The error persists on held-out inputs inside the training span.",
+    TOO_FEW: "The error comes from held-out inputs outside the training span; measure more.",
     NO_SIGNAL: "On held-out samples, predicting the mean of u does about as well as the map.",
+    STANDING_STILL: "On held-out samples, predicting u = f does about as well as the map.",
     OPEN_OFFSET: "The inputs nearly span a constant, so f = 0 is far from them all, and an offset "
     "cannot be told from a response. Measure u for f = 0.",
 }
 _NAMED = 5
 
 
-def linearity(found: Findings) -> tuple[str, str]:
-    """An answer, and the reason."""
+def headlines(found: Findings) -> list[Answer]:
+    """What opens the page and the printed summary."""
+    answers = [linearity(found), determinacy(found), trust(found), next_step(found)]
+    return [answer for answer in answers if answer]
+
+
+def linearity(found: Findings) -> Answer:
     trial = found.trial
-    off = percent(trial.error) if trial.error > 1e-4 else f"{trial.error:.0e}"
-    reason = (
-        f"The best {'affine' if trial.affine else 'linear'} map is {off} off on held-out samples"
-    )
-    if trial.over_mean > 3 * trial.error and trial.over_mean > 1e-4:
-        reason += f", which is {percent(trial.over_mean)} of the error of predicting the mean"
+    kind = "affine" if trial.affine else "linear"
+    reason = f"The best {kind} map is {_size(trial.error)} off on held-out samples"
+    if trial.over_baseline > 1.5 * trial.error and trial.over_baseline > 1e-4:
+        reason += f", which is {_size(trial.over_baseline)} of the error of {trial.baseline}"
     if found.is_linear is False:
-        return "The map is not linear, or u is mostly noise.", (
-            f"{reason}. The rank, the guard's answers and the suggested forcings still hold, since "
-            "they describe the inputs. The fitted matrix is only an approximation: it is not a "
-            "Green's function, and a high trust does not promise a small error."
+        return "The map is not linear, or the data is noisy.", (
+            f"{reason}. So it has no Green's function, and an input may be answered badly although "
+            "it lies in the span of the others."
         )
     if found.is_linear is None:
-        return "These samples cannot show that the map is linear.", (
-            f"{reason}, which lie outside the span of the others. Either it is not linear, or the "
-            "samples are too few."
+        return (
+            "These samples cannot show that the map is linear.",
+            f"{reason}. {found.linearity.doubt}",
         )
-    has_offset = trial.affine and OPEN_OFFSET not in found.warnings
-    limit = ", up to noise or a small nonlinearity" if NOT_LINEAR in found.warnings else ""
-    return (
-        f"The map is linear on these inputs{', plus an offset' * has_offset}{limit}.",
-        f"{reason}.",
+    reason += "."
+    if found.lone:
+        reason += (
+            f" That leaves out {_counted(found.lone, 'sample')} with a direction that no other has, "
+            "along which nothing tests it."
+        )
+    offset = ", plus an offset" if trial.affine and OPEN_OFFSET not in found.warnings else ""
+    if trial.over_baseline > PLAINLY_NOT_LINEAR:
+        return f"A linear map fits{offset}, up to what looks like noise.", reason
+    if NOT_LINEAR in found.warnings:
+        return f"A linear map fits{offset}, up to noise or a small nonlinearity.", reason
+    return f"The map is linear on these inputs{offset}.", reason
+
+
+def determinacy(found: Findings) -> Answer | None:
+    """A map can be linear, fit perfectly, and still be mostly unknown."""
+    open_columns, columns = found.undetermined.sum(), len(found.undetermined)
+    if not (found.is_linear and open_columns):
+        return None
+    return f"The data leaves {open_columns:,} of the map's {columns:,} columns undetermined.", (
+        f"Its inputs have {_counted(found.cover.rank, 'direction')}. The small error holds for "
+        "combinations of those, and says nothing of the response to a local source there."
     )
 
 
-def trust(found: Findings) -> tuple[str, str]:
-    if found.verdicts is None:
-        return "No queries were given.", "Add --query FILE to have your inputs judged."
-    names, rate = list(found.outside), found.verdicts.false_alarms
-    refused = [
-        names[i] for i in (-found.verdicts.novelty).argsort() if not found.verdicts.accepted[i]
-    ]
-    how = (
-        "The guard compares each with the data's inputs in direction, amplitude and offset, and "
-        f"refuses {percent(rate)} of inputs that are like them."
+def trust(found: Findings) -> Answer | None:
+    queries = found.queries
+    if queries is None:
+        return None
+    verdicts, count = queries.verdicts, len(queries.names)
+    rate = (
+        "On average, though with no guarantee, the guard refuses "
+        f"{percent(verdicts.false_alarms)} of inputs that are like the data's"
     )
-    how += f" The samples are too few for {FALSE_ALARMS:.0%}." if rate > FALSE_ALARMS else ""
-    if not refused:
-        return f"The guard accepts all {len(names):,} queries.", how
-    shown = ", ".join(map(repr, refused[:_NAMED])) + (", ..." if len(refused) > _NAMED else ".")
-    return f"Do not trust {len(refused):,} of {len(names):,} queries: {shown}", how
+    if verdicts.false_alarms > FALSE_ALARMS:
+        rate += f": {verdicts.calibrated_on} are too few for {FALSE_ALARMS:.0%}"
+    doubtful = [queries.names[n] for n in queries.order if queries.is_doubtful[n]]
+    if not doubtful:
+        every = "the query" if count == 1 else f"all {count:,} queries"
+        return f"The guard accepts {every}.", f"{rate}."
+    refused, reasons = ~verdicts.accepted, []
+    if refused.any():
+        reasons.append(f"The guard refuses {refused.sum():,} as unlike the data's inputs.")
+    if found.is_linear and (in_span := np.sum(refused & queries.covered)):
+        reasons.append(
+            f"The inputs span {in_span:,} of those, so the linear map can answer them, though a "
+            "network may not."
+        )
+    if passed := len(doubtful) - refused.sum():
+        reasons.append(f"It passes {passed:,} that the inputs do not span.")
+    shown = ", ".join(map(repr, doubtful[:_NAMED])) + (", ..." if len(doubtful) > _NAMED else ".")
+    head = f"Do not trust {len(doubtful):,} of {count:,} queries: {shown}"
+    return head, " ".join([*reasons, f"{rate}."])
+
+
+def next_step(found: Findings) -> Answer:
+    return _next_if_linear(found) if found.is_linear else _next_otherwise(found)
+
+
+def warnings(found: Findings) -> list[Answer]:
+    """An offset is spoken of only for a map that is known to have one."""
+    causes = [cause for cause in found.warnings if cause != OPEN_OFFSET or found.is_linear]
+    return [(cause, _ADVICE[cause]) for cause in causes]
 
 
 def operator(found: Findings) -> str:
-    size = len(found.undetermined)
-    if found.is_linear is False:
-        return "matrix only: the best affine approximation of a map that is not linear"
-    count = f"{found.undetermined.sum():,} of {size:,} columns undetermined"
+    if not found.is_linear:
+        return "matrix only: a least-squares fit to a map that is not known to be linear"
+    count = f"{found.undetermined.sum():,} of {len(found.undetermined):,} columns undetermined"
     if not found.has_kernel:
         return f"matrix only: {count}"
     scale = (
@@ -74,3 +120,58 @@ def operator(found: Findings) -> str:
         else "no local source"
     )
     return f"Green's function: {count}; the forcings resolve {scale}"
+
+
+def _next_if_linear(found: Findings) -> Answer:
+    suggestions = found.suggestions
+    count, needed = len(suggestions.rows), suggestions.for_queries
+    inputs = _counted(count, "suggested input")
+    if not count:
+        return "The data is enough.", "No direction is missing: it spans every input on this grid."
+    if found.queries and not needed:
+        return "The data is enough for a linear map to answer these queries.", (
+            f"For other inputs, the {inputs} would add the smoothest directions that it lacks."
+        )
+    if not needed:
+        return f"Measure the {inputs} next.", "They are the smoothest that the data lacks."
+    if suggestions.still_lacking:
+        return f"Measure the {inputs} next.", (
+            "They add most of what the queries need. For all of it, give "
+            f"--suggest {needed + suggestions.still_lacking}."
+        )
+    if needed == count:
+        return f"Measure the {inputs} next.", "The data will then span every query."
+    first = "first" if needed == 1 else f"first {needed}"
+    return f"Measure the {first} of the {inputs} next.", (
+        "The data will then span every query. The others are the smoothest that it still lacks."
+    )
+
+
+def _next_otherwise(found: Findings) -> Answer:
+    count, chosen = len(found.suggestions.rows), found.suggestions.for_queries
+    inputs = _counted(count, "suggested input")
+    test = ""
+    if found.is_linear is None:
+        test = " To test superposition, also measure the averages of a few pairs of unlike inputs."
+    if found.queries and not chosen:
+        return "As far as inputs can show, the data is enough for these queries.", (
+            f"To reach further, the {inputs} are your own, moved beyond their usual range.{test}"
+        )
+    if chosen == count:
+        source = "They are the doubtful queries that add most."
+    elif chosen:
+        source = (
+            f"They start with {_counted(chosen, 'doubtful query', 'doubtful queries')}. The others "
+            "are your own inputs, moved beyond their usual range."
+        )
+    else:
+        source = "They are your own inputs, moved beyond their usual range."
+    return f"Measure the {inputs} next.", source + test
+
+
+def _size(error: float) -> str:
+    return percent(error) if 1e-4 < error < 1e3 else f"{error:.0e}"
+
+
+def _counted(count: int, one: str, several: str = "") -> str:
+    return f"1 {one}" if count == 1 else f"{count:,} {several or one + 's'}"

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from spanbench.audit.findings import Findings, relative_error
+from spanbench.audit.findings import Findings
+from spanbench.audit.trial import relative_error
 from spanbench.core.predictors import Predictor
 
 

@@ -9,6 +9,7 @@ from spanbench.span.coverage import Coverage
 NOT_LINEAR = "not linear, or noisy"
 TOO_FEW = "too few samples"
 NO_SIGNAL = "no better than the mean"
+STANDING_STILL = "no better than not moving"
 OPEN_OFFSET = "offset not determined"
 
 # A relative error below this raises no warning: it is what solvers and short decimals leave.
@@ -19,6 +20,7 @@ MAX_OUTSIDE = 0.01
 UNSEEN_GAIN = 3.0
 # A cause is named if it accounts for this fraction of the held-out error's norm.
 MIN_SHARE = 0.25
+_DECOYS = 6
 
 
 def needs_offset(linear: Map, affine: Map, f: np.ndarray, u: np.ndarray, precision: float) -> bool:
@@ -56,12 +58,17 @@ def error_shares(
     return float(errors[inside].sum() / total), float(errors[~inside].sum() / total)
 
 
-def warnings_for(error: float, shares: tuple[float, float], rounding: float) -> list[str]:
-    """`error` and `rounding` are over the error of predicting the mean."""
+def warnings_for(
+    over_mean: float, over_not_moving: float, shares: tuple[float, float], rounding: float
+) -> list[str]:
+    """The error comes over that of each baseline, and `rounding` over that of the better one."""
+    error = max(over_mean, over_not_moving)
     least = max(TOLERANCE, 10 * rounding, MIN_SHARE * error)
     causes = zip((NOT_LINEAR, TOO_FEW), shares, strict=True)
     found = [cause for cause, share in causes if error * np.sqrt(share) > least]
-    return found + [NO_SIGNAL] * bool(error > 0.9)
+    if error > 0.9:
+        found.append(NO_SIGNAL if over_mean > 0.9 else STANDING_STILL)
+    return found
 
 
 def is_offset_open(fitted: Map, mean: np.ndarray, miss: float) -> bool:
@@ -78,11 +85,47 @@ def is_offset_open(fitted: Map, mean: np.ndarray, miss: float) -> bool:
     return bool(miss * distance + gain * unseen > 0.1 * np.linalg.norm(fitted.offset))
 
 
-def looks_like_noise(fitted: Map, held: Dataset) -> bool:
-    """Noise in u differs from point to point, where u, and the effect of a nonlinearity, do not."""
+def smooth_share_of_noise(fitted: Map, held: Dataset) -> float | None:
+    """If the misses look like noise, the share of their energy that is smooth; otherwise None.
+
+    Noise in u differs from point to point, where u, and the effect of a nonlinearity, do not.
+    """
 
     def smoothness(rows: np.ndarray) -> float:
         values = (rows - rows.mean(axis=0)).reshape(len(rows), -1, held.channels[1])
         return float(np.sum(values[:, 1:] * values[:, :-1]) / (np.sum(values**2) or 1))
 
-    return smoothness(fitted(held.f) - held.u) < 0.3 and smoothness(held.u) > 0.7
+    share, by_chance = smoothness(fitted(held.f) - held.u), 3 / np.sqrt(held.u.size)
+    return max(share - by_chance, 0.0) if share < 0.3 and smoothness(held.u) > 0.7 else None
+
+
+def decoy_error(f: np.ndarray, basis: np.ndarray, rest: np.ndarray, chosen: np.ndarray) -> float:
+    """How badly a linear fit does on quadratic functions of these inputs, over their spread.
+
+    If it does well, then passing the same test says nothing for u. It is fitted to the samples
+    `rest`, whose principal directions are `basis`, and is allowed its best number of those.
+    """
+    coordinates, rng = f @ basis.T, np.random.default_rng(0)
+    shadows = coordinates @ rng.normal(size=(len(basis), 2 * _DECOYS))
+    shadows -= shadows.mean(axis=0)
+    decoys = shadows[:, :_DECOYS] * shadows[:, _DECOYS:]
+    decoys -= decoys[rest].mean(axis=0)
+    train, held = coordinates[rest], coordinates[chosen]
+    slopes = decoys[rest].T @ train / np.einsum("ij,ij->j", train, train)
+    misses = np.zeros(len(basis))
+    for slope, truth in zip(slopes, decoys[chosen].T, strict=True):
+        misses += np.mean((np.cumsum(held * slope, axis=1) - truth[:, None]) ** 2, axis=0)
+    spread = np.mean(decoys**2, axis=0).sum()
+    return float(np.sqrt(misses.min(initial=spread) / (spread or 1)))
+
+
+def lone_samples(f: np.ndarray, cover: Coverage) -> np.ndarray:
+    """Flags those that alone have some direction, among others that share theirs.
+
+    The suggestions of an earlier audit are such. Holding one out would test nothing, since no
+    map could predict it.
+    """
+    shares = np.sum((f @ cover.basis.T / cover.spectrum[: cover.rank]) ** 2, axis=1)
+    is_lone = shares > 0.99
+    others = shares[~is_lone]
+    return is_lone if len(others) >= 5 and np.median(others) < 0.5 else np.zeros(len(f), bool)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import CenteredNorm, LogNorm
+from matplotlib.colors import CenteredNorm, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -14,47 +14,45 @@ from spanbench.core.grids import Grid
 from spanbench.display.style import COLOURS, ERROR_MAP, MATRIX_MAP, new_figure
 
 _MAX_DRAWN = 25_000_000  # values of a whole matrix
+_DRAWN_INPUTS = 4
+_DRAWN_CHANNELS = 3
 
 
-def overview(found: Findings) -> Figure:
-    """The spectrum, the Green's function and the offset."""
-    figure = new_figure(9.0, 2.8)
-    left, middle, right = figure.subplots(1, 3, width_ratios=[1, 1.15, 1])
-    _spectrum(left, found)
-    held, sizes = found.trial.held_out, [len(unit) for unit in found.units]
-    if _is_2d(found.x_f) or _is_2d(found.x_u) or sizes[0] * sizes[1] > _MAX_DRAWN:
-        _green_slice(middle, found)
+def evidence(found: Findings) -> dict[str, Figure]:
+    """By what each shows: the spectrum, and for a linear map its Green's function and offset."""
+    figures = {"The spectrum of the inputs": new_figure(3.2, 2.7)}
+    _spectrum(figures["The spectrum of the inputs"].subplots(), found)
+    if not found.is_linear:
+        return figures
+    figure = figures["The fitted map"] = new_figure(3.2, 2.7)
+    is_line = found.form_f.grid.dimension == found.form_u.grid.dimension == 1
+    if is_line and found.form_f.size * found.form_u.size <= _MAX_DRAWN:
+        _green(figure.subplots(), found)
     else:
-        _green(middle, found)
-    _field(right, found.x_u, found.fitted.offset, "x", held.channels[1])
-    title = "Offset: u for f = 0" if found.trial.affine else "Offset: none found"
-    right.set_title("Offset: not determined" if OPEN_OFFSET in found.warnings else title)
-    return figure
+        _green_slice(figure.subplots(), found)
+    if found.trial.affine and OPEN_OFFSET not in found.warnings:
+        figure = figures["The offset"] = new_figure(3.2, 2.7)
+        offset = found.fitted.offset * found.units[1]
+        _channels(figure, found.form_u.grid, offset, "Offset: u for f = 0")
+    return figures
 
 
-def suggestions(found: Findings) -> Figure:
-    figure = new_figure(9.0, 1.9)
-    panels = figure.subplots(1, len(found.suggested), squeeze=False)[0]
-    for number, (axes, forcing) in enumerate(zip(panels, found.suggested, strict=True), start=1):
-        _field(axes, found.x_f, forcing, "y", found.cover.channels)
-        axes.set_title(f"Forcing {number}")
-    return figure
+def suggestions(found: Findings) -> list[Figure]:
+    """A figure each, so that a narrow page can stack them."""
+    figures, panels = [], min(found.form_f.channels, _DRAWN_CHANNELS)
+    for number, row in enumerate(found.suggestions.rows[:_DRAWN_INPUTS], start=1):
+        figures.append(new_figure(2.6, 0.5 + 1.4 * panels))
+        _channels(figures[-1], found.form_f.grid, row, f"Input {number}")
+    return figures
 
 
-def cross_matrix(errors: np.ndarray) -> Figure:
-    figure = new_figure(4.0, 3.2)
-    axes = figure.subplots()
-    shown, n = np.maximum(errors, np.finfo(float).eps), len(errors)
-    norm = LogNorm(min(np.nanmin(shown), 0.1), max(np.nanmax(shown), 1.0))
-    image = axes.imshow(shown, cmap=ERROR_MAP, norm=norm, extent=(0.5, n + 0.5, n + 0.5, 0.5))
-    figure.colorbar(image, label="held-out error")
-    axes.set(xlabel="tested on file", ylabel="fitted to file")
-    axes.locator_params(integer=True)
-    return figure
-
-
-def _is_2d(x: np.ndarray | None) -> bool:
-    return x is not None and x.ndim == 2
+def _channels(figure: Figure, grid: Grid, row: np.ndarray, title: str) -> None:
+    """A panel for each of the first few, since their units may differ."""
+    values = row.reshape(grid.size, -1).T
+    panels = figure.subplots(min(len(values), _DRAWN_CHANNELS), squeeze=False)[:, 0]
+    for channel, axes in enumerate(panels):
+        _field(axes, grid, values[channel])
+        axes.set_title(title if len(values) == 1 else f"{title}, channel {channel}")
 
 
 def _spectrum(axes: Axes, found: Findings) -> None:
@@ -64,16 +62,15 @@ def _spectrum(axes: Axes, found: Findings) -> None:
     axes.semilogy(index[:rank], shown[:rank], ".", label=f"rank {rank}")
     axes.semilogy(index[rank:], shown[rank:], ".", color=COLOURS[-1])
     axes.axhline(found.cover.threshold, color=COLOURS[1], linestyle="--", label="threshold")
-    axes.set(title="Spectrum of the forcings", xlabel="index", ylabel="singular value")
+    axes.set(title="Spectrum of the inputs", xlabel="index", ylabel="singular value")
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     axes.legend()
 
 
 def _operator(found: Findings) -> tuple[np.ndarray, str]:
-    """What multiplies the map's responses, and the name of the product."""
-    if found.has_kernel:
-        return found.fitted.duals / found.areas, "Green's function"
-    return found.fitted.duals, "Matrix" if found.is_linear is not False else "Best affine map"
+    """What multiplies the responses of u's first channel, in the file's units, and its name."""
+    duals = found.fitted.duals * (found.units[1][0] / found.units[0])
+    return (duals / found.areas, "Green's function") if found.has_kernel else (duals, "Matrix")
 
 
 def _sorted_axis(x: np.ndarray | None, n: int) -> tuple[np.ndarray, np.ndarray]:
@@ -88,14 +85,15 @@ def _edges(nodes: np.ndarray) -> np.ndarray:
 
 
 def _flags(found: Findings) -> np.ndarray:
-    """Of the first channel. For a map that is not linear, no column means anything by itself."""
-    return found.undetermined[:: found.cover.channels] & (found.is_linear is not False)
+    """Of the first channel."""
+    return found.undetermined[:: found.cover.channels]
 
 
 def _green(axes: Axes, found: Findings) -> None:
     (duals, title), (in_f, in_u) = _operator(found), found.trial.held_out.channels
     values, flags = found.fitted.responses[:, ::in_u].T @ duals[:, ::in_f], _flags(found)
-    title += ", first channels" * (in_f * in_u > 1)
+    if in_f * in_u > 1:
+        title += ", first channels"
     x, rows = _sorted_axis(found.x_u, values.shape[0])
     y, columns = _sorted_axis(found.x_f, values.shape[1])
     edges = _edges(y)
@@ -118,9 +116,10 @@ def _green_slice(axes: Axes, found: Findings) -> None:
     (duals, title), (in_f, in_u) = _operator(found), found.trial.held_out.channels
     row = int(np.linalg.norm(found.fitted.responses[:, ::in_u], axis=0).argmax())
     values, flags = (found.fitted.responses[:, row * in_u] @ duals)[::in_f], _flags(found)
-    _field(axes, found.x_f, values, "y")
-    if flags.any() and len(flags) <= 5000:
-        points = found.cover.x if _is_2d(found.x_f) else _on_curve(found.x_f, values)
+    grid = found.form_f.grid
+    _field(axes, grid, values)
+    if flags.any() and len(flags) <= 5000 and grid.dimension < 3:
+        points = found.cover.x if grid.dimension == 2 else _on_curve(found.x_f, values)
         size = min(4.0, 60 / np.sqrt(len(points)))
         axes.plot(*points[flags].T, "x", color="0.2", ms=size, mew=0.4)
     where = (
@@ -128,32 +127,39 @@ def _green_slice(axes: Axes, found: Findings) -> None:
         if found.x_u is None
         else ", ".join(f"{c:.3g}" for c in np.ravel(found.x_u[row]))
     )
-    axes.set_title(f"{title} at x = ({where})")
+    axes.set_title(f"{title}, for u at ({where})")
 
 
 def _on_curve(x: np.ndarray | None, values: np.ndarray) -> np.ndarray:
     return np.column_stack([np.arange(len(values)) if x is None else x, values])
 
 
-def _field(
-    axes: Axes, x: np.ndarray | None, values: np.ndarray, name: str, channels: int = 1
-) -> None:
-    """In 1D a line for each channel, and in 2D the strongest channel."""
-    values = values.reshape(-1, channels)
-    if x is None or x.ndim == 1:
-        points, order = _sorted_axis(x, len(values))
-        axes.plot(points, values[order])
-        axes.set_xlabel("index" if x is None else name)
+def _field(axes: Axes, grid: Grid, values: np.ndarray) -> None:
+    """One channel: a line, a picture, or in 3D the picture of a slice through its middle."""
+    if grid.dimension == 1:
+        points, order = _sorted_axis(None if grid.is_unknown else grid.points, grid.size)
+        axes.plot(points, values[order], marker="o" if grid.size < 10 else None)
+        axes.set_xlabel("index" if grid.is_unknown else "x")
+        if grid.size == 1:
+            axes.set_xticks(points)
         return
-    values = values[:, np.linalg.norm(values, axis=0).argmax()]
-    norm, grid = CenteredNorm(halfrange=np.abs(values).max() or 1.0), Grid(x).axes
-    if grid and all((np.diff(axis) > 0).all() for axis in grid):
-        field = values.reshape(len(grid[0]), -1).T
-        image: Any = axes.pcolorfast(*map(_edges, grid), field, cmap=MATRIX_MAP, norm=norm)
-    else:
-        size = min(120.0, 2e4 / len(x))
-        image = axes.scatter(
-            x[:, 0], x[:, 1], size, values, marker="s", cmap=MATRIX_MAP, norm=norm, lw=0
+    x, label = grid.points, "x"
+    if grid.dimension == 3:
+        heights = np.sort(x[:, 2])
+        middle = heights[len(x) // 2]
+        distances = np.abs(x[:, 2] - middle)
+        is_near = distances <= (0 if grid.axes else np.quantile(distances, 0.2))
+        x, values, label = x[is_near, :2], values[is_near], f"x, at z = {middle:.3g}"
+    colours: dict[str, Any] = {"cmap": ERROR_MAP, "norm": Normalize()}
+    if values.min() < 0 < values.max():
+        colours = {"cmap": MATRIX_MAP, "norm": CenteredNorm(halfrange=np.abs(values).max())}
+    nodes = Grid(x).axes
+    if nodes and all((np.diff(axis) > 0).all() for axis in nodes):
+        image: Any = axes.pcolorfast(
+            *map(_edges, nodes), values.reshape(len(nodes[0]), -1).T, **colours
         )
+    else:
+        size = min(60.0, 1e4 / len(x))
+        image = axes.scatter(x[:, 0], x[:, 1], size, values, marker="s", lw=0, **colours)
     axes.figure.colorbar(image, ax=axes)
-    axes.set(xlabel=f"${name}_1$", ylabel=f"${name}_2$")
+    axes.set(xlabel=label, ylabel="y")

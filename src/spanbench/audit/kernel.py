@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from spanbench.audit.places import wrapped
 from spanbench.core.grids import Grid
 from spanbench.core.least_squares import Map
 from spanbench.span.coverage import Coverage
@@ -16,21 +17,21 @@ MAX_UNSETTLED = 0.05
 _SOURCE_VALUES = 2**22  # on a large grid only some sources are tried, and their neighbours follow
 
 
-def undetermined(determined: Coverage, fitted: Map, *, located: bool) -> np.ndarray:
+def undetermined(determined: Coverage, fitted: Map, grid: Grid) -> np.ndarray:
     """A flag for each column. Without coordinates, a source is a single point."""
     from scipy.spatial import KDTree
 
     size, channels = determined.basis.shape[1], determined.channels
     unseen = 1 - np.einsum("ij,ij->j", determined.basis, determined.basis) > MAX_UNSEEN
-    if not located or not unseen.any():
+    if not grid.is_located or not unseen.any():
         return unseen
     tried = _spread_out(determined, _SOURCE_VALUES // (size * channels))
-    flags = _unseen_share(determined, tried, SOURCE_WIDTH) > MAX_UNSEEN
+    flags = _unseen_share(determined, grid, tried, SOURCE_WIDTH) > MAX_UNSEEN
     flags = flags[KDTree(determined.x[tried]).query(determined.x)[1]].ravel()
     return flags | (unseen & _is_unsettled(determined, fitted))
 
 
-def finest_scale(determined: Coverage) -> float | None:
+def finest_scale(determined: Coverage, grid: Grid) -> float | None:
     """The standard deviation of the narrowest source that is resolved at most places, in x's units.
 
     None if not even a quarter of the domain is. It is never less than the grid allows.
@@ -38,7 +39,7 @@ def finest_scale(determined: Coverage) -> float | None:
     x, tried, found = determined.x, _spread_out(determined, 15), None
     spacing = len(x) ** (-1 / x.shape[1])
     for width in 0.25 * 0.8 ** np.arange(1 + np.log(2 * spacing) / np.log(0.8)).clip(0):
-        if np.median(_unseen_share(determined, tried, width)) > MAX_UNSEEN:
+        if np.median(_unseen_share(determined, grid, tried, width)) > MAX_UNSEEN:
             break
         found = float(width * _extent(x))
     return found
@@ -52,13 +53,12 @@ def _spread_out(cover: Coverage, most: int) -> np.ndarray:
     return np.random.default_rng(0).permutation(len(cover.x))[: max(most, 15)]
 
 
-def _unseen_share(cover: Coverage, points: np.ndarray, width: float) -> np.ndarray:
+def _unseen_share(cover: Coverage, grid: Grid, points: np.ndarray, width: float) -> np.ndarray:
     """(points, channels): of a Gaussian source's energy."""
     from scipy.spatial.distance import cdist
 
-    bumps = np.exp(
-        -cdist(cover.x[points], cover.x, "sqeuclidean") / (2 * (width * _extent(cover.x)) ** 2)
-    )
+    x = wrapped(cover.x, grid)
+    bumps = np.exp(-cdist(x[points], x, "sqeuclidean") / (2 * (width * _extent(cover.x)) ** 2))
     return cover.outside(np.kron(bumps, np.eye(cover.channels))).reshape(len(points), -1)
 
 

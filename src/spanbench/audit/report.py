@@ -1,103 +1,96 @@
-"""What an audit prints and writes. Audits come as a mapping from file name to findings."""
+"""The files that an audit writes. Audits come as a mapping from file name to findings."""
 
 import csv
 import io
-from base64 import b64encode
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from spanbench import __version__
-from spanbench.audit import answers, figures
+from spanbench.audit import downloads
 from spanbench.audit.cross import cross_errors
 from spanbench.audit.findings import Findings
+from spanbench.audit.page import audit_page
+from spanbench.core.outputs import all_or_nothing
 from spanbench.core.storage import write_arrays, write_json, write_text
-from spanbench.display.page import data_uri, render
-from spanbench.display.style import png
 
-OUTPUTS = ("audit.json", "green.npz", "cross.csv", "report.html", "suggested.csv")
 CROSS_HEADER = "fitted to \\ tested on"
-PRINTED_QUERIES = 5
-LISTED_QUERIES = 200
 MAX_MATRIX = 25_000_000  # values; a larger one is stored as two factors
 
 
-def summary(name: str, found: Findings) -> str:
-    n_u, n_f = map(len, found.units[::-1])
-    cover, trial = found.cover, found.trial
-    floor = f"noise of {cover.noise:.1e}" if cover.noise else "rounding"
-    kind = f"affine; {trial.linear_error:.1e} if linear" if trial.affine else "linear"
-    lines = [" ".join(answers.linearity(found))]
-    if found.verdicts:
-        lines.append(" ".join(answers.trust(found)))
-    for query in _worst(found, PRINTED_QUERIES):
-        verdict = "accepted" if query["accepted"] else "refused"
-        lines.append(
-            f"query {query['name']!r}: {verdict}, novelty {query['novelty']:.3g}; "
-            f"trust {query['trust']:.4f} (direction only)"
-        )
-    if len(found.outside) > PRINTED_QUERIES:
-        lines.append(f"{len(found.outside) - PRINTED_QUERIES:,} more queries are in audit.json")
-    lines += [f"warning: {cause}. {answers.ADVICE[cause]}" for cause in found.warnings]
-    lines += [
-        *found.read,
-        f"rank {cover.rank} of {n_f} (threshold {cover.threshold:.1e}, above {floor})",
-        f"held-out error {trial.error:.1e} ({kind}), on {trial.which}",
-        answers.operator(found),
-    ]
-    head = f"{name}: {found.count:,} samples, f on {n_f} points, u on {n_u}"
-    if trial.held_out.channels != (1, 1):
-        head = f"{name}: {found.count:,} samples, with {n_f} input values and {n_u} output values"
-    return "\n  ".join([head, *lines])
+def output_names(files: int) -> tuple[str, ...]:
+    """All that an audit of so many files may write."""
+    points = map(_points_name, range(1, files + 1))
+    return ("audit.json", "green.npz", "cross.csv", "suggested.csv", *points, "report.html")
 
 
 def write_audit(audits: dict[str, Findings], out: Path) -> list[Path]:
-    """Write the outputs, and return their paths."""
-    records = [_record(name, found) for name, found in audits.items()]
+    """Write all the outputs or none, and return the paths of those that hold anything."""
     cross = cross_errors(list(audits.values())) if len(audits) > 1 else None
-    page = _page(audits, records, cross)
-    json_path, green_path, cross_path, page_path, next_path = (out / name for name in OUTPUTS)
-    write_json(json_path, {"spanbench": __version__, "files": records})
-    write_arrays(green_path, _arrays(audits), {"files": list(audits)})
-    if cross is not None:
-        write_text(cross_path, _cross_csv(list(audits), cross))
-    elif cross_path.is_file() and cross_path.read_bytes().startswith(CROSS_HEADER.encode()):
-        cross_path.unlink()  # an earlier audit's, which would pass for this one's
-    write_text(page_path, page)
-    write_text(next_path, _suggested_csv(next(iter(audits.values()))))
-    return [json_path, green_path, *([] if cross is None else [cross_path]), next_path, page_path]
+    points = {
+        name: (_points_name(number), downloads.as_points(found))
+        for number, (name, found) in enumerate(audits.items(), start=1)
+        if len(found.suggestions.rows)
+    }
+    texts = {} if cross is None else {"cross.csv": _cross_csv(list(audits), cross)}
+    texts["suggested.csv"] = downloads.as_rows(next(iter(audits.values())))
+    texts |= dict(points.values()) | {"report.html": audit_page(audits, cross, points)}
+    records = [_record(name, found) for name, found in audits.items()]
+    with all_or_nothing(out, stale=_earlier_outputs(out)) as draft:
+        write_json(draft / "audit.json", {"spanbench": __version__, "files": records})
+        write_arrays(draft / "green.npz", _arrays(audits), {"files": list(audits)})
+        for name, text in texts.items():
+            write_text(draft / name, text)
+    return [out / name for name in ("audit.json", "green.npz", *filter(texts.get, texts))]
 
 
-def _queries(found: Findings) -> list[dict[str, Any]]:
-    if found.verdicts is None:
-        return []
-    judged = zip(
-        found.verdicts.accepted.tolist(), found.verdicts.novelty.clip(max=1e300), strict=True
-    )
+def _points_name(number: int) -> str:
+    return "suggested_points.csv" if number == 1 else f"suggested_points_{number}.csv"
+
+
+def _earlier_outputs(out: Path) -> list[str]:
+    """Those that not every audit writes. A user's own file of such a name starts otherwise."""
+    starts = {out / "cross.csv": CROSS_HEADER}
+    for pattern in (
+        "suggested_points.csv",
+        "suggested_points_[0-9].csv",
+        "suggested_points_[0-9][0-9].csv",
+    ):
+        starts |= dict.fromkeys(out.glob(pattern), "sample,x,")
     return [
-        {
-            "name": name,
-            "accepted": accepted,
-            "novelty": novelty,
-            "trust": 1 - outside,
-            "outside": outside,
-        }
-        for (name, outside), (accepted, novelty) in zip(found.outside.items(), judged, strict=True)
+        path.name
+        for path, start in starts.items()
+        if path.is_file() and path.read_bytes().startswith(start.encode())
     ]
 
 
-def _worst(found: Findings, count: int) -> list[dict[str, Any]]:
-    return sorted(_queries(found), key=lambda query: -query["novelty"])[:count]
+def _queries(found: Findings) -> list[dict[str, Any]]:
+    queries = found.queries
+    if queries is None:
+        return []
+    accepted = queries.verdicts.accepted.tolist()
+    return [
+        {
+            "name": name,
+            "accepted": accepted[number],
+            "covered": bool(queries.covered[number]),
+            "reason": queries.reason(number),
+            "novelty": min(queries.verdicts.novelty[number], 1e300),
+            "trust": 1 - queries.outside[number],
+            "outside": queries.outside[number],
+        }
+        for number, name in enumerate(queries.names)
+    ]
 
 
 def _record(name: str, found: Findings) -> dict[str, Any]:
-    n_u, n_f = map(len, found.units[::-1])
+    verdicts = found.queries.verdicts if found.queries else None
     return {
         "name": name,
         "samples": found.count,
-        "points_f": n_f,
-        "points_u": n_u,
+        "points_f": found.form_f.size,
+        "points_u": found.form_u.size,
         "rank": found.cover.rank,
         "threshold": found.cover.threshold,
         "noise": found.cover.noise,
@@ -110,13 +103,16 @@ def _record(name: str, found: Findings) -> dict[str, Any]:
         "affine": found.trial.affine,
         "undetermined_columns": int(found.undetermined.sum()),
         "error_over_mean": found.trial.over_mean,
+        "error_over_not_moving": found.trial.over_not_moving,
         "linear": found.is_linear,
         "finest_scale": found.finest,
         "channels": found.trial.held_out.channels,
         "read": found.read,
-        "false_alarms": found.verdicts and found.verdicts.false_alarms,
-        "novelty_threshold": found.verdicts and min(found.verdicts.threshold, 1e300),
+        "false_alarms": verdicts and verdicts.false_alarms,
+        "novelty_threshold": verdicts and min(verdicts.threshold, 1e300),
         "warnings": found.warnings,
+        "notes": verdicts.notes if verdicts else [],
+        "suggested_for_queries": found.suggestions.for_queries,
         "queries": _queries(found),
         "spectrum": found.cover.spectrum.tolist(),
     }
@@ -149,16 +145,8 @@ def _arrays_of(found: Findings) -> dict[str, np.ndarray | None]:
         "weights": found.areas,
         "basis": fitted.basis,
         "undetermined": found.undetermined,
-        "suggested": found.suggested * unit_f,
+        "suggested": found.suggestions.rows,
     }
-
-
-def _suggested_csv(found: Findings) -> str:
-    """A row for each forcing, scaled to the spread of the data's."""
-    size = np.linalg.norm(found.fitted.spreads)
-    return "".join(
-        ",".join(f"{v:.8g}" for v in row) + "\n" for row in size * found.suggested * found.units[0]
-    )
 
 
 def _cross_csv(names: list[str], errors: np.ndarray) -> str:
@@ -170,32 +158,3 @@ def _cross_csv(names: list[str], errors: np.ndarray) -> str:
     for label, row in zip(labels, errors, strict=True):
         writer.writerow([label, *("" if np.isnan(error) else f"{error:.6e}" for error in row)])
     return text.getvalue()
-
-
-def _page(
-    audits: dict[str, Findings], records: list[dict[str, Any]], cross: np.ndarray | None
-) -> str:
-    files = [
-        {
-            **record,
-            "linearity": answers.linearity(found),
-            "trust": answers.trust(found),
-            "operator": answers.operator(found),
-            "has_kernel": found.has_kernel,
-            "download": b64encode(_suggested_csv(found).encode()).decode(),
-            "worst_queries": _worst(found, LISTED_QUERIES),
-            "overview": data_uri(png(figures.overview(found))),
-            "suggestions": data_uri(png(figures.suggestions(found)))
-            if len(found.suggested)
-            else None,
-        }
-        for record, found in zip(records, audits.values(), strict=True)
-    ]
-    return render(
-        Path(__file__).with_name("templates") / "audit.html",
-        files=files,
-        advice=answers.ADVICE,
-        version=__version__,
-        cross=None if cross is None else cross.tolist(),
-        cross_figure=None if cross is None else data_uri(png(figures.cross_matrix(cross))),
-    )

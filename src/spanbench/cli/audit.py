@@ -1,17 +1,12 @@
 """`spanbench audit`."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Literal, cast
+from typing import Annotated, Any
 
 import typer
 
+from spanbench.cli import reading
 from spanbench.core.errors import InputError
-
-
-class Samples(StrEnum):
-    rows = "rows"
-    columns = "columns"
 
 
 def audit(
@@ -19,57 +14,63 @@ def audit(
     data: Annotated[
         list[Path] | None, typer.Argument(help="Files of pairs: .npz, .mat, HDF5, .nc, .pt or CSV.")
     ] = None,
-    f: Annotated[
-        str, typer.Option(metavar="KEY", help="The inputs' array or column; without DATA, a file.")
-    ] = "f",
-    u: Annotated[str, typer.Option(metavar="KEY", help="The same for the outputs.")] = "u",
-    trajectories: Annotated[
-        str | None, typer.Option(metavar="KEY", help="Pair each state of this array with the next.")
-    ] = None,
-    axes: Annotated[
-        str | None, typer.Option(help="In the file's order, from: sample, time, x, y, channel.")
-    ] = None,
-    u_axes: Annotated[str | None, typer.Option(help="Those of u, if they differ.")] = None,
-    x_f: Annotated[
-        str | None, typer.Option(metavar="KEY", help="Coordinates of f; in 2D, KEY or KEY,KEY.")
-    ] = None,
-    x_u: Annotated[str | None, typer.Option(metavar="KEY", help="Coordinates of u.")] = None,
-    samples: Annotated[
-        Samples | None,
-        typer.Option(case_sensitive=False, help="The sample axis, if the shapes allow both."),
-    ] = None,
     query: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Inputs for the guard to judge.")
     ] = None,
+    suggest: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, max=1000, help="How many inputs to suggest. Default: 4."),
+    ] = None,
+    f: reading.F = "f",
+    u: reading.U = "u",
+    trajectories: reading.Trajectories = None,
+    axes: reading.Axes = None,
+    u_axes: reading.UAxes = None,
+    x_f: reading.XF = None,
+    x_u: reading.XU = None,
+    samples: reading.Samples = None,
+    periodic: reading.Periodic = False,
+    periodic_axes: reading.PeriodicAxes = None,
+    length: reading.Length = None,
+    first: reading.First = None,
+    stride: reading.Stride = None,
 ) -> None:
     """Say where a model trained on your data will fail, and what to measure next."""
     from spanbench.audit.findings import audit_pairs
-    from spanbench.audit.report import OUTPUTS, summary, write_audit
-    from spanbench.readers.keys import Keys
+    from spanbench.audit.report import output_names, write_audit
+    from spanbench.audit.summary import side_by_side, summary
     from spanbench.readers.pairs import read_pairs
     from spanbench.readers.queries import read_queries
     from spanbench.readers.sources import files_in, naming
 
-    axis = cast(Literal["rows", "columns"], samples.value) if samples else None
-    keys = Keys(f, u, x_f, x_u, axis, axes, u_axes, trajectories)
+    options: dict[str, Any] = {"f": f, "u": u, "trajectories": trajectories, "x_f": x_f, "x_u": x_u}
+    options |= {"axes": axes, "u_axes": u_axes, "samples": samples and samples.value}
+    options |= {"periodic": periodic_axes or periodic, "length": length}
+    options |= {"first": first, "stride": stride}
     if not data and not trajectories and (f, u) == ("f", "u"):
         raise InputError("give a file of pairs, or one file each as --f FILE --u FILE")
-    named = [trajectories] if trajectories else [f, u]
-    files = data or list(
-        dict.fromkeys(p for text in [*named, x_f, x_u] if text for p in files_in(text))
-    )
-    check_paths(files, out, OUTPUTS)
-    check_paths([query] if query else [], out, OUTPUTS)
+    keys = [trajectories, x_f, x_u] if trajectories else [f, u, x_f, x_u]
+    named = list(dict.fromkeys(path for key in keys if key for path in files_in(key)))
+    outputs = output_names(len(data or [None]))
+    check_paths(data or named, out, outputs)
+    check_paths([path for path in named if path.is_file()], out, outputs)
+    check_paths(files_in(str(query)) if query else [], out, outputs)
     audits = {}
     holders: list[Path | None] = [*data] if data else [None]
-    for path, name in zip(holders, _names(data or files[:1]), strict=True):
-        pairs = read_pairs(path, **vars(keys))
-        asked = read_queries(query, pairs, **vars(keys)) if query else None
-        queries = dict(zip(asked.names, asked.rows, strict=True)) if asked else None
-        with naming(path or files[0]):
-            audits[name] = audit_pairs(pairs, queries, keep_trial=len(data or []) > 1)
+    for path, name in zip(holders, _names(data or named[:1]), strict=True):
+        pairs = read_pairs(path, **options)
+        asked: dict[str, Any] = {}
+        if query:
+            queries = read_queries(query, pairs, **options)
+            pairs.meta["read"].append(queries.read)
+            asked = {"queries": dict(zip(queries.names, queries.rows, strict=True))}
+            asked["query_precision"] = queries.precision
+        with naming(path or named[0]):
+            audits[name] = audit_pairs(pairs, **asked, suggest=suggest, keep_trial=len(holders) > 1)
         del pairs  # before the next file is loaded
         typer.echo(summary(name, audits[name]))
+    if len(audits) > 1:
+        typer.echo(side_by_side(audits))
     typer.echo(f"wrote {', '.join(map(str, write_audit(audits, out)))}")
 
 

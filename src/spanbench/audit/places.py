@@ -1,0 +1,37 @@
+"""The inputs' span as a question about places: which are next to which, and which have no data."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from spanbench.core.datasets import Dataset
+from spanbench.core.grids import Grid
+from spanbench.span.coverage import Coverage
+
+
+def wrapped(points: np.ndarray, grid: Grid) -> np.ndarray:
+    """With each periodic axis bent into a circle, so that its two ends are neighbours."""
+    columns = []
+    for column, length, wraps in zip(points.T, grid.lengths, grid.periodic, strict=True):
+        if wraps:
+            radius = length / (2 * np.pi)
+            columns += [radius * np.cos(column / radius), radius * np.sin(column / radius)]
+        else:
+            columns.append(column)
+    return np.column_stack(columns)
+
+
+def masked(pairs: Dataset) -> np.ndarray:
+    """A flag for each value of f that no sample has, as on land in a field of the sea."""
+    flags = np.zeros(pairs.form_f.size, bool)
+    flags[pairs.meta.get("missing", [[]])[0]] = True
+    return flags
+
+
+def without_masked(cover: Coverage, pairs: Dataset) -> tuple[Coverage, np.ndarray | slice]:
+    """The same span on the points that have data, and which values of f those hold."""
+    has_data = ~masked(pairs).reshape(-1, cover.channels).all(axis=1)
+    if has_data.all():
+        return cover, slice(None)
+    kept = has_data.repeat(cover.channels)
+    return replace(cover, basis=cover.basis[:, kept], x=cover.x[has_data]), kept
