@@ -46,8 +46,8 @@ def linearity(found: Findings) -> Answer:
     reason += "."
     if found.lone:
         reason += (
-            f" That leaves out {_counted(found.lone, 'sample')} with a direction that no other has, "
-            "along which nothing tests it."
+            f" That leaves out {_counted(found.lone, 'sample')} with a direction that no other "
+            "has, along which nothing tests it."
         )
     offset = ", plus an offset" if trial.affine and OPEN_OFFSET not in found.warnings else ""
     if trial.over_baseline > PLAINLY_NOT_LINEAR:

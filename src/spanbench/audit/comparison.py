@@ -37,8 +37,8 @@ def best_file(audits: dict[str, Findings]) -> Answer:
     if not judged:
         return "No queries were given.", "Add --query FILE to see which file covers them better."
     caution = (
-        " Do not compare how many each guard refuses: each is set by its own file, and one from few "
-        "or widely spread samples refuses little."
+        " Do not compare how many each guard refuses: each is set by its own file, and one from "
+        "few or widely spread samples refuses little."
     )
     outside = {name: _outside(queries) for name, queries in judged.items()}
     tied = _nearly_least(outside, NEGLIGIBLE_MISS**2)

@@ -1,4 +1,4 @@
-"""Whether the map is linear. A good fit counts only if a map that is not would have fitted badly."""
+"""Whether the map is linear. A good fit counts only if a nonlinear map would have fitted badly."""
 
 from dataclasses import dataclass
 

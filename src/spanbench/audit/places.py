@@ -6,6 +6,7 @@ import numpy as np
 
 from spanbench.core.datasets import Dataset
 from spanbench.core.grids import Grid
+from spanbench.readers.pairs import missing_inputs
 from spanbench.span.coverage import Coverage
 
 
@@ -21,16 +22,9 @@ def wrapped(points: np.ndarray, grid: Grid) -> np.ndarray:
     return np.column_stack(columns)
 
 
-def masked(pairs: Dataset) -> np.ndarray:
-    """A flag for each value of f that no sample has, as on land in a field of the sea."""
-    flags = np.zeros(pairs.form_f.size, bool)
-    flags[pairs.meta.get("missing", [[]])[0]] = True
-    return flags
-
-
 def without_masked(cover: Coverage, pairs: Dataset) -> tuple[Coverage, np.ndarray | slice]:
     """The same span on the points that have data, and which values of f those hold."""
-    has_data = ~masked(pairs).reshape(-1, cover.channels).all(axis=1)
+    has_data = ~missing_inputs(pairs).reshape(-1, cover.channels).all(axis=1)
     if has_data.all():
         return cover, slice(None)
     kept = has_data.repeat(cover.channels)

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from spanbench.audit.diagnose import MAX_OUTSIDE
-from spanbench.audit.places import masked, without_masked, wrapped
+from spanbench.audit.places import without_masked, wrapped
 from spanbench.core.datasets import Dataset
 from spanbench.core.samples import triangle
+from spanbench.readers.pairs import missing_inputs
 from spanbench.span.coverage import Coverage
 from spanbench.stress.next_inputs import next_inputs
 
@@ -39,7 +40,7 @@ def directions_to_add(
     found = cover.suggest(count, wanted)
     rows = np.zeros((len(found), pairs.form_f.size))
     rows[:, kept] = found
-    rows[:, masked(pairs)] = 0
+    rows[:, missing_inputs(pairs)] = 0
     return Suggestions(rows, min(lacking, len(rows)), max(lacking - len(rows), 0))
 
 
@@ -48,11 +49,12 @@ def inputs_to_add(pairs: Dataset, count: int | None, doubtful: np.ndarray | None
     count, form, parts = count or USUAL_COUNT, pairs.form_f, []
     for_queries = 0 if doubtful is None else min(count, len(np.unique(doubtful, axis=0)))
     if for_queries:
-        parts.append(next_inputs(pairs, for_queries, pool=form.arrange(doubtful)))
+        chosen = next_inputs(pairs, for_queries, pool=form.arrange(doubtful))
+        parts.append(form.rows(chosen, for_queries))
     if for_queries < count:
-        parts.append(next_inputs(pairs, count - for_queries))
-    rows = np.vstack([form.rows(part, len(part)) for part in parts])
-    rows[:, masked(pairs)] = 0
+        parts.append(form.rows(next_inputs(pairs, count - for_queries), count - for_queries))
+    rows = np.vstack(parts)
+    rows[:, missing_inputs(pairs)] = 0
     return Suggestions(rows, for_queries)
 
 

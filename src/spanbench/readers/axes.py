@@ -71,7 +71,11 @@ def named(dims: Sequence[str], shape: Shape, leading: str) -> Roles | None:
     if "z" in roles and shape[roles.index("z")] == 1:
         dimension -= 1
     roles = [None if role in SPACE[dimension:] else role for role in roles]
-    spare = [role for role in SPACE if role not in roles]
+    is_short = [
+        1 < size <= MOST_CHANNELS for role, size in zip(roles, shape, strict=False) if not role
+    ]
+    # A short axis of an unknown name is more likely channels than a third direction.
+    spare = [role for role in (SPACE[:2] if any(is_short) else SPACE) if role not in roles]
     pairs = zip(roles, shape, strict=False)
     found = [role or ("" if size == 1 else spare.pop(0) if spare else "?") for role, size in pairs]
     return tuple(found) if leading in found and "x" in found and "?" not in found else None

@@ -44,12 +44,13 @@ def load_field(
     domain: Domain,
     *,
     in_time: bool = False,
-    as_complex: bool | None = None,
+    as_complex: bool = False,
     least_masked: int = 2,
 ) -> Field:
     """Unless it is `in_time`, an axis of time counts as more channels.
 
-    A point that is missing in `least_masked` states or more, and present in none, is masked.
+    `as_complex` gives even real values two parts. A point that is missing in `least_masked` states
+    or more, and present in none, is masked.
     """
     pieces = [_pieces(each, part, in_time) for each in reading.parts]
     shapes = [part.shape(piece.shape, piece.roles) for piece in _pieces(reading, part, in_time)]
@@ -66,7 +67,7 @@ def load_field(
 
     values = _joined([each.values for each in loaded], axis=-1)
     missing = _joined([each.missing for each in loaded], axis=-1)
-    has_two_parts = is_complex(values) if as_complex is None else as_complex
+    has_two_parts = as_complex or is_complex(values)
     if has_two_parts:
         values = np.stack([values.real, values.imag], axis=-1).reshape(*values.shape[:2], -1)
         missing = missing.repeat(2, axis=-1)

@@ -128,17 +128,16 @@ def _choices(
 
 
 def own_roles(archive: Archive, key: str, leading: str) -> Roles | None:
-    """By the file's names for the axes. Text along an axis labels samples or else channels."""
+    """By the file's names for the axes. Text along an axis names samples, or else channels."""
     array = find(archive, key)
     roles = axes.named(array.dims, array.shape, leading)
     if roles and len(space_of(roles)) == 1:
         return roles
-    spare = "channel" if roles else "sample"
-    dims = []
-    for name in array.dims:
-        labels = _along(archive, key, name)
-        is_text = labels is not None and archive[labels].fault is not None
-        dims.append(spare if is_text and not axes.is_known(name) else name)
+    dims, spare = list(array.dims), ["channel"] if roles else ["sample", "channel"]
+    for axis in sorted(range(len(dims)), key=lambda axis: -array.shape[axis]):
+        labels = _along(archive, key, dims[axis])
+        if spare and labels and archive[labels].fault and not axes.is_known(dims[axis]):
+            dims[axis] = spare.pop(0)
     return axes.named(dims, array.shape, leading)
 
 

@@ -35,8 +35,8 @@ def read_pairs(path: Path | None, **options: Any) -> Dataset:
                 f"{name} is {key!r}: from {values.min():.4g} to {values.max():.4g}"
             )
     f, u = fields[0], fields[-1]
-    data.meta.update(dtype=f.type_name, precision_u=u.precision, whole_grid=found[0].grid)
-    data.meta.update(is_complex=f.is_complex, roles=found[0].roles)
+    data.meta.update(dtype=f.type_name, precision_u=u.precision, is_complex=f.is_complex)
+    data.meta.update(roles=found[0].roles, whole_grid=found[0].grid)  # for reading queries
     if f.missing.any() or u.missing.any():
         data.meta["missing"] = [np.flatnonzero(each.missing).tolist() for each in (f, u)]
     return data
@@ -48,6 +48,13 @@ def read_grids(path: Path | None, **options: Any) -> list[Grid]:
         found = _readings(archive, keys)
         part, domain = Part.of(keys, *(each.roles for each in found)), Domain.of(keys, found[0])
         return [domain.grid(each, part) for each in (found[0], found[-1])]
+
+
+def missing_inputs(data: Dataset) -> np.ndarray:
+    """A flag for each value of f that no sample has, as on land in a field of the sea."""
+    flags = np.zeros(data.form_f.size, bool)
+    flags[data.meta.get("missing", [[]])[0]] = True
+    return flags
 
 
 def _readings(archive: Archive, keys: Keys) -> list[Reading]:

@@ -31,6 +31,11 @@ class Part:
             _counts("stride", keys.stride, present, space),
         )
 
+    def without(self, *roles: str) -> "Part":
+        """All of these axes, and the same part of the others."""
+        first = {role: count for role, count in self.first.items() if role not in roles}
+        return Part(first, {role: step for role, step in self.stride.items() if role not in roles})
+
     def along(self, role: str) -> slice:
         return slice(None, self.first.get(role), self.stride.get(role))
 

@@ -1,0 +1,49 @@
+"""Run `spanbench audit` in the current folder, and read what it leaves."""
+
+import html
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from typer.testing import CliRunner
+
+from spanbench.cli.main import app
+
+
+@dataclass
+class Audit:
+    said: str
+    records: list
+    page: str
+
+    @property
+    def record(self):
+        return self.records[0]
+
+    @property
+    def words(self):
+        """Of the page, as a reader sees them."""
+        body = re.sub(r"<style>.*?</style>", "", self.page, flags=re.DOTALL)
+        return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body)).split())
+
+    def queries(self, key):
+        return np.array([query[key] for query in self.record["queries"]])
+
+
+def audit(words):
+    done = CliRunner().invoke(app, ["audit", *words.split(), "--out", "out"])
+    assert done.exit_code == 0, (done.output, done.exception)
+    records = json.loads(Path("out/audit.json").read_text())["files"]
+    return Audit(done.output, records, Path("out/report.html").read_text())
+
+
+def refusal(words):
+    done = CliRunner().invoke(app, ["audit", *words.split(), "--out", "out"])
+    assert done.exit_code == 2, (done.output, done.exception)
+    return done.output
+
+
+def suggested():
+    return np.loadtxt("out/suggested.csv", delimiter=",", ndmin=2)
