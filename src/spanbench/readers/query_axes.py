@@ -81,7 +81,7 @@ class Expected:
 def query_reading(
     archive: Archive, key: str, x: str | None, expected: Expected
 ) -> tuple[Reading, str]:
-    """The most trusted way that gives the data's points, or else can be resampled; also in words."""
+    """The most trusted way that gives the right points or can be resampled, and it in words."""
     first = names_in(archive, key)[0]
     shape = find(archive, first).shape
     tiers = [
