@@ -158,7 +158,9 @@ def _next_otherwise(found: Findings) -> Answer:
             f"To reach further, the {inputs} are your own, moved beyond their usual range.{test}"
         )
     if chosen == count:
-        source = "They are the doubtful queries that add most."
+        source = "They are doubtful queries, chosen to differ from each other."
+        if more := found.suggestions.still_lacking:
+            source += f" For all of those, give --suggest {chosen + more}."
     elif chosen:
         source = (
             f"They start with {_counted(chosen, 'doubtful query', 'doubtful queries')}. The others "

@@ -10,7 +10,7 @@ from spanbench.core.datasets import Dataset
 from spanbench.core.samples import triangle
 from spanbench.readers.pairs import missing_inputs
 from spanbench.span.coverage import Coverage
-from spanbench.stress.next_inputs import next_inputs
+from spanbench.stress.next_inputs import choose_next
 
 USUAL_COUNT = 4
 MOST_FOR_QUERIES = 32  # unless more are asked for
@@ -20,7 +20,7 @@ MOST_FOR_QUERIES = 32  # unless more are asked for
 class Suggestions:
     rows: np.ndarray  # in the file's units
     for_queries: int = 0  # how many of them, from the first, are there for the queries
-    still_lacking: int = 0  # directions of the queries that those leave out
+    still_lacking: int = 0  # how many more the queries would need
 
 
 def directions_to_add(
@@ -46,16 +46,16 @@ def directions_to_add(
 
 def inputs_to_add(pairs: Dataset, count: int | None, doubtful: np.ndarray | None) -> Suggestions:
     """Inputs of the data's own kind: the `doubtful` queries first, if there are any."""
-    count, form, parts = count or USUAL_COUNT, pairs.form_f, []
-    for_queries = 0 if doubtful is None else min(count, len(np.unique(doubtful, axis=0)))
+    count, parts = count or USUAL_COUNT, []
+    pool = pairs.f[:0] if doubtful is None else np.unique(doubtful, axis=0)
+    for_queries = min(count, len(pool))
     if for_queries:
-        chosen = next_inputs(pairs, for_queries, pool=form.arrange(doubtful))
-        parts.append(form.rows(chosen, for_queries))
+        parts.append(choose_next(pairs, for_queries, pool=pairs.with_inputs(pool)).f)
     if for_queries < count:
-        parts.append(form.rows(next_inputs(pairs, count - for_queries), count - for_queries))
+        parts.append(choose_next(pairs, count - for_queries).f)
     rows = np.vstack(parts)
     rows[:, missing_inputs(pairs)] = 0
-    return Suggestions(rows, for_queries)
+    return Suggestions(rows, for_queries, len(pool) - for_queries)
 
 
 def _lacking(

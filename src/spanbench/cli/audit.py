@@ -19,7 +19,7 @@ def audit(
     ] = None,
     suggest: Annotated[
         int | None,
-        typer.Option(metavar="N", min=1, max=1000, help="How many inputs to suggest. Default: 4."),
+        typer.Option(metavar="N", min=1, help="How many inputs to suggest. Default: 4."),
     ] = None,
     f: reading.F = "f",
     u: reading.U = "u",

@@ -147,7 +147,7 @@ def _load(pieces: list[Reading], sizes: list[list[int]], part: Part, least: int)
         missing = np.isnan(values).all(axis=0) & (len(values) >= least)
         missing &= ~missing.all(axis=0)  # a whole channel is no mask
         if not (np.isfinite(values) | missing).all():
-            _refuse_first_gap(key, arrays, roles, part, len(values) >= least and missing.any())
+            _refuse_first_gap(key, arrays, roles, part, bool(missing.any()))
         values = np.where(missing, 0, values)
     array = pieces[0].array
     return _Channels(

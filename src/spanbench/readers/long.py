@@ -39,7 +39,8 @@ def long_table(path: Path, keys: Keys) -> tuple[Archive, Keys]:
         path, SAMPLE, list(dict.fromkeys([*wanted, *parameters.values()])), optional
     )
     _check_filled(table, [SAMPLE])
-    labels, archive = _ordered(table[SAMPLE]), {}
+    labels = _ordered(table[SAMPLE])
+    archive: Archive = {}
     has_y = "y" in table and not any("y" in names for names in values.values())
     names: dict[str, Any] = {"axes": "sample,x", "u_axes": None}
     for role, (_, x) in fields.items():

@@ -67,7 +67,8 @@ class Part:
             )
         if values <= limits.MAX_VALUES:
             return
-        options, share = [], limits.MAX_VALUES / values
+        share = limits.MAX_VALUES / values
+        options: list[str] = []
         for role in [role for role in ("sample", "time") if role in roles]:
             count = int(size_of(shape, roles, role) * share)
             if count >= (2 if role == "time" else 1) and not options:
