@@ -3,8 +3,10 @@
 import html
 import json
 import re
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from typer.testing import CliRunner
@@ -32,8 +34,10 @@ class Audit:
         return np.array([query[key] for query in self.record["queries"]])
 
 
-def audit(words):
-    done = CliRunner().invoke(app, ["audit", *words.split(), "--out", "out"])
+def audit(words, render=False):
+    """Rendering the figures takes most of the time, so by default they are only built."""
+    with nullcontext() if render else patch("matplotlib.figure.Figure.savefig"):
+        done = CliRunner().invoke(app, ["audit", *words.split(), "--out", "out"])
     assert done.exit_code == 0, (done.output, done.exception)
     records = json.loads(Path("out/audit.json").read_text())["files"]
     return Audit(done.output, records, Path("out/report.html").read_text())

@@ -263,7 +263,7 @@ def test_refusals_come_first_with_their_reasons_and_the_rest_are_folded(rng, tmp
     queries[17] = 20 * np.sin(np.pi * X)
     queries[31] += np.sin(9 * np.pi * X)
     np.savez("q.npz", f=queries)
-    done = audit(f"a.npz {LOCATED} --query q.npz")
+    done = audit(f"a.npz {LOCATED} --query q.npz", render=True)
     assert np.flatnonzero(done.queries("reason")).tolist() == [17, 31]
     with open_page(tmp_path / "out/report.html", tmp_path / "profile") as page:
         rows = "[...document.querySelectorAll('.scores tbody tr')].filter(r => r.checkVisibility())"

@@ -255,6 +255,7 @@ GREEN = "--f F --u U --x-f Y --x-u X"
         ("viscous_shock.mat", GREEN, {"linear": True, "undetermined_columns": 191}),
         ("darcy_train_16.pt", "--f x --u y", {"samples": 1000, "linear": False}),
         ("kdv.mat", "--trajectories usol --axes x,time", {"samples": 200, "linear": None}),
+        ("kdv.mat", "--trajectories usol --axes x,time --first 41", {"rank": 40, "linear": None}),
     ],
 )
 def test_public_files(name, words, expected, audit):
@@ -263,4 +264,28 @@ def test_public_files(name, words, expected, audit):
     if not folder:
         pytest.skip("SPANBENCH_PUBLIC_DATA does not name a folder with the public files")
     _, record = audit(f"{next(Path(folder).rglob(name))} {words}")
+    assert {key: record[key] for key in expected} == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "expected"),
+    [
+        (
+            "snapshots_vx.npy",
+            "--trajectories @snapshots_vx.npy,@snapshots_vy.npy,@snapshots_pressure.npy "
+            "--axes time,x --x-f @pts.npy",
+            {"rank": 57, "channels": [3, 3], "linear": None},
+        ),
+        (
+            "coords_airfoil.npy",
+            "--f @params.npy --u @snapshots_p_airfoil.npy --x-u @coords_airfoil.npy",
+            {"linear": False, "held_out_error": pytest.approx(0.08, abs=0.01)},
+        ),
+    ],
+)
+def test_public_arrays_in_a_file_each(name, words, expected, audit):
+    folder = os.environ.get("SPANBENCH_PUBLIC_DATA")
+    if not folder:
+        pytest.skip("SPANBENCH_PUBLIC_DATA does not name a folder with the public files")
+    _, record = audit(words.replace("@", f"{next(Path(folder).rglob(name)).parent}/"))
     assert {key: record[key] for key in expected} == expected

@@ -99,7 +99,7 @@ def test_channels_in_several_files_on_a_mesh_whose_z_is_constant(words):
     points = np.column_stack([RNG.uniform(size=(12, 2)), np.zeros(12)])
     for name, values in {"a": F, "b": F[::-1] ** 2, "pts": points}.items():
         np.save(name, values)
-    done = audit(f"{words} --x-f pts.npy --query a.npy,b.npy")
+    done = audit(f"{words} --x-f pts.npy --query a.npy,b.npy", render=True)
     assert done.record["channels"][0] == 2 and "every z is 0" in done.said
     assert_array_equal(green("x_f"), points[:, :2])
     assert len(done.record["queries"]) == 40 and done.queries("outside")[:39].max() < 1e-20
@@ -108,7 +108,9 @@ def test_channels_in_several_files_on_a_mesh_whose_z_is_constant(words):
 def test_a_field_in_3d():
     f = RNG.normal(size=(90, 3, 4, 5))
     np.savez("a.npz", f=f, u=f.cumsum(axis=3))
-    done = audit("a.npz --axes sample,x,y,z --length 1,2,3")
+    done = audit("a.npz --axes sample,x,y,z --length 1,2,3 --first 50", render=True)
+    assert done.record["linear"] is None
+    done = audit("a.npz --axes sample,x,y,z --length 1,2,3", render=True)
     assert done.record["linear"] and green("weights").sum() == pytest.approx(6)
 
 

@@ -13,8 +13,8 @@ Answer = tuple[str, str]
 _ADVICE = {
     NOT_LINEAR: "The error persists on held-out inputs inside the training span.",
     TOO_FEW: "The error comes from held-out inputs outside the training span; measure more.",
-    NO_SIGNAL: "On held-out samples, predicting the mean of u does about as well as the map.",
-    STANDING_STILL: "On held-out samples, predicting u = f does about as well as the map.",
+    NO_SIGNAL: "On held-out samples, predicting the mean of u does about as well, or better.",
+    STANDING_STILL: "On held-out samples, predicting u = f does about as well, or better.",
     OPEN_OFFSET: "The inputs nearly span a constant, so f = 0 is far from them all, and an offset "
     "cannot be told from a response. Measure u for f = 0.",
 }
@@ -32,7 +32,9 @@ def linearity(found: Findings) -> Answer:
     kind = "affine" if trial.affine else "linear"
     reason = f"The best {kind} map is {_size(trial.error)} off on held-out samples"
     if trial.over_baseline > 1.5 * trial.error and trial.over_baseline > 1e-4:
-        reason += f", which is {_size(trial.over_baseline)} of the error of {trial.baseline}"
+        ratio = trial.over_baseline
+        share = f"{ratio:,.1f} times" if 2 <= ratio < 1e3 else f"{_size(ratio)} of"
+        reason += f", which is {share} the error of {trial.baseline}"
     if found.is_linear is False:
         return "The map is not linear, or the data is noisy.", (
             f"{reason}. So it has no Green's function, and an input may be answered badly although "
@@ -92,7 +94,7 @@ def trust(found: Findings) -> Answer | None:
             "network may not."
         )
     if passed := len(doubtful) - refused.sum():
-        reasons.append(f"It passes {passed:,} that the inputs do not span.")
+        reasons.append(f"The inputs do not span {passed:,} that the guard lets through.")
     shown = ", ".join(map(repr, doubtful[:_NAMED])) + (", ..." if len(doubtful) > _NAMED else ".")
     head = f"Do not trust {len(doubtful):,} of {count:,} queries: {shown}"
     return head, " ".join([*reasons, f"{rate}."])
@@ -132,6 +134,10 @@ def _next_if_linear(found: Findings) -> Answer:
         return "The data is enough for a linear map to answer these queries.", (
             f"For other inputs, the {inputs} would add the smoothest directions that it lacks."
         )
+    if not needed and found.has_kernel and not (found.undetermined.any() or found.warnings):
+        return "The data is enough to determine the Green's function.", (
+            f"For finer detail, the {inputs} would add the smoothest directions that it lacks."
+        )
     if not needed:
         return f"Measure the {inputs} next.", "They are the smoothest that the data lacks."
     if suggestions.still_lacking:
@@ -153,9 +159,10 @@ def _next_otherwise(found: Findings) -> Answer:
     test = ""
     if found.is_linear is None:
         test = " To test superposition, also measure the averages of a few pairs of unlike inputs."
-    if found.queries and not chosen:
+    if found.queries and not chosen and TOO_FEW not in found.warnings:
         return "As far as inputs can show, the data is enough for these queries.", (
-            f"To reach further, the {inputs} are your own, moved beyond their usual range.{test}"
+            "Only a test of your model can say how well it learns from them. To reach further, the "
+            f"{inputs} are your own, moved beyond their usual range.{test}"
         )
     if chosen == count:
         source = "They are doubtful queries, chosen to differ from each other."

@@ -119,6 +119,18 @@ def decoy_error(f: np.ndarray, basis: np.ndarray, rest: np.ndarray, chosen: np.n
     return float(np.sqrt(misses.min(initial=spread) / (spread or 1)))
 
 
+def is_fitted_exactly(pairs: Dataset, cover: Coverage, miss: float) -> bool:
+    """Whether some affine map fits every sample far better than by a held-out `miss`, an RMS norm.
+
+    Then nothing contradicts a linear map, and the miss came from leaving weak directions unfitted.
+    """
+    coordinates = pairs.f @ cover.basis.T / cover.spectrum[: cover.rank]
+    frame = np.linalg.qr(np.column_stack([coordinates, np.ones(len(pairs.f))])).Q
+    residual = frame @ (frame.T @ pairs.u)
+    residual -= pairs.u
+    return bool(np.linalg.norm(residual) <= 0.01 * miss * np.sqrt(max(len(frame) - cover.rank, 1)))
+
+
 def lone_samples(f: np.ndarray, cover: Coverage) -> np.ndarray:
     """Flags those that alone have some direction, among others that share theirs.
 

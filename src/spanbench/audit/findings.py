@@ -11,7 +11,7 @@ from spanbench.audit.linearity import Linearity, judge_linearity
 from spanbench.audit.places import without_masked
 from spanbench.audit.queries import JudgedQueries
 from spanbench.audit.suggestions import Suggestions, directions_to_add, inputs_to_add
-from spanbench.audit.trial import Trial, run_trial, span_of
+from spanbench.audit.trial import Trial, run_trial, span_of, with_causes_checked
 from spanbench.audit.verdicts import judge_queries
 from spanbench.core.datasets import Dataset
 from spanbench.core.errors import InputError
@@ -143,7 +143,9 @@ def _fit_and_test(
         trial = trial if keep_trial else replace(trial, fitted=None)
         everything = summarise(pairs, np.arange(len(pairs.f)))
         fitted = fit(everything, areas, affine=trial.affine)
-        return trial, fitted, span_of(everything, fitted, pairs)
+        cover = span_of(everything, fitted, pairs)
+        del everything
+        return with_causes_checked(trial, pairs, cover), fitted, cover
 
     rest, chosen, which = split(pairs)
     trial, fitted, cover = attempt(rest, chosen, which)

@@ -23,10 +23,10 @@ def judge_linearity(pairs: Dataset, trial: Trial, rank: int) -> Linearity:
     if trial.fails:
         return Linearity(False)
     distinct = len(np.unique(first_of_each(pairs.f)))
-    if distinct <= rank + trial.affine:
+    if distinct <= rank + 1:
         doubt = (
-            f"The {distinct:,} distinct inputs have {rank:,} directions, so none is a combination "
-            "of the others. Nothing has tested superposition, and any map fits."
+            f"The {distinct:,} distinct inputs have {rank:,} directions, so any map fits them. "
+            "Nothing has tested superposition."
         )
     elif not trial.fits and trial.smooth_share is not None:
         doubt = "Its misses look like noise, but are large enough to hide a nonlinearity."

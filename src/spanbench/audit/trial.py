@@ -1,6 +1,6 @@
 """Fit a map to most of the pairs and try it on the rest: is it linear, and was that tested?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -110,6 +110,18 @@ def run_trial(
         decoy_error=diagnose.decoy_error(pairs.f, cover.basis, rest, chosen),
         warnings=warnings,
     )
+
+
+def with_causes_checked(trial: Trial, pairs: Dataset, cover: Coverage) -> Trial:
+    """No map is called nonlinear while a linear one fits every sample. `cover` is of them all."""
+    held = trial.held_out.u
+    miss = trial.error * float(np.linalg.norm(held)) / np.sqrt(len(held))
+    if diagnose.NOT_LINEAR not in trial.warnings or not diagnose.is_fitted_exactly(
+        pairs, cover, miss
+    ):
+        return trial
+    causes = [diagnose.TOO_FEW if each == diagnose.NOT_LINEAR else each for each in trial.warnings]
+    return replace(trial, warnings=list(dict.fromkeys(causes)))
 
 
 def span_of(data: Summary, fitted: Map, pairs: Dataset) -> Coverage:
