@@ -161,6 +161,17 @@ def test_ordinary_data_gets_the_plain_distance_and_no_warning(f):
         assert_allclose(spanbench.coverage(f).novelty(noise(5)), expected, rtol=1e-5)
 
 
+def test_long_rows_get_the_distances_of_the_short_ones_that_they_hold():
+    short = noise(140, 60) * np.logspace(0, -5, 60)
+    long = short @ np.linalg.qr(noise(3000, 60)).Q.T
+    few, many = (
+        judge_queries(Dataset.of(f[:100], f[:100], np.arange(f.shape[1])), f[100:])
+        for f in (short, long)
+    )
+    assert_allclose(many.novelty, few.novelty, rtol=1e-6)
+    assert many.threshold == pytest.approx(few.threshold, rel=1e-6)
+
+
 @pytest.mark.parametrize("value", [-999, -999999, 9.97e36])
 @pytest.mark.parametrize("rows", [[17], [3, 17, 40, 41, 90]])
 def test_a_fill_value_is_named_and_changes_nothing(value, rows):

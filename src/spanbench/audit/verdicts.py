@@ -33,7 +33,7 @@ def judge_queries(pairs: Dataset, queries: Dataset | np.ndarray) -> Verdicts:
     shared = {name: each for name, each in pairs.parameters.items() if name in queries.parameters}
     guard = InputGuard.fit(replace(pairs, parameters=shared))
     values, calibration = values_of(queries, guard.parameters), guard.calibration
-    novelty, threshold = guard.novelty(values), guard.threshold(calibration.usual_rate)
+    novelty, threshold = guard.novelty(values), guard.usual_threshold
     unjudged = [name for name in pairs.parameters if name not in shared]
     return Verdicts(
         novelty,

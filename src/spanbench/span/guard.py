@@ -18,6 +18,7 @@ from spanbench.span.odd_rows import far_rows, strange_rows
 from spanbench.span.quantities import (
     Quantity,
     find_quantities,
+    in_blocks,
     stated_quantities,
     units_of,
     values_of,
@@ -27,6 +28,7 @@ from spanbench.span.traits import oddest_trait, traits_of
 
 STRETCHES = 5  # a lone trajectory is cut into this many
 _NAMED = 8
+_LOOKED_AT = 1024  # columns, to tell whether rows are consecutive
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,11 +56,11 @@ class InputGuard:
         is_far = far_rows(values, stated_quantities(data), groups)
         rows = np.flatnonzero(~is_far)
         usual = data.subset(rows) if is_far.any() else data
-        values = values_of(usual, parameters).astype(float, copy=False)
+        values = values_of(usual, parameters) if is_far.any() else values
         quantities = find_quantities(usual)
         units = units_of(values, quantities)
-        traits = traits_of(values, quantities)
-        scaled = values / units if len(quantities) > 1 else values
+        traits = np.concatenate([traits_of(block, quantities) for block in in_blocks(values)])
+        scaled = values / units
 
         is_first = _is_first(scaled, groups[rows])
         if not is_first.all():
@@ -97,10 +99,13 @@ class InputGuard:
     def threshold(self, false_alarms: float) -> float:
         return self.calibration.threshold(false_alarms)
 
+    @property
+    def usual_threshold(self) -> float:
+        """At 1% false alarms, or the lowest rate there is."""
+        return self.threshold(self.calibration.usual_rate)
+
     def is_familiar(self, data: Dataset) -> np.ndarray:
-        """Whether each input passes, at 1% false alarms or the lowest rate there is."""
-        novelty = self.novelty(values_of(data, self.parameters))
-        return novelty <= self.threshold(self.calibration.usual_rate)
+        return self.novelty(values_of(data, self.parameters)) <= self.usual_threshold
 
     def usual(self, train: Dataset) -> Dataset:
         """The set that the guard was fitted to, less its odd rows."""
@@ -207,7 +212,8 @@ def _notes(
 def _notes_on_time(data: Dataset, rows: np.ndarray) -> list[str]:
     notes = []
     is_unnamed = data.trajectory is None and len(rows) > 1
-    if is_unnamed and is_in_sequence(rows / np.abs(rows).max(), np.arange(len(rows))):
+    some = rows[:, np.random.default_rng(0).permutation(rows.shape[1])[:_LOOKED_AT]]
+    if is_unnamed and is_in_sequence(some / (np.abs(some).max() or 1), np.arange(len(rows))):
         notes.append(
             "Each training row is close to the one before, as states of a trajectory are. If they "
             "are, the guard refuses far more than its stated rate: load them as trajectories."

@@ -2,25 +2,27 @@
 
 import numpy as np
 
-from spanbench.span.quantities import Quantity
+from spanbench.span.quantities import Quantity, in_blocks
 
 FAR = 30  # times as far from the median row as the rest: a fill value, or a run that blew up
 STRANGE = 100  # times the novelty of the rest: a shape that no other sample has
 GAP = 15  # or this many times, with no sample in between
 ENOUGH = 10  # with fewer samples or trajectories, little can be called odd
 _FAR_AMONG_FEW = 1000
-_FOR_MEDIAN = 255
+_FOR_MEDIAN = 100
 
 
 def far_rows(values: np.ndarray, quantities: list[Quantity], groups: np.ndarray) -> np.ndarray:
     """Flags. `groups` numbers each row's trajectory, or else the row itself."""
-    middle = np.median(values[:: -(-len(values) // _FOR_MEDIAN)].astype(float), axis=0)
-    offsets = np.abs(values - middle)
+    middle = np.median(values[:: 1 + len(values) // _FOR_MEDIAN].astype(float), axis=0)
     factor = FAR if len(np.unique(groups)) >= ENOUGH else _FAR_AMONG_FEW
     is_far = np.zeros(len(values), bool)
     for quantity in quantities:
-        distances = quantity.of(offsets).max(axis=1)
-        size, usual = np.abs(middle[quantity.columns]).max(), _top(distances, groups)[0]
+        centre = middle[quantity.columns]
+        distances = np.concatenate(
+            [np.abs(quantity.of(b) - centre).max(axis=1) for b in in_blocks(values)]
+        )
+        size, usual = np.abs(centre).max(), _top(distances, groups)[0]
         usual = usual if usual > 1e-12 * size else size  # for a quantity that hardly ever varies
         if usual:
             is_far |= distances > factor * usual

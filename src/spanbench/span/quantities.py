@@ -12,6 +12,7 @@ from spanbench.core.forms import ROWS
 GAP, SMALLER = 8, 50
 LONE_GAP = 100  # the same for a few lone columns, which could also be the tail of a pulse
 MOST_CHANNELS = 12
+_BLOCK_VALUES = 2**19
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,11 @@ def values_of(data: Dataset, parameters: list[str]) -> np.ndarray:
     if not parameters:
         return data.f
     return np.column_stack([data.f, *(data.parameters[name] for name in parameters)])
+
+
+def in_blocks(rows: np.ndarray) -> list[np.ndarray]:
+    """A few rows at a time, so that working on a large set copies little of it."""
+    return np.array_split(rows, max(1, min(len(rows), rows.size // _BLOCK_VALUES)))
 
 
 def stated_quantities(data: Dataset) -> list[Quantity]:
@@ -77,9 +83,11 @@ def units_of(values: np.ndarray, quantities: list[Quantity]) -> np.ndarray:
 def _spreads_and_means(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Of each column, both positive. One that varies by rounding alone has no spread."""
     largest = np.maximum(np.abs(rows.max(axis=0).astype(float)), np.abs(rows.min(axis=0)))
-    scaled = rows / np.where(largest > 0, largest, 1)  # so that no square overflows
-    spreads = scaled.std(axis=0)
-    return np.where(spreads > 1e-12, spreads, 0) * largest, np.abs(scaled.mean(axis=0)) * largest
+    scale = np.where(largest > 0, largest, 1)  # so that no square overflows
+    means = rows.mean(axis=0, dtype=float)
+    squares = sum(np.sum(((block - means) / scale) ** 2, axis=0) for block in in_blocks(rows))
+    spreads = np.sqrt(squares / len(rows))
+    return np.where(spreads > 1e-12, spreads, 0) * largest, np.abs(means)
 
 
 def _smaller_quantities(f: np.ndarray, precision: float) -> list[np.ndarray]:

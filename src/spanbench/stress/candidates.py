@@ -8,13 +8,14 @@ import numpy as np
 from spanbench.core.datasets import Dataset
 from spanbench.core.errors import InputError, tell
 from spanbench.core.predictors import Predictor
-from spanbench.core.solvers import Solver, solve_each
-from spanbench.scoring.errors import Scored, score_on
+from spanbench.core.solvers import Solver
+from spanbench.scoring.errors import TOLERANCE, Scored, score_on
 from spanbench.span.guard import InputGuard, as_inputs
 from spanbench.stress.features import Features
 from spanbench.stress.forecast import FEWEST
 from spanbench.stress.shifts import Shifts
 from spanbench.stress.subsets import is_in_training, joined, spaced, spread_out
+from spanbench.stress.truth import Truth
 
 Kinds = Mapping[int, str] | None  # what a user states of each channel (channels.py)
 _CANDIDATES = 5  # for each solve
@@ -67,27 +68,43 @@ def solve_for_forecast(
     train: Dataset,
     features: Features,
     predictor: Predictor,
-    solver: Solver,
+    equation: str | Solver,
     solves: int,
     rng: np.random.Generator,
     kinds: Kinds,
 ) -> tuple[Scored, list[str]]:
-    """Spend the solves where they teach most. Also gives a line for each that failed.
+    """Spend the solves where they teach most. Also gives any notes on the solver.
 
-    A tenth go to new inputs like the training ones. The rest go to shifts, which are chosen from
-    many so as to spread over the features.
+    Two check the solver, and a tenth go to new inputs like the training ones. The rest go to
+    shifts, which are chosen from many so as to spread over the features.
     """
-    usual, fresh = features.inputs.usual(train), solves // 10
-    blended = draw(blends, usual, features.inputs, max(4 * solves, 200), rng, kinds)
+    truth, inputs = Truth(equation), features.inputs
+    for name in train.parameters:
+        if not truth.takes(name):
+            raise InputError(f"the solver must take the data's parameter, as in solve(f, {name})")
+    usual, fresh = inputs.usual(train), solves // 10
+    _, notes = truth.checked(usual, TOLERANCE)
+    blended = draw(blends, usual, inputs, max(4 * solves, 200), rng, kinds)
     starts = joined([blended, spaced(usual, len(blended.f))])
-    candidates = draw(shifted, starts, features.inputs, _CANDIDATES * solves, rng, kinds)
+    candidates = draw(shifted, starts, inputs, _CANDIDATES * solves, rng, kinds)
     for line in candidates.meta.get("read", []):
         tell(line)
     points = features.of(candidates, predictor.predict(candidates))
-    is_seen = is_in_training([candidates], train, features.inputs)
+    is_seen = is_in_training([candidates], train, inputs)
     rows = np.flatnonzero(np.isfinite(points).all(axis=1) & ~is_seen)
-    chosen = candidates.subset(rows[spread_out(points[rows], solves - fresh)])
-    solved, failures = solve_each(solver, joined([blended.subset(slice(fresh)), chosen]))
-    if len(solved.f) < FEWEST and failures:
-        raise InputError(f"{len(failures)} of {solves} solves failed. For one, {failures[0]}")
-    return score_on(predictor, solved), failures
+    chosen = candidates.subset(rows[spread_out(points[rows], solves - truth.solves - fresh)])
+    solved = solved_by(truth, joined([blended.subset(slice(fresh)), chosen]))
+    if truth.failures:
+        failed = (
+            f"{len(truth.failures)} of the {solves} solves failed. For one, {truth.failures[0]}"
+        )
+        if len(solved.f) < FEWEST:
+            raise InputError(failed)
+        notes.append(f"{failed}.")
+    return score_on(predictor, solved), notes
+
+
+def solved_by(truth: Truth, inputs: Dataset) -> Dataset:
+    """Those of the inputs on which the solver does not fail."""
+    u = truth(inputs)
+    return replace(inputs, u=u).subset(~np.isnan(u[:, 0]))

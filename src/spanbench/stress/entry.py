@@ -171,7 +171,15 @@ def rollout_table(test: RolloutTest) -> pd.DataFrame:
 
 def write_results(out: Path, stress: StressTest | None, rollouts: RolloutTest | None) -> None:
     from spanbench.stress import page  # Matplotlib is slow to import
+    from spanbench.stress.guard_page import GuardPart
 
+    guard = None  # made first, since its solves count among the test's
+    if stress and stress.guard:
+        guard = GuardPart.after_stress_test(stress, stress.guard)
+    elif rollouts and rollouts.guard and (train := rollouts.request.train):
+        guard = GuardPart.from_inputs(
+            train, rollouts.guard, rollouts.request.kinds, rollouts.request.seed
+        )
     parts, sets = [], dict[str, Dataset | None]()
     if stress:
         parts.append(page.stress_part(stress, stress_table(stress)))
@@ -185,7 +193,7 @@ def write_results(out: Path, stress: StressTest | None, rollouts: RolloutTest | 
         if data
         for line in data.meta.get("read", [])
     ]
-    page.write_page(out, parts, read)
+    page.write_page(out, parts, guard, read)
 
 
 def _make_folder(out: Folder | None) -> None:

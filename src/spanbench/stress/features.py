@@ -14,6 +14,7 @@ from spanbench.stress.subsets import spaced
 
 INPUT_FLOORS, ANSWER_FLOORS = (1.0, 30.0, 300.0), (10.0,)  # times the guard's own
 _ANSWERED = 300  # training inputs, to learn what this model's answers are like
+_ANSWERED_VALUES = 2**22  # or fewer, if the answers are large
 _SMALL = 0.02  # of a quantity's size in training: less than this is as good as zero
 
 
@@ -26,8 +27,8 @@ class Features:
 
     @classmethod
     def fit(cls, train: Dataset, inputs: InputGuard, predictor: Predictor) -> "Features":
-        some = spaced(inputs.usual(train), _ANSWERED)
-        u = predictor.predict(some)
+        count = np.clip(_ANSWERED_VALUES // predictor.like.form_u.size, 30, _ANSWERED)
+        u = predictor.predict(spaced(inputs.usual(train), count))
         u = u[np.isfinite(u).all(axis=1)]
         if not len(u):
             raise InputError("the model gives NaN or infinity for its own training inputs")

@@ -9,7 +9,8 @@ from spanbench.core.errors import InputError
 from spanbench.core.predictors import Predictor
 from spanbench.scoring.errors import Scored, score_on
 from spanbench.span.guard import InputGuard
-from spanbench.stress.features import Features
+from spanbench.span.quantities import values_of
+from spanbench.stress.features import INPUT_FLOORS, Features
 from spanbench.stress.regression import Regression
 from spanbench.stress.subsets import is_in_training, spaced, spread_out
 
@@ -34,9 +35,15 @@ class Forecast:
         cls, train: Dataset, features: Features, predictor: Predictor, scored: list[Scored]
     ) -> "Forecast":
         """`scored` are solved sets on the training grids."""
-        points = np.vstack([features.of(each.test, each.answer.u) for each in scored])
+        inputs, described, novelty = features.inputs, [], []
+        for each in scored:
+            values = values_of(each.test, inputs.parameters)
+            novelties = inputs.novelties(values, INPUT_FLOORS)
+            described.append(features.of_values(values, novelties, each.answer.u))
+            novelty.append(novelties[:, 0])
+        points = np.vstack(described)
         errors = np.concatenate([each.errors for each in scored])
-        is_seen = is_in_training([each.test for each in scored], train, features.inputs)
+        is_seen = is_in_training([each.test for each in scored], train, inputs)
         is_new = ~is_seen & np.isfinite(points).all(axis=1)
         if is_new.sum() < FEWEST:
             raise InputError(
@@ -45,8 +52,8 @@ class Forecast:
             )
         rows = np.random.default_rng(0).permutation(np.flatnonzero(is_new))
         rows = rows[spread_out(points[rows], MOST - OWN)]
-        is_familiar = np.concatenate([features.inputs.is_familiar(each.test) for each in scored])
-        own, notes = _own_samples(train, features.inputs, predictor, errors[is_new & is_familiar])
+        is_familiar = np.concatenate(novelty) <= inputs.usual_threshold
+        own, notes = _own_samples(train, inputs, predictor, errors[is_new & is_familiar])
         points = np.vstack([points[rows], *(features.of(s.test, s.answer.u) for s in own)])
         errors = np.concatenate([errors[rows], *(each.errors for each in own)])
         centre, spread = points.mean(axis=0), np.maximum(points.std(axis=0), _LEAST_SPREAD)

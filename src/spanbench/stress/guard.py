@@ -77,7 +77,7 @@ class Guard:
         features = Features(self.inputs, self.forecast.answers)
         error, high = self.forecast.predict(features.of_values(values, novelties, answers))
         accepted = high <= tolerance
-        is_strange = novelty > self.inputs.threshold(self.inputs.calibration.usual_rate)
+        is_strange = novelty > self.inputs.usual_threshold
         reasons = self.inputs.reasons(values, novelty, ~accepted & (is_strange | ~is_asked))
         for row in np.flatnonzero(~accepted & is_asked):
             reasons[row] = _with_forecast(reasons[row], error[row], high[row])

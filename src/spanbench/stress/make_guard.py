@@ -1,6 +1,5 @@
 """`spanbench.guard`: make a guard from training inputs, and perhaps from a model's errors."""
 
-import inspect
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -13,7 +12,6 @@ import numpy as np
 
 from spanbench.core.datasets import Dataset
 from spanbench.core.errors import InputError
-from spanbench.core.forms import ROWS
 from spanbench.core.predictors import Predictor, adapt
 from spanbench.core.solvers import Solver
 from spanbench.core.streams import stream
@@ -21,11 +19,11 @@ from spanbench.scoring.errors import Scored, score_on
 from spanbench.span.coverage import as_samples
 from spanbench.span.guard import InputGuard, as_inputs
 from spanbench.stress.features import Features
-from spanbench.stress.forecast import FEWEST, MOST, Forecast
+from spanbench.stress.forecast import MOST, Forecast
 from spanbench.stress.guard import Guard, read_inputs
 from spanbench.stress.subsets import joined, spaced
 
-SOLVES = 100
+SOLVES, FEWEST_SOLVES = 100, 25
 _PROBES = 8
 
 
@@ -63,13 +61,17 @@ def guard(
 
 
 def guard_from_scores(
-    train: Dataset, predictor: Predictor | None = None, scored: Iterable[Scored] = ()
+    train: Dataset,
+    predictor: Predictor | None = None,
+    scored: Iterable[Scored] = (),
+    inputs: InputGuard | None = None,
 ) -> Guard:
     """With no solves, from sets that have their true solutions. It warns of nothing: see `notes`.
 
-    Sets on other grids are passed over. If too little is left, it has no forecast.
+    Sets on other grids are passed over. If too little is left, it has no forecast. `inputs` is
+    the guard of the inputs alone, if that has been fitted already.
     """
-    inputs = InputGuard.fit(train)
+    inputs = inputs or InputGuard.fit(train)
     alone = Guard(inputs, joined([train.subset(slice(0))]))
     if predictor is None:
         return alone
@@ -96,9 +98,10 @@ def _with_model(
     kinds: Mapping[int, str] | None,
     seed: int,
 ) -> Guard:
-    if not isinstance(solves, Integral) or not FEWEST <= solves <= MOST:
-        raise InputError(f"solves must be a whole number from {FEWEST} to {MOST}, not {solves!r}")
-    solver = None if equation is None else _solver(equation, train)
+    if not isinstance(solves, Integral) or not FEWEST_SOLVES <= solves <= MOST:
+        raise InputError(
+            f"solves must be a whole number from {FEWEST_SOLVES} to {MOST}, not {solves!r}"
+        )
     if tests and not train.is_solved:
         train = replace(train, form_u=tests[0].form_u)
     inputs = InputGuard.fit(train)
@@ -111,18 +114,14 @@ def _with_model(
         score_on(predictor, replace(read_inputs(test, train, name="tests"), u=test.u))
         for test in tests
     ]
-    features, notes = Features.fit(train, inputs, predictor), []
-    if solver:
+    features, notes = Features.fit(train, inputs, predictor), list[str]()
+    if equation is not None:
         # Imported here, so that a saved guard runs with only NumPy and pandas.
         from spanbench.stress.candidates import solve_for_forecast
 
         rng = stream("guard", seed)
-        solved, failures = solve_for_forecast(
-            train, features, predictor, solver, solves, rng, kinds
-        )
+        solved, notes = solve_for_forecast(train, features, predictor, equation, solves, rng, kinds)
         scored.append(solved)
-        if failures:
-            notes.append(f"{len(failures)} of the {solves} solves failed. For one, {failures[0]}.")
     return _fitted(train, features, predictor, scored, notes)
 
 
@@ -136,25 +135,6 @@ def _fitted(
     probes = spaced(answered.subset(np.isfinite(answered.u).all(axis=1)), _PROBES)
     forecast = replace(forecast, notes=notes + forecast.notes)
     return Guard(features.inputs, probes, forecast, predictor)
-
-
-def _solver(equation: str | Solver, train: Dataset) -> Solver:
-    """A built-in equation's name goes with flat rows, such as those of `spanbench.dataset`."""
-    if isinstance(equation, str) and train.form_f.axes == ROWS:
-        from spanbench.problems.direct import solve
-
-        def built_in(f: np.ndarray) -> np.ndarray:
-            return solve(f, equation=equation)
-
-        built_in(train.f[:1])  # an unknown name is refused once, and not for each input
-        built_in.batched = True  # type: ignore[attr-defined]
-        return built_in
-    if not callable(equation):
-        raise InputError(f"with loaded data, equation is your function solve(f), not {equation!r}")
-    if missing := train.parameters.keys() - inspect.signature(equation).parameters.keys():
-        name = min(missing)
-        raise InputError(f"the solver must take the data's parameter, as in solve(f, {name})")
-    return equation
 
 
 def _listed(tests: Any) -> list[Dataset]:

@@ -1,5 +1,6 @@
 """`spanbench.next_inputs`: the inputs that are worth solving next, for any equation."""
 
+from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from spanbench.core.datasets import Dataset
 from spanbench.core.errors import InputError, tell
-from spanbench.core.predictors import adapt
+from spanbench.core.predictors import Predictor, adapt
 from spanbench.core.streams import stream
 from spanbench.span.guard import InputGuard
 from spanbench.span.quantities import values_of
@@ -16,12 +17,14 @@ from spanbench.stress.channels import channels_of
 from spanbench.stress.guard import read_inputs
 from spanbench.stress.make_guard import training_set
 from spanbench.stress.subsets import is_in_training
-from spanbench.stress.symmetries import disagreement, symmetries_of
+from spanbench.stress.symmetries import Linearity, Symmetry, disagreement, symmetries_of
 
 MOST_VALUES = 2**26  # in all the candidates
 NEW_SHARE = 1 / 3  # of the training rows, once the new samples are repeated
 _CANDIDATES = 5  # for each input that is asked for
 _FAMILIAR = 1e-6  # the weight of an input that the guard accepts, beside one that it refuses
+_TIE_BREAK = 1e-4  # what the guard counts for beside a disagreement, in case there is none
+_BLOCK_VALUES = 2**22
 
 
 def next_inputs(
@@ -41,8 +44,24 @@ def next_inputs(
     For data with parameters the result is a dataset, with `.inputs` and `.parameters`.
     """
     data = training_set(train)
+    if symmetries and model is None:
+        raise InputError("symmetries show where a model is wrong, so give model= too")
+    inputs, predictor, known = InputGuard.fit(data), None, []
+    if symmetries:
+        usual = inputs.usual(data)
+        predictor = adapt(model, usual)
+        known = symmetries_of(symmetries, predictor.like, channels_of(usual, kinds))
+    elif model is not None:
+        tell("With no symmetries, nothing shows where the model is wrong, so it is not used.")
     chosen = choose_next(
-        data, count, model=model, symmetries=symmetries, pool=pool, kinds=kinds, seed=seed
+        data,
+        count,
+        inputs=inputs,
+        predictor=predictor,
+        symmetries=known,
+        pool=pool,
+        kinds=kinds,
+        seed=seed,
     )
     for line in chosen.meta.get("read", []):
         tell(line)
@@ -53,40 +72,49 @@ def choose_next(
     train: Dataset,
     count: int,
     *,
-    model: Any = None,
-    symmetries: Any = None,
+    inputs: InputGuard | None = None,
+    predictor: Predictor | None = None,
+    symmetries: Sequence[Symmetry | Linearity] = (),
     pool: Any = None,
     kinds: Kinds = None,
     seed: int = 0,
 ) -> Dataset:
-    """`next_inputs` as an unsolved dataset. It prints nothing, and warns of nothing."""
-    most = MOST_VALUES // (_CANDIDATES * train.form_f.size)
+    """`next_inputs` as an unsolved dataset, in silence. `inputs` is the guard of `train`."""
+    most = most_next_inputs(train)
     if not isinstance(count, Integral) or not 1 <= count <= most:
         raise InputError(f"count must be a whole number from 1 to {most:,}, not {count!r}")
-    if symmetries and model is None:
-        raise InputError("symmetries show where a model is wrong, so give model= too")
-    inputs, rng = InputGuard.fit(train), stream("next inputs", seed)
-    usual = inputs.usual(train)
+    inputs, rng = inputs or InputGuard.fit(train), stream("next inputs", seed)
     if pool is None:
-        candidates = draw(shifted, usual, inputs, _CANDIDATES * count, rng, kinds)
+        candidates = draw(shifted, inputs.usual(train), inputs, _CANDIDATES * count, rng, kinds)
     else:
         candidates = _pool(pool, train, count)
     weights = np.where(inputs.is_familiar(candidates), _FAMILIAR, 1.0)
-    is_solved = is_in_training([candidates], train, inputs)
-    if symmetries:
-        predictor = adapt(model, usual)
-        candidates = read_inputs(candidates, predictor.like)
-        known = symmetries_of(symmetries, predictor.like, channels_of(usual, kinds))
-        gaps = disagreement(known, predictor.predict, candidates, predictor.predict(candidates))
-        weights = gaps + 1e-4 * weights  # which decide for a model that never disagrees
-    weights[is_solved] *= _FAMILIAR**2
+    if predictor and symmetries:
+        weights = _disagreements(candidates, predictor, symmetries) + _TIE_BREAK * weights
+    weights[is_in_training([candidates], train, inputs)] *= _FAMILIAR**2
     rows = values_of(candidates, inputs.parameters) / inputs.units
     return candidates.subset(_drawn(rows, weights, count, rng))
+
+
+def most_next_inputs(train: Dataset) -> int:
+    return max(1, MOST_VALUES // (_CANDIDATES * train.form_f.size))
 
 
 def repeats(train_count: int, new_count: int) -> int:
     """How often to repeat each new sample in training, where a few would drown."""
     return max(1, round(NEW_SHARE / (1 - NEW_SHARE) * train_count / new_count))
+
+
+def _disagreements(
+    candidates: Dataset, predictor: Predictor, symmetries: Sequence[Symmetry | Linearity]
+) -> np.ndarray:
+    found, asked = [], read_inputs(candidates, predictor.like)
+    for rows in np.array_split(
+        np.arange(len(asked.f)), min(len(asked.f), 1 + asked.f.size // _BLOCK_VALUES)
+    ):
+        some = asked.subset(rows)
+        found.append(disagreement([*symmetries], predictor.predict, some, predictor.predict(some)))
+    return np.concatenate(found)
 
 
 def _pool(pool: Any, train: Dataset, count: int) -> Dataset:

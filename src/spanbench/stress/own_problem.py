@@ -18,13 +18,13 @@ from spanbench.display.progress import progress_bar
 from spanbench.scoring.errors import TOLERANCE, Scored, score_on
 from spanbench.scoring.green import percent
 from spanbench.span.guard import InputGuard
-from spanbench.span.quantities import values_of
 from spanbench.stress.results import CloseUp, Result, against_truth, errors_in
 from spanbench.stress.shifts import SIZES, Shifts
 from spanbench.stress.symmetries import NAMES, Linearity, Symmetry, doubt_from_data, symmetries_of
 from spanbench.stress.truth import CHECKED_ON, Truth
 
 SOLVES = 500  # the budget, unless the user gives one or a count
+RESERVE = 10  # of those solves are kept for the page's guard, or a fiftieth if that is less
 COUNT = 50  # samples a row, where they cost no solve
 COLUMNS = ["test", "size", "count", "mse", "relative_mse", "disagreement"]
 
@@ -54,7 +54,7 @@ class StressTest:
         _check(request)
         self.request, self.train, self.tolerance = request, request.train, request.tolerance
         self.results: list[Result] = []
-        self.solved: list[Scored] = []  # the shifts that have a truth
+        self.solved: list[Scored] = []  # every set that has a truth
         self.inferred: list[str] = []
         self.doubts: list[str] = []
         like = request.train or next(iter(request.tests.values()))
@@ -69,6 +69,7 @@ class StressTest:
         if not self.truth:
             self._drop_what_the_data_contradicts()
         self.sizes = self._sizes()
+        self.reserve = min((request.solves or SOLVES) // 50, RESERVE)
         self.count = self._count()
         self._check_assumptions()
         self.guard = InputGuard.fit(self.train) if self.train and len(self.train.f) > 2 else None
@@ -124,13 +125,12 @@ class StressTest:
             whole, by_sample = against_truth(scored)
             row, each, close_up = row | whole, each | by_sample, CloseUp.of(scored)
             row["failed"] = np.mean(errors_in(pd.DataFrame(by_sample)) > self.tolerance)
-            self.solved += [] if np.isnan(size) else [scored]
+            self.solved.append(scored)
         if symmetries:
             whole, by_sample, against = self._disagreement(symmetries, data, scored.answer.u)
             row, each, close_up = row | whole, each | by_sample, close_up or against
         if self.guard and is_on_grid:
-            novelty = self.guard.novelty(values_of(data, self.guard.parameters))
-            accepted = novelty <= self.guard.threshold(self.guard.calibration.usual_rate)
+            accepted = self.guard.is_familiar(data)
             each["accepted"] = accepted
             row["accepted"] = accepted.mean()
         if scored.answer.is_interpolated:
@@ -181,12 +181,16 @@ class StressTest:
         rows = sum(map(len, self.sizes.values())) + (not self.like.is_solved)
         checks = CHECKED_ON * (1 + sum(each.solves for each in self.symmetries))
         budget = request.solves or SOLVES
-        count = min(request.count or max((budget - checks) // max(rows, 1), 1), available)
+        count = min(
+            request.count or max((budget - checks - self.reserve) // max(rows, 1), 1), available
+        )
         if checks + rows * count > budget and (request.solves or not request.count):
             raise InputError(
                 f"{rows} sets of {count} take {checks + rows * count} solves with the checks, past "
                 f"the budget of {budget}: raise `solves`, or choose fewer `shifts`"
             )
+        if request.solves or not request.count:
+            self.reserve = min(self.reserve, budget - checks - rows * count)
         return count
 
     def _drop_what_the_data_contradicts(self) -> None:

@@ -17,6 +17,7 @@ from spanbench.scoring.green import percent
 from spanbench.scoring.rollouts import CORRELATED, rollout_scores
 from spanbench.stress import rollout_sentences, sentences
 from spanbench.stress.figures import figures_of
+from spanbench.stress.guard_page import GuardPart
 from spanbench.stress.long_runs import RolloutTest
 from spanbench.stress.own_problem import StressTest
 from spanbench.stress.panels import Panels, apart
@@ -33,6 +34,8 @@ _FIGURES = (
     "rollout",
     "space_time",
     "statistics",
+    "forecast",
+    "next_inputs",
 )
 OUTPUTS: tuple[str, ...] = (
     "report.html",
@@ -64,26 +67,38 @@ class Part:
     inferred: list[str] = field(default_factory=list)
 
 
-def write_page(out: Path, parts: list[Part], read: list[str]) -> None:
+def write_page(out: Path, parts: list[Part], guard: GuardPart | None, read: list[str]) -> None:
     """`read` says how the data was read."""
     pictures = {}
     with all_or_nothing(out, stale=OUTPUTS) as draft:
         for part in parts:
             for name, table in part.files.items():
                 write_table(draft / name, _safe_in_a_spreadsheet(table))
-            for figure in part.figures:
-                whole = figure.together()
-                picture = png(whole)
-                pictures[figure.name] = list(map(data_uri, apart(whole, picture)))
-                if figure is parts[0].figures[0]:
-                    (draft / "stress.png").write_bytes(picture)
-                whole.set_layout_engine("none")  # it is laid out, which is half the work
-                write_figure(draft / "figures" / f"{figure.name}.pdf", whole)
+        figures = [figure for part in parts for figure in part.figures]
+        guard_figures = guard.figures() if guard else []
+        for figure in figures + guard_figures:
+            whole = figure.together()
+            picture = png(whole)
+            pictures[figure.name] = list(map(data_uri, apart(whole, picture)))
+            if figure is figures[0]:
+                (draft / "stress.png").write_bytes(picture)
+            whole.set_layout_engine("none")  # it is laid out, which is half the work
+            write_figure(draft / "figures" / f"{figure.name}.pdf", whole)
+        if guard:
+            guard.write(draft)
         tables = [table for part in parts for table in (part.summary, part.details) if table]
         write_text(draft / "tables.tex", latex_file(tables))
         lines = [line for part in parts for line in part.findings + part.caveats]
         write_text(draft / "stress.txt", "\n".join(lines) + "\n")
-        page = render(_TEMPLATE, parts=parts, pictures=pictures, read=read, version=__version__)
+        page = render(
+            _TEMPLATE,
+            parts=parts,
+            pictures=pictures,
+            guard=guard,
+            guard_figures=guard_figures,
+            read=read,
+            version=__version__,
+        )
         write_text(draft / "report.html", page)
 
 

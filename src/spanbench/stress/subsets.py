@@ -7,7 +7,7 @@ import numpy as np
 from spanbench.core.datasets import Dataset
 from spanbench.core.samples import first_of_each
 from spanbench.span.guard import InputGuard
-from spanbench.span.quantities import values_of
+from spanbench.span.quantities import in_blocks, values_of
 
 
 def joined(sets: list[Dataset]) -> Dataset:
@@ -39,6 +39,9 @@ def spread_out(points: np.ndarray, count: int) -> np.ndarray:
 def is_in_training(sets: list[Dataset], train: Dataset, inputs: InputGuard) -> np.ndarray:
     """For each sample of the sets, whether it is a training sample."""
     usual = inputs.usual(train)
-    rows = np.vstack([values_of(each, inputs.parameters) for each in (usual, *sets)])
-    rows = rows / inputs.units
-    return first_of_each(rows)[len(usual.f) :] < len(usual.f)
+    directions = (
+        np.random.default_rng(0).normal(size=(len(inputs.units), 4)) / inputs.units[:, None]
+    )
+    blocks = [b for each in (usual, *sets) for b in in_blocks(values_of(each, inputs.parameters))]
+    shadows = np.vstack([block @ directions for block in blocks])
+    return first_of_each(shadows)[len(usual.f) :] < len(usual.f)
