@@ -89,7 +89,7 @@ def test_a_solver_adds_shifted_starts_and_tells_chaos_from_the_model():
         assert own.chaos[time - 1] == pytest.approx(expected)
         truth = doubling(truth)
     assert table.attrs["solves"] <= 900 and "end early" in table.attrs["summary"]
-    assert "That much the equation loses by itself" in table.attrs["summary"]
+    assert "is the equation's doing too" in table.attrs["summary"]
     assert {"amplitude", "offset", "finer", "bump"} <= set(table.test)
 
 
@@ -108,7 +108,7 @@ def test_it_says_whether_leaving_the_training_data_came_before_the_failure():
     table = spanbench.rollout(lambda f: advect(f - ripple), HELD_OUT, 29, trained_on=train)
     assert table.accepted.iloc[-1] == 0 and "training data at step" in table.attrs["summary"]
     table = spanbench.rollout(lambda f: advect(f) + 0.03, HELD_OUT, 29, trained_on=train)
-    assert "which is before their failure" in table.attrs["summary"]
+    assert "before they fail" in table.attrs["summary"]
     table = spanbench.rollout(heat, HELD_OUT, 29, trained_on=HELD_OUT)
     assert "100% of the states of held_out are in the training data" in table.attrs["summary"]
 

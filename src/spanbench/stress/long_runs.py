@@ -20,7 +20,7 @@ from spanbench.span.guard import InputGuard
 from spanbench.span.quantities import values_of
 from spanbench.stress.own_problem import adapt_to_data, check_alike, check_tolerance
 from spanbench.stress.shifts import Shifts
-from spanbench.stress.statistics import Statistics, over_time
+from spanbench.stress.statistics import Climate
 from spanbench.stress.truth import CHECKED_ON, Truth
 
 SOLVES = 2000  # the budget, in steps of the solver, unless the user gives one
@@ -60,9 +60,7 @@ class Run:
     trajectories: Trajectories
     table: pd.DataFrame
     blown_up: dict[int, int]  # by trajectory, the step at which it did
-    # Over the last quarter of the steps: of the rollouts that are left, and of the truth or data.
-    late: tuple[Statistics, Statistics] | None
-    is_settled: bool = True  # whether the data's statistics have stopped changing at its end
+    climate: Climate
 
     @property
     def label(self) -> str:
@@ -146,35 +144,15 @@ class RolloutTest:
 
     def _run(self, name: str, size: float, trajectories: Trajectories, bar: tqdm) -> Run:
         request, start = self.request, trajectories.start(self.request.history)
-        settled = over_time(trajectories, start.form_u, 0.75, 1)
-        before = over_time(trajectories, start.form_u, 0.5, 0.75)
-        rows, late = [], list[Statistics]()
+        climate, rows = Climate(trajectories, request.history, request.steps), []
 
         def watch(step: Step) -> None:
-            time, row = request.history - 1 + step.number, dict[str, float]()
-            truth = settled
-            if time < trajectories.lengths.min():
-                truth = Statistics.of(
-                    trajectories.predicted_part(trajectories.states(time)), start.form_u
-                )
-            if step.is_alive.any():
-                ours = Statistics.of(
-                    trajectories.predicted_part(step.states[step.is_alive]), start.form_u
-                )
-                row = ours.against(truth)
-                if (seen := step.number - request.steps * 3 // 4) > 0:
-                    pairs = zip(late or (ours, truth), (ours, truth), strict=True)
-                    late[:] = [mean.towards(now, 1 / seen) for mean, now in pairs]
-            if not step.is_alive.all():  # what has blown up drops out of no mean
-                row = dict.fromkeys(["energy", "mean_drift", "spectrum_error"], np.inf)
-            rows.append(row | self._accepted(replace(start, f=step.states)))
+            rows.append(climate.follow(step) | self._accepted(replace(start, f=step.states)))
             bar.update()
 
         rolled = roll_out(self.predictor, trajectories, request.steps, request.history, watch)
         table = rolled.table.join(pd.DataFrame(rows))
-        is_settled = 0.8 < settled.against(before)["energy"] < 1.25
-        survivors = (late[0], late[1]) if len(rolled.blown_up) < len(trajectories) else None
-        return Run(name, size, trajectories, table, rolled.blown_up, survivors, is_settled)
+        return Run(name, size, trajectories, table, rolled.blown_up, climate)
 
     def _accepted(self, states: Dataset) -> dict[str, float]:
         train = self.request.train

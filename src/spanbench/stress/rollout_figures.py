@@ -23,7 +23,7 @@ def rollout_figures(test: RolloutTest, table: pd.DataFrame) -> list[Panels]:
     run = test.runs[0]
     film, grid = test.film(run), run.trajectories.data.form_f.grid
     which = "first to blow up" if run.blown_up else "first"
-    spectra = [each for each in test.runs[: len(test.held_out)] if each.late]
+    spectra = test.runs[: len(test.held_out)]
     return [
         against_time(table),
         Panels(
@@ -39,7 +39,7 @@ def rollout_figures(test: RolloutTest, table: pd.DataFrame) -> list[Panels]:
             "Statistics",
             "Against the truth at the same step, or past its end, against the last quarter of the "
             "data. A curve ends at the first blow-up. The spectra are means over the last quarter "
-            "of the steps, of the rollouts that are left.",
+            "of the steps, of the rollouts that are left; if none gets so far, over all steps.",
             [partial(_statistic, table, "energy", "energy, over the data's", 1)]
             + [partial(_statistic, table, "mean_drift", "drift of the mean, over the RMS", 0)]
             + [
@@ -110,8 +110,7 @@ def _statistic(
 
 
 def _late_spectra(run: Run, axes: Axes) -> None:
-    assert run.late is not None
-    ours, truth = run.late
+    ours, truth = run.climate.model, run.climate.truth
     show_spectra(axes, {"data": truth.spectrum[0], "model": ours.spectrum[0]})
     axes.set_title(f"spectra, {run.label}")
 

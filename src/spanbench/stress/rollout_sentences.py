@@ -30,7 +30,7 @@ def caveats(test: RolloutTest) -> list[str]:
     said = list(test.doubts)
     for run in test.runs[: len(test.held_out)]:
         is_past_the_truth = run.table["count"].iloc[-1] < len(run.trajectories)
-        if is_past_the_truth and not run.is_settled:
+        if is_past_the_truth and not run.climate.is_settled:
             said.append(
                 f"The energy of {run.label} is still changing where the data ends, so past that "
                 "step a difference in the statistics need not be the model's fault."
@@ -46,16 +46,12 @@ def _accuracy(run: Run, tolerance: float) -> str:
     unmoved = valid_steps(table[["persistence"]].set_axis(["relative_mse"], axis=1), tolerance)
     length = f"all {_steps(known)} that have a truth" if valid == known else _steps(valid)
     correlated = correlated_steps(table)
-    falls = (
-        f", and its correlation falls under {CORRELATED} at step {correlated + 1}"
-        if correlated < known
-        else ""
-    )
+    falls = f" Its correlation falls under {CORRELATED} at step {correlated + 1}."
     return (
         f"Rolled out from the {count} {'trajectories' if count > 1 else 'trajectory'} of "
         f"{run.label}, the model is {percent(np.sqrt(table.relative_mse[0]))} off after one step. "
-        f"It stays within {percent(tolerance)} for {length}{falls}. Not moving stays within it "
-        f"for {_steps(unmoved)}."
+        f"It stays within {percent(tolerance)} for {length}, where not moving would for {unmoved}."
+        f"{falls if correlated < known else ''}"
     )
 
 
@@ -64,10 +60,10 @@ def _chaos(run: Run, tolerance: float) -> list[str]:
         return []
     chaos = run.table.chaos.dropna()
     held = valid_steps(chaos.to_frame("relative_mse"), tolerance)
-    start = "A true trajectory that starts with the model's one-step error stays within it for"
+    start = f"The solver, from the model's first prediction, stays within {percent(tolerance)} for"
     if held == len(chaos):
         return [f"{start} all {_steps(held)} that were solved, so up to there, chaos is no excuse."]
-    return [f"{start} {_steps(held)}. That much the equation loses by itself."]
+    return [f"{start} {_steps(held)}. So failing after that is the equation's doing too."]
 
 
 def _fate(run: Run) -> str:
@@ -83,9 +79,9 @@ def _fate(run: Run) -> str:
 
 
 def _statistics(run: Run) -> list[str]:
-    if run.late is None:
+    if len(run.blown_up) == len(run.trajectories):
         return []
-    ours, truth = run.late
+    ours, truth = run.climate.model, run.climate.truth
     found = ours.against(truth)
     whose = (
         f"the {len(run.trajectories) - len(run.blown_up)} that are left" if run.blown_up else "they"
@@ -112,8 +108,8 @@ def _leaving(run: Run, tolerance: float) -> list[str]:
         return [f"Most rollouts never leave the training data{unseen}."]
     step, order = outside.iloc[0], ""
     if has_failed:
-        when = "before" if step <= valid else "at" if step == valid + 1 else "after"
-        order = f", which is {when} their failure at step {valid + 1}"
+        when = "before" if step <= valid else "just as" if step == valid + 1 else "only after"
+        order = f", {when} they fail at step {valid + 1}"
     return [f"Most rollouts have left the training data at step {step}{order}."]
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from spanbench.core.forms import Form
 from spanbench.scoring.errors import mean_squares, ratio
-from spanbench.scoring.rollouts import Trajectories
+from spanbench.scoring.rollouts import Step, Trajectories
 from spanbench.stress.scales import GridScales, scales_of
 
 _TIMES = 25  # at most, that a mean over time is taken at
@@ -33,7 +33,7 @@ class Statistics:
     def towards(self, other: "Statistics", share: float) -> "Statistics":
         """A step of a running mean."""
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        return Statistics(*(ours + share * (theirs - ours) for ours, theirs in pairs))
+        return Statistics(*((1 - share) * ours + share * theirs for ours, theirs in pairs))
 
     def against(self, truth: "Statistics") -> dict[str, float]:
         """Each in the channel where it is furthest off."""
@@ -47,12 +47,47 @@ class Statistics:
         }
 
 
-def over_time(trajectories: Trajectories, form: Form, start: float, stop: float) -> Statistics:
-    """Of the true states between two shares of each trajectory's length."""
-    found = None
-    for number, share in enumerate(np.linspace(start, stop, _TIMES), start=1):
-        times = np.rint(share * (trajectories.lengths - 1)).astype(int)
-        now = Statistics.of(trajectories.predicted_part(trajectories.states(times)), form)
-        found = now if found is None else found.towards(now, 1 / number)
-    assert found is not None
-    return found
+class Climate:
+    """Follows a rollout's statistics. They are held against the truth's, or past it the data's."""
+
+    def __init__(self, trajectories: Trajectories, history: int, steps: int) -> None:
+        self.trajectories, self.history, self.steps = trajectories, history, steps
+        self.form = trajectories.start(history).form_u
+        self.settled = self._of_data(0.75, 1)
+        # Means over the last quarter of the steps, or if no rollout got so far, over all of them.
+        self.model = self.truth = self.settled
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the data's energy has stopped changing by its end."""
+        return 0.8 < self.settled.against(self._of_data(0.5, 0.75))["energy"] < 1.25
+
+    def follow(self, step: Step) -> dict[str, float]:
+        """This step's columns. They are infinite once any rollout has blown up."""
+        if step.is_alive.any():
+            time = self.history - 1 + step.number
+            model, truth = self._of(step.states[step.is_alive]), self.settled
+            if time < self.trajectories.lengths.min():
+                truth = self._of(self.trajectories.states(time))
+            before = self.steps * 3 // 4
+            share = 1 / (step.number - before if step.number > before else step.number)
+            self.model, self.truth = (
+                self.model.towards(model, share),
+                self.truth.towards(truth, share),
+            )
+            if step.is_alive.all():
+                return model.against(truth)
+        return dict.fromkeys(["energy", "mean_drift", "spectrum_error"], np.inf)
+
+    def _of(self, states: np.ndarray) -> Statistics:
+        return Statistics.of(self.trajectories.predicted_part(states), self.form)
+
+    def _of_data(self, start: float, stop: float) -> Statistics:
+        """Between two shares of each trajectory's length."""
+        times = np.outer(np.linspace(start, stop, _TIMES), self.trajectories.lengths - 1)
+        mean, *others = (
+            self._of(self.trajectories.states(now)) for now in times.round().astype(int)
+        )
+        for count, other in enumerate(others, start=2):
+            mean = mean.towards(other, 1 / count)
+        return mean
