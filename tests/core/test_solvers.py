@@ -11,8 +11,8 @@ from spanbench.problems.spaces import PAPER_SPACES
 def threshold(f, x):
     """u' = max(f - 1.5, 0) by Euler's method, for one input. Most solutions are zero."""
     u = np.zeros_like(f)
-    for i, h in enumerate(np.diff(x)):
-        u[i + 1] = u[i] + h * np.maximum(f[i] - 1.5, 0)
+    for i in range(len(f) - 1):
+        u[i + 1] = u[i] + x[1] * np.maximum(f[i] - 1.5, 0)
     return u
 
 
