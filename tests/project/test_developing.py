@@ -21,7 +21,9 @@ def test_a_model_an_equation_and_a_figure_are_one_new_file_each(tmp_path):
     assert not any("shallow" in name or "ramp" in name for name in project.planned())
 
 
-def test_the_trace_of_a_figure_names_real_files():
-    files = re.findall(r"\| `(\S+\.(?:py|smk))` \|$", PAGE, re.MULTILINE)
-    assert 0 < len(files) <= 10
+@pytest.mark.parametrize(("name", "most"), [("stress_test", 10), ("evaluate", 20)])
+def test_a_trace_names_few_files_and_real_ones(name, most):
+    trace = PAGE.partition(f"## Following `{name}`")[2].partition("##")[0]
+    files = set(re.findall(r"`(\S+\.(?:py|smk))`", trace))
+    assert 0 < len(files) <= most
     assert all((ROOT / name).exists() or (ROOT / "src/spanbench" / name).exists() for name in files)

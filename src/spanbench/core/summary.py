@@ -1,4 +1,4 @@
-"""Any number of pairs, reduced to a few rows that give the same least-squares problems."""
+"""Shrink a dataset for least squares, so that a fit's cost does not grow with its samples."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,11 +11,15 @@ from spanbench.core.samples import triangle
 
 @dataclass(frozen=True, eq=False)
 class Summary:
-    """Q' [1 F U] for an orthogonal Q. Its first row holds the means, and the others are centred."""
+    """A few rows that give the same least-squares fit as all the samples.
 
-    r: np.ndarray
-    count: int
-    n_f: int
+    The first row is a multiple of the samples' mean. Leaving it out centres the data, which is how
+    a map with an offset is fitted.
+    """
+
+    r: np.ndarray  # its columns are the constant 1, then f, then u
+    count: int  # of the samples that it stands for
+    n_f: int  # columns of f
     precision: float
 
     @property
@@ -32,7 +36,7 @@ class Summary:
 
     @cached_property
     def frame(self) -> tuple[np.ndarray, np.ndarray]:
-        """Small coordinates and orthonormal rows whose product is `f`. All SVDs go through them."""
+        """`f` as a small matrix times orthonormal rows. Its SVD then costs only the small one's."""
         from scipy.linalg import qr
 
         rows, coordinates = qr(self.f.T, mode="economic", check_finite=False)
@@ -40,6 +44,7 @@ class Summary:
 
 
 def summarise(data: Dataset, rows: np.ndarray) -> Summary:
+    """Of the samples with the numbers `rows`."""
     ones = np.ones((len(data.f), 1))
     if len(rows) > 1 + data.f.shape[1] + data.u.shape[1]:
         r = triangle(ones, data.f, data.u, rows=rows)
