@@ -3,7 +3,7 @@
 import subprocess
 import sys
 import tracemalloc
-from itertools import permutations
+from itertools import permutations, product
 
 import h5py
 import numpy as np
@@ -163,8 +163,21 @@ def test_a_repeated_end_is_noticed_and_the_advice_works():
     for more in ({"x_f": x}, {"length": 2}):
         grid = spanbench.load(f=f, periodic=True, first="x=32", stride=2, **more).form_f.grid
         assert_allclose([*grid.points, *grid.periods], x[::2])
-    pulses = np.exp(-200 * (x - RNG.uniform(0.9, 1.1, size=(9, 1))) ** 2).round(6)
-    assert spanbench.load(f=pulses, periodic=True).form_f.size == 33
+    assert spanbench.load(f=f, periodic=True, first="x=33").form_f.size == 33
+
+
+@pytest.mark.parametrize("kind", ["pulses", "pulses in the middle", "steps"])
+def test_fields_that_are_flat_at_the_seam_do_not_pass_for_repeating(kind):
+    def fields(x, count, seed):
+        centres = np.random.default_rng(seed).uniform(size=(count, 1))
+        centres = 0.4 + centres / 5 if "middle" in kind else centres
+        distances = (x - centres + 0.5) % 1 - 0.5
+        return np.sign(distances) if kind == "steps" else np.exp(-((distances / 0.05) ** 2))
+
+    for count, seed in product((1, 3, 16, 100), range(25)):
+        spanbench.load(f=fields(np.arange(64) / 64, count, seed), periodic=True)
+    if "middle" not in kind:
+        assert "repeats" in refusal(f=fields(np.linspace(0, 1, 65), 1000, 0), periodic=True)
 
 
 @pytest.mark.parametrize("points", ["scattered", "a grid", "in space"])

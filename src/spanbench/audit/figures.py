@@ -140,6 +140,7 @@ def _field(axes: Axes, grid: Grid, values: np.ndarray) -> None:
         points, order = _sorted_axis(None if grid.is_unknown else grid.points, grid.size)
         axes.plot(points, values[order], marker="o" if grid.size < 10 else None)
         axes.set_xlabel("index" if grid.is_unknown else "x")
+        axes.locator_params("x", nbins=5)
         if grid.size == 1:
             axes.set_xticks(points)
         return
@@ -159,7 +160,7 @@ def _field(axes: Axes, grid: Grid, values: np.ndarray) -> None:
             *map(_edges, nodes), values.reshape(len(nodes[0]), -1).T, **colours
         )
     else:
-        size = min(60.0, 1e4 / len(x))
+        size = min(60.0, 3e4 / len(x))
         image = axes.scatter(x[:, 0], x[:, 1], size, values, marker="s", lw=0, **colours)
     axes.figure.colorbar(image, ax=axes)
     axes.set(xlabel=label, ylabel="y")

@@ -28,7 +28,7 @@ class Trial:
     linear_error: float
     affine_error: float
     over_mean: float  # its error over that of predicting the mean of u
-    over_not_moving: float | None  # and over that of predicting u = f, if they have one form
+    over_not_moving: float | None  # and over that of predicting u = f, for steps in time
     shares: tuple[float, float]  # of the squared error, from inside and outside the span
     smooth_share: float | None  # of the squared error; None unless the misses look like noise
     decoy_error: float  # see `diagnose.decoy_error`
@@ -88,7 +88,8 @@ def run_trial(
     spread = float(np.linalg.norm(held.u - mean_u))
     over_mean = error * size / spread if spread else 1.0
     moved = 0.0 if unmoved is None else float(np.linalg.norm(held.u - held.f * unmoved))
-    over_not_moving = error * size / moved if moved > 10 * precision * size else None
+    is_step = pairs.trajectory is not None or moved < spread / 3
+    over_not_moving = error * size / moved if is_step and moved > 10 * precision * size else None
     least = min(spread, moved) if over_not_moving is not None else spread
     cover = span_of(train, best, pairs)
     shares = diagnose.error_shares(best, cover, train.count, held.f, held.u)

@@ -1,7 +1,7 @@
 """The grid of a field, from its coordinates and the options `periodic` and `length`."""
 
 from dataclasses import dataclass
-from math import isfinite
+from math import isfinite, prod
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,8 @@ from spanbench.readers.keys import Keys, by_axis
 from spanbench.readers.layout import Reading
 from spanbench.readers.parts import Part
 
-_PROBED = 16  # samples and times in which to look for a repeated end
+# How much is read to look for a repeated end, and how many samples are no coincidence.
+_PROBED_VALUES, _PROBED_TIMES, _ENOUGH = 2**18, 4, 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,10 +71,13 @@ class Domain:
             size, stride = min(part.first.get(role, whole), whole), part.stride.get(role, 1)
             if size < whole - 1:
                 raise InputError(f"a piece of {role} is not periodic: --first must keep all of it")
-            # Coordinates and a length settle it between them.
-            is_settled = reading.coordinates is not None and role in self.lengths
-            if size == whole and not is_settled and _repeats_its_start(reading, role, part):
-                raise _repeated(role, size, f"in {reading.key!r}")
+            # The user settles it with `first`, or with both coordinates and a length.
+            is_settled = role in part.first or (reading.coordinates and role in self.lengths)
+            if not is_settled and _repeats_its_start(reading, role, part):
+                advice = _repeated(role, size, f"in {reading.key!r}")
+                raise InputError(
+                    f"{advice}. If they only happen to agree, give --first {role}={size}"
+                )
             if size % stride:
                 fitting = [str(n) for n in range(1, 2 * stride + 1) if size % n == 0]
                 raise InputError(
@@ -102,7 +106,7 @@ class Domain:
         if name not in self.periodic:
             return 0.0
         if length and length - span < 0.1 * steps.min():
-            raise _repeated(name, len(nodes), "by the coordinates and the length")
+            raise InputError(_repeated(name, len(nodes), "by the coordinates and the length"))
         if length and is_even and abs(length - span - steps.mean()) > 0.1 * steps.mean():
             raise InputError(
                 f"the coordinates have a period of {span + steps.mean():.6g} along {name}, and "
@@ -124,8 +128,8 @@ def _cut(column: np.ndarray, part: Part) -> np.ndarray:
     return column[part.index(SPACE[: column.ndim])]
 
 
-def _repeated(role: str, size: int, evidence: str) -> InputError:
-    return InputError(
+def _repeated(role: str, size: int, evidence: str) -> str:
+    return (
         f"the last point along {role} repeats the first, {evidence}, and a periodic axis holds "
         f"each once. To leave it out, give --first {role}={size - 1}; a model then gets "
         f"{size - 1} points. If it needs all {size}, do not call {role} periodic"
@@ -133,22 +137,38 @@ def _repeated(role: str, size: int, evidence: str) -> InputError:
 
 
 def _repeats_its_start(reading: Reading, role: str, part: Part) -> bool:
-    """Whether the two ends agree far more closely than each does with its neighbour."""
-    size, axis = reading.size(role), reading.roles.index(role)
-    if size < 4:
+    """Whether the two ends agree although the field changes on either side of them.
+
+    A field that is flat there, as pulses and steps mostly are, is no evidence.
+    """
+    if reading.size(role) < 4:
         return False
-    if reading.array.unequal:
-        array, roles, axis = reading.array.unequal[0], reading.roles[1:], axis - 1
-    else:
-        array, roles = reading.array, reading.roles
-    index = list(Part({"sample": _PROBED, "time": _PROBED}, part.stride).index(roles))
-    ends = []
-    for piece in (slice(0, 2), slice(size - 2, size)):
-        index[axis] = piece
-        ends.extend(np.moveaxis(np.nan_to_num(array.read(tuple(index)).astype(complex)), axis, 0))
-    first, second, last_but_one, last = ends
-    beside = min(np.linalg.norm(first - second), np.linalg.norm(last - last_but_one))
-    return bool(np.linalg.norm(last - first) < 0.01 * beside)
+    lines = _some_lines(reading, role, part)
+    steps = np.abs(np.diff(lines, axis=-1))
+    after, before, across = steps[..., 0], steps[..., -1], np.abs(lines[..., -1] - lines[..., 0])
+    if np.linalg.norm(across) >= 0.01 * min(np.linalg.norm(after), np.linalg.norm(before)):
+        return False
+    changes = np.array([after, before]) > 0.01 * steps.mean()
+    return bool(
+        changes.all(axis=0).mean() > 0.5 or changes.any(axis=2).sum(axis=1).min() >= _ENOUGH
+    )
+
+
+def _some_lines(reading: Reading, role: str, part: Part) -> np.ndarray:
+    """The start of the array, as (samples, lines, all the points along `role`)."""
+    roles, first = reading.roles, {"sample": 1, "time": _PROBED_TIMES}
+    if reading.array.unequal and "time" in roles[1:]:
+        shortest = min(each.shape[roles.index("time") - 1] for each in reading.array.unequal)
+        first["time"] = min(shortest, _PROBED_TIMES)
+    stride = part.without(role, "sample", "time").stride
+    first["sample"] = max(
+        _PROBED_VALUES // prod(Part(first, stride).shape(reading.shape, roles)), 1
+    )
+    values = np.nan_to_num(reading.array.read(Part(first, stride).index(roles)) * 1.0)
+    if "sample" not in roles:
+        values, roles = values[None], ("sample", *roles)
+    values = np.moveaxis(values, [roles.index("sample"), roles.index(role)], [0, -1])
+    return values.reshape(len(values), -1, values.shape[-1])
 
 
 def _periodic(given: Any, names: Roles) -> frozenset[str]:
