@@ -141,6 +141,29 @@ use rule local_job as spans with:
         job=script("tables.spans"),
 
 
+use rule local_job as own_spans with:
+    output:
+        OUT + "/spans/{experiment}.csv",
+    log:
+        OUT + "/logs/spans/{experiment}.log",
+    params:
+        job=call(lambda w: jobs.spans(study, w.experiment)),
+
+
+use rule local_job as roll_out with:
+    input:
+        runs=lambda w: [*study.runs(w.experiment, w.model, seeds=[w.seed])],
+        tests=lambda w: all_test_sets(w.experiment),
+    output:
+        OUT + "/rollouts/{experiment}/{model}/seed{seed}.csv",
+    log:
+        OUT + "/logs/rollouts/{experiment}/{model}/seed{seed}.log",
+    wildcard_constraints:
+        experiment=one_of(name for name, board in study.boards.items() if board.rollout_steps),
+    params:
+        job=call(lambda w: jobs.rollouts(study, w.experiment, w.model)),
+
+
 use rule local_job as score with:
     input:
         results=lambda w: outputs.of_model(w.model, experiment_of(w))

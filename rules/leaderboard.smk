@@ -13,11 +13,26 @@ def entry_files(w):
     ]
 
 
+def rollout_files(w):
+    name = board_of(w.experiment)
+    seeds = study.seeds(name, w.model) if study.boards[name].rollout_steps else []
+    return expand(rules.roll_out.output, experiment=name, model=w.model, seed=seeds)
+
+
+def evaluated_cards(w):
+    """A scorecard is of single steps, so for an equation in time it is made only on request."""
+    if not board_jobs.can_rank(study):
+        return scorecards(w)
+    is_in_time = all(study.experiments[name].is_stepped for name in study.used)
+    return [*([] if is_in_time else scorecards(w)), *rules.leaderboard_files.output]
+
+
 use rule local_job as entry with:
     input:
         table=OUT + "/shifts/" + board_of("{experiment}") + "/{model}.csv",
         schedule=OUT + "/schedules/" + board_of("{experiment}") + "/{model}.json",
         runs=lambda w: [*study.runs(board_of(w.experiment), w.model)],
+        rollouts=rollout_files,
     output:
         multiext(OUT + "/leaderboard/{experiment}/{model}", ".json", ".csv"),
     log:
@@ -61,8 +76,7 @@ rule publish_leaderboard:
 rule evaluation:
     """What `spanbench evaluate` prints: the scorecards, and then the leaderboard."""
     input:
-        cards=lambda w: scorecards(w)
-        + (rules.leaderboard_files.output if board_jobs.can_rank(study) else []),
+        cards=evaluated_cards,
     params:
         job=script("scorecard.show"),
     shell:

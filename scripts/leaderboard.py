@@ -8,7 +8,7 @@ from spanbench.core.tables import read_table
 from spanbench.problems.recipe import Recipe
 from spanbench.reports.leaderboard.publishing import publish_rows
 from spanbench.reports.leaderboard.ranking import boards
-from spanbench.reports.leaderboard.rows import board_row, cost_of, read_rows, write_row
+from spanbench.reports.leaderboard.rows import board_row, cost_of, read_rows, with_rollouts, write_row
 from spanbench.reports.leaderboard.writing import write_leaderboard
 from spanbench.span.containment import spans_by_name
 from spanbench.workflow.home import LEADERBOARD, WORKFLOW
@@ -19,6 +19,7 @@ def row(
     table: Path,
     schedule: Path,
     runs: list[Path],
+    rollouts: list[Path],
     output: Path,
     about: dict[str, Any],
     recipe: Recipe,
@@ -26,7 +27,8 @@ def row(
     """Gather one model's results on one equation into its row of the leaderboard."""
     spans = spans_by_name(about["settings"]["spaces"], recipe)
     about = about | {"cost": cost_of(runs), "provenance": machine(WORKFLOW)}
-    write_row(output, board_row(read_table(table), spans, read_json(schedule)["schedule"], about))
+    cells = with_rollouts(read_table(table), [read_table(path) for path in rollouts])
+    write_row(output, board_row(cells, spans, read_json(schedule)["schedule"], about))
 
 
 def files(entries: list[Path], output: Path, planned: dict[str, Any], published: list[str]) -> None:

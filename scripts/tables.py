@@ -13,7 +13,7 @@ from spanbench.core.tables import read_table, write_table
 from spanbench.problems.recipe import Recipe
 from spanbench.scoring.errors import case_columns
 from spanbench.scoring.table import COLUMNS
-from spanbench.span.containment import span_table
+from spanbench.span.containment import span_table, spans_by_name
 from spanbench.training.runs import read_runs
 
 
@@ -77,3 +77,8 @@ def spans(tests: list[Path], output: Path) -> None:
     """Work out which space contains which."""
     bases = {data.space: data.basis.f for data in map(read_dataset, tests) if data.basis}
     write_table(output, span_table(bases))
+
+
+def own_spans(output: Path, recipe: Recipe, spaces: list[str]) -> None:
+    """The same for an equation that has its own spaces and grid."""
+    write_table(output, spans_by_name(spaces, recipe))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from spanbench.problems.equation import SolvedEquation
+from spanbench.problems.equation import SolvedEquation, SteppedEquation
 from spanbench.problems.recipe import Case, Recipe, equation_of
 
 
@@ -45,7 +45,13 @@ class Experiment:
     @property
     def is_solved(self) -> bool:
         """Sample by sample: it then has no Green's function, and has a solver's error."""
-        return self.recipe is not None and isinstance(equation_of(self.recipe), SolvedEquation)
+        kinds = SolvedEquation, SteppedEquation
+        return self.recipe is not None and isinstance(equation_of(self.recipe), kinds)
+
+    @property
+    def is_stepped(self) -> bool:
+        """Its equation is one in time, so its sets hold trajectories."""
+        return self.recipe is not None and isinstance(equation_of(self.recipe), SteppedEquation)
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,7 @@ class Board(Experiment):
 
     seeds: int = 1
     rates: list[float] = field(default_factory=list)
+    rollout_steps: int = 0  # for an equation in time, whose models are ranked by rollout
 
 
 def board_of(experiment: str) -> str:

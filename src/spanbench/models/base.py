@@ -37,6 +37,7 @@ class RunSpec(BaseModel):
     device: Literal["cpu", "cuda"] = "cpu"
     k: float = 1.0
     standardized: bool = False  # see training/scaling.py
+    learns_change: bool = False  # it is trained on u - f, and its answers are added to f
     # For the leaderboard: the rates to choose from (training/rates.py), and whether to note costs.
     rates: tuple[float, ...] = ()
     is_ranked: bool = False

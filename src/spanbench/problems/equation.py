@@ -27,6 +27,7 @@ class Equation:
     # Which of the models' `needs` its data meets.
     offers: ClassVar[tuple[str, ...]] = ("arrays", "coordinates", "even grid")
     needs_dolfinx: ClassVar[bool] = False
+    usual_spaces: ClassVar[tuple[str, ...]] = spaces.PAPER_SPACES
 
     def nodes(self, n_grid: int = 0) -> np.ndarray:
         """Along one axis, of the training grid or of one with `n_grid` intervals."""
@@ -65,6 +66,7 @@ class SteppedEquation(Equation, ABC):
     length: float = 1.0  # of the domain along each axis
     time: float = 1.0  # of one step
     offers = (*Equation.offers, "time")
+    usual_spaces: ClassVar[tuple[str, ...]] = ("fourier2", "fourier4", "fourier8", "grf0.1", "grf0.2")
     is_homogeneous: ClassVar[bool] = True  # no term depends on the position
     has_mean: ClassVar[bool] = True  # if not, states are drawn with a mean of 0
 
@@ -85,6 +87,11 @@ class SteppedEquation(Equation, ABC):
 
 def equation_class(name: str) -> type[Equation]:
     return import_module(f"{equations.__name__}.{name}").EQUATION
+
+
+def is_stepped(name: str) -> bool:
+    """Whether that is the name of a built-in equation in time."""
+    return name in built_in_equations() and issubclass(equation_class(name), SteppedEquation)
 
 
 def built_in_equations() -> list[str]:

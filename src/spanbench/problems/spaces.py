@@ -72,11 +72,19 @@ def periodic_space(name: str, points: int, own_families: Mapping[str, str]) -> S
         values = found.values(np.linspace(0, 1, points + 1))
         if np.abs(values[:, 0] - values[:, -1]).max() <= 1e-6 * np.abs(values).max():
             return replace(found, name=name)
-    elif hasattr(_family(family), "periodic_space"):
+    elif is_periodic(name):
         return replace(_family(family).periodic_space(order, points), name=name)
-    able = [key for key in built_in_families() if hasattr(_family(key), "periodic_space")]
+    able = [key for key in built_in_families() if is_periodic(key)]
     allowed = ", ".join(_family(key).NAMES for key in able)
     raise InputError(f"{name} is not periodic, as this equation needs; allowed: {allowed}")
+
+
+def is_periodic(name: str) -> bool:
+    """Whether the space is of built-in families that have a periodic form."""
+    return all(
+        family in built_in_families() and hasattr(_family(family), "periodic_space")
+        for family in families_in(name)
+    )
 
 
 def families_in(name: str) -> list[str]:

@@ -7,9 +7,12 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from spanbench.benchmark.experiment import Experiment, remedy_of
+from spanbench.problems.equation import is_stepped
 
 
 def spans_name(experiment: str) -> str:
+    if is_stepped(experiment):  # it has its own spaces and grid
+        return f"spans/{experiment}"
     return "spans/2d" if experiment == "poisson2d" else "spans/1d"
 
 

@@ -14,7 +14,7 @@ from spanbench.training.batches import batch_rows
 from spanbench.training.checkpoints import Checkpoint
 from spanbench.training.devices import prepare_device
 from spanbench.training.fast import FastStepper
-from spanbench.training.scaling import standardize
+from spanbench.training.scaling import as_trained_on
 from spanbench.training.stock import StockStepper
 
 _LOG_SECONDS = 10
@@ -34,7 +34,7 @@ class Stepper(Protocol):
 def train(model: Network, sets: list[Dataset], checkpoint: Checkpoint | None = None) -> list[Fit]:
     """One independent run for each set."""
     rates = model.settings.learning_rates()
-    prepared = [standardize(data) if model.spec.standardized else (data, {}) for data in sets]
+    prepared = [as_trained_on(model.spec, data) for data in sets]
     stepper = make_stepper(model, [data for data, _ in prepared])
     curve = _resume(stepper, checkpoint)
     start = first = int(curve[-1][0]) if curve else 0

@@ -1,7 +1,8 @@
 """Networks on data with units of its own see each channel with mean 0 and variance 1.
 
 The scaling comes from the train set alone, is stored with the weights, and is undone in every
-prediction, so that scores are in the data's units.
+prediction, so that scores are in the data's units. A built-in network on an equation in time
+learns the change over a step, which is scaled in the same way.
 """
 
 from dataclasses import replace
@@ -10,9 +11,16 @@ import numpy as np
 
 from spanbench.core.datasets import Dataset
 from spanbench.core.predictors import Predict
-from spanbench.models.base import Model, Weights
+from spanbench.models.base import Model, RunSpec, Weights
 
 _KEYS = ("state/scaling_f", "state/scaling_u")  # each holds the channels' means, then deviations
+
+
+def as_trained_on(spec: RunSpec, data: Dataset) -> tuple[Dataset, Weights]:
+    """The pairs that a network sees, and what its run must store to undo that."""
+    if spec.learns_change:
+        data = replace(data, u=data.u - data.f)
+    return standardize(data) if spec.standardized else (data, {})
 
 
 def standardize(data: Dataset) -> tuple[Dataset, Weights]:
@@ -24,6 +32,13 @@ def standardize(data: Dataset) -> tuple[Dataset, Weights]:
 
 def trained(model: Model, weights: Weights, key: str) -> Predict:
     """The predictor of a run, in the data's own units."""
+    predict = _unscaled(model, weights, key)
+    if model.spec.learns_change:
+        return lambda f: f.reshape(len(f), -1) + predict(f)
+    return predict
+
+
+def _unscaled(model: Model, weights: Weights, key: str) -> Predict:
     predict = model.predictor({n: w for n, w in weights.items() if n not in _KEYS}, key)
     if _KEYS[0] not in weights:
         return predict

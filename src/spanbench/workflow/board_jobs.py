@@ -37,6 +37,7 @@ def settings(study: Study, equation: str) -> dict[str, Any]:
     found |= {"spaces": board.spaces, "train_spaces": board.trains, "seeds": board.seeds}
     found |= {"train_count": board.train_count, "test_count": board.test_count}
     found |= {"amplitudes": board.amplitudes, "test_grids": board.test_grids, "first_seed": 0}
+    found |= {"rollout_steps": board.rollout_steps} if board.rollout_steps else {}
     return (
         found | {key: board.model_changes[key] for key in sorted(SCHEDULE)} | {"rates": board.rates}
     )
@@ -73,5 +74,6 @@ def leaderboard(study: Study) -> Job:
 
 def publish() -> Job:
     shipped = Study(shipped_config() | {"scale": "paper", "use_experiments": "all"})
-    protocol = {name: settings(shipped, name) for name in shipped.ranked}
+    names = [*shipped.ranked, *shipped.config.leaderboard.in_time]
+    protocol = {name: settings(shipped, name) for name in names}
     return job("leaderboard.publish", protocol=protocol)

@@ -7,9 +7,9 @@ from pathlib import Path
 from spanbench.benchmark.experiment import Board, Experiment, Files, board_of, remedy_of
 from spanbench.core.errors import InputError
 from spanbench.paper.experiments import CURED, READINGS, paper_experiments, under_reading
-from spanbench.problems.equation import OWN_SOLVER, TWO_POINT, SolvedEquation, built_in_equations
+from spanbench.problems.equation import OWN_SOLVER, TWO_POINT, SolvedEquation, built_in_equations, equation_class, is_stepped
 from spanbench.problems.recipe import Recipe, equation_of
-from spanbench.problems.spaces import check_name, ordered
+from spanbench.problems.spaces import check_name, is_periodic, ordered
 from spanbench.reports.leaderboard.protocol import SCHEDULE
 from spanbench.workflow.config import choose, naming
 from spanbench.workflow.schema import Config, Measured, Options
@@ -37,7 +37,8 @@ def default_experiments(config: Config) -> dict[str, Experiment]:
     )
     for name, experiment in found.items():
         options = config.experiments.get(name, Options())
-        found[name] = _with_options(experiment, options, config)
+        with naming("experiments", name):
+            found[name] = _with_options(experiment, options, config)
     for section in ("equations", "datasets"):
         for name, entry in sorted(getattr(config, section).items()):
             with naming(section, name):
@@ -59,8 +60,28 @@ def further_experiments(config: Config, taken: dict[str, Experiment]) -> dict[st
     found = {}
     for name in sorted(set(built_in_equations()) - set(taken)):
         recipe = replace(base_recipe(config), experiment=name, equation=name)
-        found[name] = _generated(recipe, config.experiments.get(name, Options()), config)
+        make = _in_time if is_stepped(name) else _generated
+        with naming("experiments", name):
+            found[name] = make(recipe, config.experiments.get(name, Options()), config)
     return found
+
+
+def _in_time(recipe: Recipe, options: Options, config: Config) -> Experiment:
+    """It has its own grid. The config's `spaces` beat its own only if all of them are periodic."""
+    kind, steps = equation_class(recipe.equation), options.trajectory_steps
+    recipe = replace(
+        recipe, n_grid=kind.n_grid, k=1.0, normalization="space", trajectory_steps=steps
+    )
+    spaces = ordered(options.spaces or kind.usual_spaces)
+    if all(map(is_periodic, config.spaces)):
+        spaces = config.spaces
+    for space in spaces:
+        check_name(space, config.families)
+    found = _with_options(Experiment(spaces, options.models, recipe), options, config)
+    train_count, test_count = (
+        steps * max(1, count // steps) for count in (found.train_count, found.test_count)
+    )
+    return replace(found, train_count=train_count, test_count=test_count)
 
 
 def _generated(recipe: Recipe, options: Options, config: Config) -> Experiment:
@@ -71,10 +92,13 @@ def _generated(recipe: Recipe, options: Options, config: Config) -> Experiment:
 
 def _with_options(experiment: Experiment, options: Options, config: Config) -> Experiment:
     """The config's own `amplitudes` and `test_grids` beat an experiment's."""
+    assert experiment.recipe is not None
+    if not experiment.is_stepped and (options.spaces or options.trajectory_steps > 1):
+        raise InputError("spaces and trajectory_steps are for an equation in time, such as ks")
     return replace(
         experiment,
         amplitudes=sorted({*(config.amplitudes or options.amplitudes)} - {1}),
-        test_grids=sorted({*(config.test_grids or options.test_grids)} - {config.n_grid}),
+        test_grids=sorted({*(config.test_grids or options.test_grids)} - {experiment.recipe.n_grid}),
         train_count=min(config.train_count, options.max_train_count),
         test_count=min(config.test_count, options.max_test_count),
         model_changes=options.settings | experiment.model_changes,
@@ -94,7 +118,7 @@ def remedies(experiments: dict[str, Experiment]) -> dict[str, Experiment]:
     for name, planned in experiments.items():
         poor = [space for space in planned.spaces if space in CURED]
         poor = poor or [space for space in planned.spaces if space != "fem"][:1]
-        if _is_plain(name, planned) and poor:
+        if _is_plain(name, planned) and poor and not planned.is_stepped:
             found[remedy_of(name)] = replace(
                 planned, base=name, shares=("test",), trains=poor, amplitudes=[], test_grids=[]
             )
@@ -107,13 +131,17 @@ def boards(config: Config, experiments: dict[str, Experiment]) -> dict[str, Boar
     with naming("leaderboard", "train_spaces"):
         for space in protocol.train_spaces:
             check_name(space, config.families)
+    in_time = [name for name in built_in_equations() if is_stepped(name)]
+    choose(list(protocol.in_time), in_time, "equation", "leaderboard", "in_time")
     for name, planned in experiments.items():
-        if not planned.recipe or not _is_plain(name, planned):
+        if planned.is_stepped and name in protocol.in_time:
+            found[board_of(name)] = _board_in_time(config, name, planned)
+        if not planned.recipe or planned.is_stepped or not _is_plain(name, planned):
             continue
         budget = protocol.in_2d if equation_of(planned.recipe).dimension == 2 else protocol
         found[board_of(name)] = Board(
             planned.spaces,
-            ["all"],
+            protocol.models,
             planned.recipe,
             base=name,
             trains=[s for s in planned.spaces if s in protocol.train_spaces] or planned.spaces,
@@ -127,6 +155,28 @@ def boards(config: Config, experiments: dict[str, Experiment]) -> dict[str, Boar
             rates=sorted(protocol.rates),
         )
     return found
+
+
+def _board_in_time(config: Config, name: str, planned: Experiment) -> Board:
+    protocol, sizes = config.leaderboard, config.leaderboard.in_time[name]
+    with naming("leaderboard", "in_time", name, "train_spaces"):
+        for space in sizes.train_spaces:
+            check_name(space, config.families)
+    assert planned.recipe is not None
+    return Board(
+        planned.spaces,
+        protocol.models_in_time,
+        replace(planned.recipe, trajectory_steps=sizes.trajectory_steps),
+        base=name,
+        trains=[s for s in planned.spaces if s in sizes.train_spaces] or planned.spaces,
+        model_changes=protocol.model_dump(include=SCHEDULE) | sizes.model_dump(include=SCHEDULE),
+        amplitudes=sorted({*protocol.amplitudes} - {1}),
+        train_count=sizes.train_count,
+        test_count=sizes.test_count,
+        seeds=sizes.seeds,
+        rates=sorted(protocol.rates),
+        rollout_steps=sizes.rollout_steps,
+    )
 
 
 def _is_plain(name: str, planned: Experiment) -> bool:

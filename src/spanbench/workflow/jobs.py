@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +63,14 @@ def dataset(study: Study, experiment: str, case: Case, part: str) -> Job:
     return stored(made, seconds=0.1 + each * count)
 
 
+def spans(study: Study, experiment: str) -> Job:
+    spaces, recipe = study.experiments[experiment].spaces, study.experiments[experiment].recipe
+    assert recipe is not None
+    recipe = replace(recipe, families=study.config.families)
+    mix = "+".join(spaces)
+    return _generating(study, experiment, mix, "tables.own_spans", recipe=recipe, spaces=spaces)
+
+
 def remedied(study: Study, experiment: str, space: str, seed: int) -> Job:
     base = study.base(experiment)
     recipe = study.recipe(base, space).without_dolfinx()
@@ -109,12 +118,19 @@ def training(
     study: Study, script: str, experiment: str, model: str, seed: int, sets: int = 1
 ) -> Job:
     entry, spec = study.entries[model], study.run_spec(experiment, model, seed)
-    made = using(study, model, script, spec=spec.flat())
+    board, settings = study.boards.get(experiment), dict[str, Any](spec=spec.flat())
+    if entry.kind.rule == "fit_own" and board and board.rollout_steps:
+        settings["rollout_steps"] = board.rollout_steps  # no later job can load the model
+    made = using(study, model, script, **settings)
     made.code |= user_digests(*entry.files)
     made.libraries += ["torch._dynamo"] if spec.route == "stock" else []  # any optimizer imports it
     made.sees_gpu = spec.device == "cuda" or entry.kind.rule == "fit_own"  # theirs may use one
     made.is_cold = spec.device == "cuda" or (made.sees_gpu and has_gpu())
     return stored(made, seconds=0.1 + sets * training_seconds(study, experiment, model))
+
+
+def rollouts(study: Study, experiment: str, model: str) -> Job:
+    return using(study, model, "rollouts", steps=study.boards[experiment].rollout_steps)
 
 
 def schedule(

@@ -72,6 +72,9 @@ def _model_trial(study: Study, experiment: str, model: str, job: Job, local: boo
     if planned.files:
         space = planned.spaces[0]
         data = {"path": planned.files.paths[space], "keys": planned.files.keys, "recipe": None}
+    elif planned.recipe and planned.is_stepped:
+        recipe = replace(study.recipe(experiment, planned.spaces[0]), trajectory_steps=1)
+        space, data = planned.spaces[0], {"path": None, "keys": {}, "recipe": recipe}
     else:  # only the shapes matter, and Poisson's solutions need no solver
         assert planned.recipe is not None
         flat = study.dimension(experiment) == 1

@@ -22,7 +22,7 @@ def memory(study: Study, *, stack: bool = False) -> Callable[..., int]:
         samples = (study.experiments[experiment].train_count or config.train_count) * (
             sets if stack else 1
         ) + config.test_count * sets
-        data = 64 * samples * _nodes(study, experiment) / 1e6  # four copies of f and u
+        data = 64 * samples * study.nodes(experiment) / 1e6  # four copies of f and u
         cuda = 3000 if _is_on_gpu(study, wildcards.model) else 0
         guess = math.ceil(_BASE_MB + data + cuda + (3000 if stack else 0))
         return (study.entries[wildcards.model].resources.mem_mb or guess) * 2 ** (attempt - 1)
@@ -58,15 +58,11 @@ def training_seconds(study: Study, experiment: str, model: str) -> float:
         step_ms
         * study.settings(experiment, model).steps
         / 1000
-        * max(1, _nodes(study, experiment) / 23)
+        * max(1, study.nodes(experiment) / 23)
     )
     if experiment in study.boards:  # its batches are small, and it also chooses a rate
         seconds /= 4
     return seconds / _GPU_GAIN if _is_on_gpu(study, model) else seconds
-
-
-def _nodes(study: Study, experiment: str) -> int:
-    return (study.config.n_grid + 1) ** study.dimension(experiment)
 
 
 def _is_on_gpu(study: Study, model: str) -> bool:

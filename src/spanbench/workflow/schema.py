@@ -26,6 +26,9 @@ class Options(Tests):
     """Of one experiment on generated data."""
 
     models: Names = Field(default=["linear"])
+    # These two are for an equation in time. By default it has spaces of its own.
+    spaces: Names = Field(default=[])
+    trajectory_steps: Count = 1
     max_train_count: Count = 100_000_000
     max_test_count: Count = 100_000_000
     settings: dict[str, Any] = Field(default={})  # for each of its models that has these keys

@@ -14,7 +14,7 @@ from spanbench.paper.contents import FIGURES, figure, figure_inputs
 from spanbench.paper.experiments import MODELS, POLYNOMIALS
 from spanbench.problems.equation import TWO_POINT
 from spanbench.problems.recipe import MAX_GRID_2D, Recipe, equation_of
-from spanbench.problems.spaces import families_in
+from spanbench.problems.spaces import families_in, split
 from spanbench.reports.outputs import Outputs
 from spanbench.workflow.config import check_size, choose, load_config, naming
 from spanbench.workflow.entries import model_entries
@@ -36,7 +36,8 @@ class Study:
         self.used_models = _in_use(config.use_models, self.entries, [*MODELS, *self.own], "model")
 
         choose(config.everywhere, list(self.entries), "model", "everywhere")
-        choose(config.leaderboard.models, list(self.entries), "model", "leaderboard", "models")
+        for key in ("models", "models_in_time"):
+            choose(getattr(config.leaderboard, key), list(self.entries), "model", "leaderboard", key)
 
         default = default_experiments(config)
         self.further = further_experiments(config, default)
@@ -121,6 +122,8 @@ class Study:
         is_ranked = experiment in self.boards
         if issubclass(entry.kind, Network) and (planned.is_solved or planned.files or is_ranked):
             used["standardized"] = True
+        if issubclass(entry.kind, Network) and planned.is_stepped and model not in self.own:
+            used["learns_change"] = True  # a user's module may have such a skip already
         if is_ranked:
             used["is_ranked"] = True
         if self._follows_protocol(experiment, model):
@@ -174,6 +177,13 @@ class Study:
         recipe = self.experiments[experiment].recipe
         return equation_of(recipe).dimension if recipe else 1
 
+    def nodes(self, experiment: str, n_grid: int = 0) -> int:
+        """The values in a sample, on the training grid or another. A guess for measured data."""
+        recipe = self.experiments[experiment].recipe
+        if not recipe:
+            return self.config.n_grid + 1
+        return len(equation_of(recipe).nodes(n_grid)) ** self.dimension(experiment)
+
     # ---- Files
 
     @property
@@ -221,7 +231,7 @@ class Study:
             able = [name for name in able if self.entries[name].kind.learns != "parameter"]
         if experiment in self.boards:
             chosen = self.config.use_models
-            wanted = chosen + (self.config.leaderboard.models + self.own) * ("all" in chosen)
+            wanted = chosen + (planned.models + self.own) * ("all" in chosen)
             kinds = {name: self.entries[name].kind for name in able if name in wanted}
             return [
                 m for m, kind in kinds.items() if kind.learns == "operator" and kind.sees_solutions
@@ -262,14 +272,19 @@ class Study:
 
     def _check_size(self, experiment: str) -> None:
         planned, dimension = self.experiments[experiment], self.dimension(experiment)
-        finest = max([self.config.n_grid, *planned.test_grids])
+        assert planned.recipe is not None
+        finest = max([planned.recipe.n_grid, *planned.test_grids])
         with naming("use_experiments", self.base(experiment)):
-            if dimension == 2 and self.config.n_grid > MAX_GRID_2D:
+            if dimension == 2 and planned.recipe.n_grid > MAX_GRID_2D:
                 raise InputError(
                     f"n_grid may be {MAX_GRID_2D} at most in 2D; leave this experiment out"
                 )
-            check_size(planned.train_count, (self.config.n_grid + 1) ** dimension)
-            check_size(planned.test_count, (finest + 1) ** dimension)
+            check_size(planned.train_count, self.nodes(experiment))
+            check_size(planned.test_count, self.nodes(experiment, finest))
+            for space in planned.spaces if planned.is_stepped else ():
+                for part in space.split("+"):
+                    if split(part)[0] not in self.config.families:  # a trial loads the user's
+                        planned.recipe.space(part)
 
 
 def _in_use(

@@ -15,6 +15,7 @@ class KuramotoSivashinsky(SpectralEquation):
     n_grid: int = 128
     length: float = 64.0
 
+    usual_spaces = ("fourier2", "fourier4", "fourier8", "fourier16", "grf0.02", "grf0.05")
     levels = ((128, 7), (144, 11), (160, 20), (192, 40), (256, 100), (384, 300), (512, 1000))
     tolerance = 1e-4
 

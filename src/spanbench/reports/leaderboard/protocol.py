@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from spanbench.core.settings import Count, Names, Positive, Section, listed
 from spanbench.problems.recipe import MAX_GRID
@@ -22,6 +22,22 @@ class Sizes(Section):
     batch_size: Count
 
 
+class SizesInTime(Sizes):
+    """For one equation in time. The counts are of pairs, in trajectories of `trajectory_steps`."""
+
+    train_spaces: Names
+    trajectory_steps: Count
+    rollout_steps: Count
+
+    @model_validator(mode="after")
+    def _whole_trajectories(self) -> "SizesInTime":
+        if self.train_count % self.trajectory_steps or self.test_count % self.trajectory_steps:
+            raise ValueError("train_count and test_count must be multiples of trajectory_steps")
+        if self.rollout_steps < self.trajectory_steps:
+            raise ValueError("rollout_steps must be at least trajectory_steps")
+        return self
+
+
 class Protocol(Sizes):
     equations: Names
     models: Names
@@ -33,6 +49,8 @@ class Protocol(Sizes):
     decay: Literal["linear", "step"]
     weight_decay: float = Field(ge=0)
     in_2d: Sizes
+    models_in_time: Names = Field(default=[])
+    in_time: dict[str, SizesInTime] = Field(default={})  # by equation
 
 
 def budget_in_words(settings: Mapping[str, Any]) -> str:
@@ -49,12 +67,26 @@ def in_words(settings: Mapping[str, Any]) -> str:
         return ", ".join(format(value, form) for value in settings[key]) or "none"
 
     seeds = f"{settings['seeds']} {'seeds' if settings['seeds'] > 1 else 'seed'}"
-    return (
+    if "rollout_steps" in settings:
+        length = settings.get("trajectory_steps", 1)
+        data = (
+            f"Each model is trained on single steps of {settings['train_count'] // length:,} "
+            f"trajectories of {length} steps, which start in each of these spaces in turn: "
+            f"{each('train_spaces')}. It is rolled out for {settings['rollout_steps']} steps from "
+            f"{settings['test_count'] // length:,} new starts in each of {each('spaces')}, and in "
+            f"its own space at the amplitudes {each('amplitudes', 'g')}, on {settings['n_grid']} "
+            f"points an axis, with {seeds}. The truth ends after {length} steps."
+        )
+    else:
+        data = (
         f"Each model is trained on {settings['train_count']:,} samples of each of these spaces in "
         f"turn: {each('train_spaces')}. It is tested on {settings['test_count']:,} new samples of "
         f"each of {len(settings['spaces'])} spaces, on {settings['n_grid']} intervals an axis, "
         f"with {seeds}. The other amplitudes are {each('amplitudes', 'g')}, and the other grids "
-        f"{each('test_grids')}. Networks see standardized data, and take {settings['steps']:,} "
+        f"{each('test_grids')}."
+        )
+    return (
+        f"{data} Networks see standardized data, and take {settings['steps']:,} "
         f"AdamW steps on batches of {settings['batch_size']}. Each run takes the one of the rates "
         f"{each('rates', 'g')} that gives the lowest training error in a tenth of the steps."
     )

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from spanbench.reports.comparable import differences
+from spanbench.reports.leaderboard.measures import BY_ROLLOUT, Measure, measure_of, summarise_rollouts
 from spanbench.reports.leaderboard.rows import BoardRow
 from spanbench.scoring import digits
 
@@ -20,6 +21,10 @@ class Board:
     equation: str
     settings: dict[str, Any]  # of the ranked rows
     rows: pd.DataFrame  # COLUMNS, `title`, and the `BoardRow` as `stored`
+
+    @property
+    def measure(self) -> Measure:
+        return measure_of(self.rows)
 
 
 def boards(
@@ -49,18 +54,20 @@ def _ranked(together: list[BoardRow], standard: dict[str, Any]) -> pd.DataFrame:
     rows = pd.DataFrame(
         _row(stored) | {"apart": why_apart(stored, standard)} for stored in together
     )
-    rows = rows.sort_values(["apart", "digits"], ascending=[True, False], ignore_index=True)
-    rows["rank"] = rows.digits[rows.apart == ""].rank(ascending=False, method="min")
+    score = measure_of(rows).score
+    rows = rows.sort_values("digits", ascending=False, kind="stable")  # for rows that tie
+    rows = rows.sort_values(["apart", score], ascending=[True, False], ignore_index=True)
+    rows["rank"] = rows[score][rows.apart == ""].rank(ascending=False, method="min")
     rows["within_spread_of"] = [" ".join(overlapping(rows, index).model) for index in rows.index]
     return rows.astype(dict.fromkeys(["rank", "parameters", "steps"], "Int64"))
 
 
 def overlapping(rows: pd.DataFrame, index: int) -> pd.DataFrame:
-    """The comparable rows whose range over seeds meets this row's, to the two printed decimals."""
-    ends = rows[["digits_low", "digits_high"]].map(lambda digits: float(f"{digits:.2f}"))
-    row, others = rows.assign(**ends).loc[index], rows.assign(**ends).drop(index)
-    meets = (others.digits_low <= row.digits_high) & (others.digits_high >= row.digits_low)
-    return others[meets & (others.apart == row.apart)]
+    """The comparable rows whose range over seeds meets this row's, as they are printed."""
+    measure = measure_of(rows)
+    low, high = (rows[end].map(lambda value: float(measure.show(value))) for end in measure.ends)
+    meets = (low <= high[index]) & (high >= low[index]) & (rows.apart == rows.apart[index])
+    return rows[meets].drop(index)
 
 
 def _row(stored: BoardRow) -> dict[str, Any]:
@@ -72,4 +79,6 @@ def _row(stored: BoardRow) -> dict[str, Any]:
     row |= {"parameters": round(cost["parameters"]) if "parameters" in cost else None}
     row |= {"samples": about["settings"]["train_count"], "seconds": round(cost["seconds"], 2)}
     row |= {"source": stored.source, "notes": "; ".join(notes), "stored": stored}
+    if BY_ROLLOUT.score in stored.cells:
+        scores |= summarise_rollouts(stored.cells)
     return row | scores

@@ -15,6 +15,7 @@ from spanbench.reports.scores import is_frozen
 from spanbench.scoring.digits import SPANS, with_parts
 
 CELLS = ["train", "test", "seed", "amplitude", "n_grid", "part", "interpolated", "relative_mse"]
+ROLLED_OUT = ["valid_steps", "blown_up"]  # what a cell also has for an equation in time
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +53,18 @@ def board_row(
         "settings": settings,
         "altered": differences(schedule, shipped),
         "steps": int(steps) if steps > 1 else None,
-        "is_frozen": is_frozen(cells[cells.part.isin(SPANS)]),
+        # Not asked of a built-in model, since persistence learns nothing by design.
+        "is_frozen": about["is_own"] and is_frozen(cells[cells.part.isin(SPANS)]),
     }
     return BoardRow({key: about[key] for key in about if key != "shipped"} | found, cells)
+
+
+def with_rollouts(table: pd.DataFrame, rollouts: list[pd.DataFrame]) -> pd.DataFrame:
+    """The cells that were rolled out, with the outcome. All cells, if there are no rollouts."""
+    if not rollouts:
+        return table
+    keys = ["train", "test", "seed", "amplitude"]
+    return table.merge(pd.concat(rollouts), on=keys, validate="one_to_one")
 
 
 def cost_of(runs: list[Path]) -> dict[str, Any]:
@@ -69,7 +79,7 @@ def cost_of(runs: list[Path]) -> dict[str, Any]:
 
 
 def write_row(path: Path, row: BoardRow) -> None:
-    write_table(path.with_suffix(".csv"), row.cells[CELLS], "%.6g")
+    write_table(path.with_suffix(".csv"), row.cells.filter([*CELLS, *ROLLED_OUT]), "%.6g")
     write_json(path.with_suffix(".json"), row.about)
 
 

@@ -4,20 +4,17 @@ import pandas as pd
 
 from spanbench.display.tables import Column
 from spanbench.reports.leaderboard.ranking import Board, overlapping
-from spanbench.scoring.digits import PARTS, seed_range
 
-SCORES = [
-    Column("rank", "d", "#"),
-    Column("title", heading="model"),
-    Column("digits", ".2f"),
-    Column("range", "s"),
-    Column("ties", "s"),
-    *(Column(part, ".2f") for part in PARTS),
-]
+
+def score_columns(board: Board) -> list[Column]:
+    measure = board.measure
+    names = [Column("rank", "d", "#"), Column("title", heading="model")]
+    spread = [Column("range", "s"), Column("ties", "s")]
+    return [*names, Column(measure.score, measure.form), *spread, *measure.columns]
 
 
 def shown_rows(board: Board) -> pd.DataFrame:
-    """The rows, with the columns of `SCORES` and those that have a meaning to `Table`."""
+    """The rows, with the columns of `score_columns` and those that have a meaning to `Table`."""
     rows, remarks, ties, headings = board.rows, [], [], []
     for row in rows.itertuples():
         caveats = [note for note in row.notes.split("; ") if note]
@@ -32,7 +29,7 @@ def shown_rows(board: Board) -> pd.DataFrame:
             f"Not ranked, being outside the protocol ({row.apart}):" if row.apart else ""
         )
     return rows.assign(
-        range=seed_range(rows),
+        range=board.measure.seed_range(rows),
         ties=ties,
         remarks=remarks,
         heading=headings,
@@ -44,4 +41,5 @@ def shown_rows(board: Board) -> pd.DataFrame:
 def ties_in_words(board: Board) -> str:
     if board.settings["seeds"] < 2:
         return "With one seed the spread is not known, so small differences mean little."
-    return "Ties are the ranks whose range of digits meets the row's. Other columns have no range."
+    score = board.measure.score.replace("_", " ")
+    return f"Ties are the ranks whose range of {score} meets the row's. Other columns have no range."

@@ -9,21 +9,22 @@ from spanbench.core.storage import write_text
 from spanbench.core.tables import write_table
 from spanbench.display.style import write_figure
 from spanbench.display.tables import Column, Table, latex_file
+from spanbench.reports.leaderboard.measures import ROLLOUT_COLUMNS
 from spanbench.reports.leaderboard.page import render_page
 from spanbench.reports.leaderboard.picture import bars
 from spanbench.reports.leaderboard.protocol import budget_in_words, in_words
 from spanbench.reports.leaderboard.ranking import COLUMNS, Board
-from spanbench.reports.leaderboard.tables import SCORES, shown_rows, ties_in_words
-from spanbench.scoring.digits import DEFINITION
+from spanbench.reports.leaderboard.tables import score_columns, shown_rows, ties_in_words
 
 
 def write_leaderboard(stem: Path, boards: list[Board]) -> None:
     rows = pd.concat(board.rows for board in boards)
-    write_table(stem.with_suffix(".csv"), rows[COLUMNS], "%.6g")
-    text = "\n".join([*map(_text, boards), textwrap.fill(DEFINITION, 100)])
+    write_table(stem.with_suffix(".csv"), rows.filter([*COLUMNS, *ROLLOUT_COLUMNS]), "%.6g")
+    definitions = list(dict.fromkeys(board.measure.definition for board in boards))
+    text = "\n".join([*map(_text, boards), *(textwrap.fill(each, 100) for each in definitions)])
     write_text(stem.with_suffix(".txt"), text + "\n")
     # A caption has to be short, so the rest is in comments, for the text of a paper.
-    comments = [DEFINITION, *(f"{board.equation}: {in_words(board.settings)}" for board in boards)]
+    comments = [*definitions, *(f"{board.equation}: {in_words(board.settings)}" for board in boards)]
     latex = "".join(f"% {line}\n" for line in comments) + latex_file(list(map(_for_paper, boards)))
     write_text(stem.with_suffix(".tex"), latex)
     figure = bars(rows)
@@ -34,15 +35,15 @@ def write_leaderboard(stem: Path, boards: list[Board]) -> None:
 
 
 def _text(board: Board) -> str:
-    table = Table(shown_rows(board), [*SCORES, Column("source")], f"Leaderboard: {board.equation}")
+    columns = [*score_columns(board), Column("source")]
+    table = Table(shown_rows(board), columns, f"Leaderboard: {board.equation}")
     notes = f"{ties_in_words(board)} {budget_in_words(board.settings)}"
     return f"{table.text()}{textwrap.fill(notes, 100)}\n"
 
 
 def _for_paper(board: Board) -> Table:
     caption = (
-        f"spanbench on {board.equation}: correct digits (higher is better) on the training space, "
-        "inside and outside its span, and at other amplitudes and grids. Digits is the mean of the "
-        f"first three, with its range over seeds. Networks take {board.settings['steps']:,} steps."
+        f"spanbench on {board.equation}: {board.measure.caption} Networks take "
+        f"{board.settings['steps']:,} steps."
     )
-    return Table(shown_rows(board), SCORES, caption, f"tab:spanbench-{board.equation}")
+    return Table(shown_rows(board), score_columns(board), caption, f"tab:spanbench-{board.equation}")
