@@ -15,7 +15,7 @@ after_upgrade: ask # when only spanbench has changed since a run was stored: ask
 # ---- What to compute
 use_models: all # or a list, such as [linear, mlp]
 use_experiments: all # or a list of: poisson, noise, biharmonic, poisson2d, float32, and your own;
-# or of those that `all` leaves out: reaction, burgers, darcy (docs/equations.md)
+# or of those that `all` leaves out: reaction, burgers, darcy, ks, vorticity (docs/equations.md)
 amplitudes: [] # further test sets, such as [0.5, 2]; they need no further training
 test_grids: [] # the same functions on other grids, such as [11, 44]
 everywhere: [] # models that join every experiment whose data they can take
@@ -44,6 +44,11 @@ experiments:
     max_test_count: 200}
   darcy: {models: [least_squares, mlp, fno], amplitudes: [0.5, 2], test_grids: [11, 44],
     max_train_count: 1000, max_test_count: 50, settings: {batch_size: 16}}
+  # The two in time have their own grids, and their own `spaces` unless you list some here.
+  ks: {models: [persistence, least_squares, cnn], trajectory_steps: 100, amplitudes: [0.5, 2],
+    settings: {batch_size: 16}}
+  vorticity: {models: [persistence, least_squares, unet], trajectory_steps: 40,
+    amplitudes: [0.5, 2], max_test_count: 320, settings: {batch_size: 8}}
 
 # ---- Where the paper is silent (docs/replication.md)
 n_grid: 22 # intervals, so 23 nodes with both ends
@@ -111,6 +116,13 @@ scales:
       decay: linear
       weight_decay: 0.01
       in_2d: {seeds: 1, train_count: 1000, test_count: 50, steps: 2000, batch_size: 8}
+      # Ranked by rollout, when use_experiments names them. The counts are of single steps.
+      models_in_time: [persistence, least_squares, mlp, fno, unet, cnn]
+      in_time:
+        ks: {train_spaces: [fourier4, fourier16, grf0.02], seeds: 3, steps: 3000, batch_size: 16,
+          train_count: 10000, test_count: 3200, trajectory_steps: 100, rollout_steps: 200}
+        vorticity: {train_spaces: [fourier2, fourier4, grf0.1], seeds: 1, steps: 4000, batch_size: 8,
+          train_count: 10000, test_count: 640, trajectory_steps: 40, rollout_steps: 80}
 
   quick:
     order_2d: 4
@@ -143,4 +155,11 @@ scales:
       pi_deeponet: {seeds: 1, steps: 200, batch_size: 64}
       pinn: {seeds: 1, steps: 100, adam_steps: 50}
     own_models: {seeds: 1, steps: 200, batch_size: 64}
-    leaderboard: {seeds: 1, steps: 100, in_2d: {train_count: 32, test_count: 4, steps: 20}}
+    leaderboard:
+      seeds: 1
+      steps: 100
+      in_2d: {train_count: 32, test_count: 4, steps: 20}
+      in_time:
+        ks: {seeds: 1, steps: 50, train_count: 200, test_count: 40, trajectory_steps: 10,
+          rollout_steps: 15}
+        vorticity: {steps: 20, train_count: 32, test_count: 8, trajectory_steps: 4, rollout_steps: 6}

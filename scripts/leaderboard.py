@@ -8,7 +8,13 @@ from spanbench.core.tables import read_table
 from spanbench.problems.recipe import Recipe
 from spanbench.reports.leaderboard.publishing import publish_rows
 from spanbench.reports.leaderboard.ranking import boards
-from spanbench.reports.leaderboard.rows import board_row, cost_of, read_rows, with_rollouts, write_row
+from spanbench.reports.leaderboard.rows import (
+    board_row,
+    cost_of,
+    read_rows,
+    with_rollouts,
+    write_row,
+)
 from spanbench.reports.leaderboard.writing import write_leaderboard
 from spanbench.span.containment import spans_by_name
 from spanbench.workflow.home import LEADERBOARD, WORKFLOW

@@ -34,7 +34,10 @@ def evaluate(
     equation: Annotated[
         str, typer.Option(metavar="NAME", help=f"Built in, from your config, or {_CODE}.")
     ] = "poisson",
-    only: Annotated[Part | None, typer.Option(help="Default: both, but only the leaderboard for an equation in time.")] = None,
+    only: Annotated[
+        Part | None,
+        typer.Option(help="Default: both, but only the leaderboard for an equation in time."),
+    ] = None,
     remedy: Annotated[
         bool, typer.Option("--remedy", help="Also mend poor train sets, and compare.")
     ] = False,

@@ -23,6 +23,7 @@ from spanbench.problems.equation import (
 from spanbench.problems.forcings import Forcings
 from spanbench.problems.generate import generate
 from spanbench.problems.recipe import MAX_GRID, MAX_GRID_2D, MAX_VALUES, Case, Recipe, equation_of
+from spanbench.problems.spaces import PAPER_SPACES
 
 
 def recipe_for(equation: str | Solver, n_grid: int | None = None) -> Recipe:
@@ -41,6 +42,11 @@ def recipe_for(equation: str | Solver, n_grid: int | None = None) -> Recipe:
     if equation_of(recipe).dimension == 2 and n_grid > MAX_GRID_2D:
         raise InputError(f"n_grid may be {MAX_GRID_2D} at most in 2D, got {n_grid}")
     return recipe
+
+
+def spaces_for(recipe: Recipe, spaces: Any) -> Any:
+    """The default of every `spaces` argument, the paper's, stands for the equation's usual ones."""
+    return equation_of(recipe).usual_spaces if spaces is PAPER_SPACES else spaces
 
 
 def draw(recipe: Recipe, case: Case, role: str, seed: int, count: int) -> Dataset:

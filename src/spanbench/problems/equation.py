@@ -66,7 +66,13 @@ class SteppedEquation(Equation, ABC):
     length: float = 1.0  # of the domain along each axis
     time: float = 1.0  # of one step
     offers = (*Equation.offers, "time")
-    usual_spaces: ClassVar[tuple[str, ...]] = ("fourier2", "fourier4", "fourier8", "grf0.1", "grf0.2")
+    usual_spaces: ClassVar[tuple[str, ...]] = (
+        "fourier2",
+        "fourier4",
+        "fourier8",
+        "grf0.1",
+        "grf0.2",
+    )
     is_homogeneous: ClassVar[bool] = True  # no term depends on the position
     has_mean: ClassVar[bool] = True  # if not, states are drawn with a mean of 0
 

@@ -18,7 +18,7 @@ from spanbench.problems.forcings import refine
 
 Level = tuple[int, int]  # the points along an axis, and the substeps in a step
 Term = Callable[[np.ndarray], np.ndarray]
-_IN_CACHE = 2**14  # values that are stepped together
+_IN_CACHE = 2**13  # values that are stepped together
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from spanbench.core.datasets import Dataset
 from spanbench.core.errors import InputError
 from spanbench.core.predictors import fit_users_model
 from spanbench.core.solvers import Solver
-from spanbench.problems.direct import draw, recipe_for
+from spanbench.problems.direct import draw, recipe_for, spaces_for
 from spanbench.problems.recipe import Case, Recipe, equation_of
 from spanbench.problems.spaces import PAPER_SPACES
 from spanbench.scoring.errors import score_table
@@ -27,7 +27,7 @@ def cross_validate(
     spaces: Sequence[str] = PAPER_SPACES,
     *,
     seeds: int = 1,
-    n_grid: int = 22,
+    n_grid: int | None = None,
     count: int = 10_000,
     progress: bool = True,
     equation: str | Solver = "poisson",
@@ -42,9 +42,11 @@ def cross_validate(
     `seeds` is a count. The data, and the columns returned, are those of the workflow's tables.
 
     Training is at amplitude 1 on `n_grid`. Testing is at each of `amplitudes` on each of `grids`,
-    which add the columns `amplitude`, and `n_grid` and `interpolated`.
+    which add the columns `amplitude`, and `n_grid` and `interpolated`. By default `n_grid` is the
+    equation's own, and for `ks` and `vorticity` so are `spaces`, from which single steps are taken.
     """
-    recipe, names = recipe_for(equation, n_grid), listed(spaces)
+    recipe = recipe_for(equation, n_grid)
+    names = listed(spaces_for(recipe, spaces))
     if not names or not isinstance(seeds, int) or seeds < 1:
         raise InputError(f"need a space or more, and a count of seeds; got {names} and {seeds!r}")
     tests = draw_tests(recipe, names, amplitudes, grids)
@@ -64,7 +66,7 @@ def cross_validate(
     if grids is not None:
         columns += ["n_grid", "interpolated"]
     table = table[columns].copy()
-    table.attrs = {"equation": name_of(equation), "n_grid": n_grid, "samples": count}
+    table.attrs = {"equation": name_of(equation), "n_grid": recipe.n_grid, "samples": count}
     return table
 
 

@@ -2,12 +2,15 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from spanbench.core.errors import InputError
+from spanbench.problems.direct import recipe_for
+from spanbench.problems.equation import is_stepped
 from spanbench.problems.recipe import Recipe
 from spanbench.scoring.rollouts import rollout_scores
 from spanbench.span.containment import spans_by_name
@@ -77,7 +80,7 @@ def score(
     """A row for each model, in the leaderboard's columns. Higher is better, from 0 to 4 digits.
 
     `table` is from `cross_validate`, `stress_test` or the workflow, or is a list of such tables.
-    `n_grid` is the training grid, which a table forgets when it is saved; by default it is 22.
+    `n_grid` is the training grid, which a table forgets when it is saved; by default the usual.
     A model from `stress_test` has no own space: its `digits` are the mean over all test spaces.
     A table from `rollout` gives a row for each test instead, with its `valid_steps`.
 
@@ -98,11 +101,12 @@ def score(
             )
         usual = {"model": "model", "equation": each.attrs.get("equation", ""), "seed": 0}
         each = each.assign(**{key: usual[key] for key in usual if key not in each})
-        grid = n_grid or each.attrs.get("n_grid", 22)
         for (model, equation), cells in each.groupby(["model", "equation"], sort=False):
+            recipe = recipe_for(str(equation)) if is_stepped(str(equation)) else Recipe()
+            grid = n_grid or each.attrs.get("n_grid", recipe.n_grid)
             about = {"model": model, "equation": equation, "samples": each.attrs.get("samples")}
             about["steps"] = cells.steps.max() if "steps" in cells else np.nan
-            rows.append(about | _scores(cells, str(model), grid))
+            rows.append(about | _scores(cells, str(model), replace(recipe, n_grid=grid)))
             trials.append(_trial(cells, str(equation), grid, about["samples"]))
     if unlike := [name for name, values in pd.DataFrame(trials).items() if values.nunique() > 1]:
         message = f"these models had different {' and '.join(unlike)}: do not rank them together"
@@ -120,7 +124,8 @@ def _trial(cells: pd.DataFrame, equation: str, n_grid: int, samples: int | None)
     }
 
 
-def _scores(cells: pd.DataFrame, model: str, n_grid: int) -> dict[str, float]:
+def _scores(cells: pd.DataFrame, model: str, recipe: Recipe) -> dict[str, float]:
+    n_grid = recipe.n_grid
     keys = [key for key in ("train", "test", "seed", "amplitude", "n_grid") if key in cells]
     if cells.duplicated(keys).any():
         raise InputError(
@@ -133,5 +138,5 @@ def _scores(cells: pd.DataFrame, model: str, n_grid: int) -> dict[str, float]:
         no_spans = pd.DataFrame(columns=["train", "test", "contains"])
         found = summarise(with_parts(cells.assign(train=cells.test), no_spans, n_grid))
         return found | {"own": np.nan}
-    spans = spans_by_name(dict.fromkeys([*cells.train, *cells.test]), Recipe(n_grid=n_grid))
+    spans = spans_by_name(dict.fromkeys([*cells.train, *cells.test]), recipe)
     return summarise(with_parts(cells, spans, n_grid))

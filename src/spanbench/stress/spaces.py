@@ -11,7 +11,7 @@ from spanbench.core.errors import InputError
 from spanbench.core.forms import as_array
 from spanbench.core.predictors import Predictor, adapt
 from spanbench.core.solvers import Solver
-from spanbench.problems.direct import draw, recipe_for
+from spanbench.problems.direct import draw, recipe_for, spaces_for
 from spanbench.problems.recipe import Case, equation_of
 from spanbench.scoring.cross_validation import draw_tests, listed, name_of, warn_under_floor
 from spanbench.scoring.errors import TOLERANCE, case_columns, score_on
@@ -34,16 +34,18 @@ def stress_on_spaces(
     count: int | None,
 ) -> pd.DataFrame:
     """A row for each space, at each amplitude and on each grid. `trained_on` is rows of inputs."""
-    guard, dimension = None, equation_of(recipe_for(equation, 22)).dimension
+    guard, usual = None, equation_of(recipe_for(equation))
     if trained_on is not None:
         trained_on = as_samples(as_array(trained_on), "trained_on")
-        n_grid = n_grid or round(trained_on.shape[1] ** (1 / dimension)) - 1
-        if trained_on.shape[1] != (n_grid + 1) ** dimension:
+        ends = len(usual.nodes()) - usual.n_grid  # a periodic grid leaves out its end point
+        n_grid = n_grid or round(trained_on.shape[1] ** (1 / usual.dimension)) - ends
+        if trained_on.shape[1] != (n_grid + ends) ** usual.dimension:
             raise InputError(f"trained_on has {trained_on.shape[1]} points a row, unlike the grid")
         guard = InputGuard.fit(trained_on)
         guard.warn()
         threshold = guard.threshold(FALSE_ALARMS)
-    recipe, names = recipe_for(equation, n_grid or 22), listed(spaces)
+    recipe = recipe_for(equation, n_grid or None)
+    names = listed(spaces_for(recipe, spaces))
     if not names:
         raise InputError("need a space or more")
     predictor, rows = _adapted(predict, draw(recipe, Case(names[0]), "test", 0, 7)), []

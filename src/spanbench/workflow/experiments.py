@@ -7,7 +7,14 @@ from pathlib import Path
 from spanbench.benchmark.experiment import Board, Experiment, Files, board_of, remedy_of
 from spanbench.core.errors import InputError
 from spanbench.paper.experiments import CURED, READINGS, paper_experiments, under_reading
-from spanbench.problems.equation import OWN_SOLVER, TWO_POINT, SolvedEquation, built_in_equations, equation_class, is_stepped
+from spanbench.problems.equation import (
+    OWN_SOLVER,
+    TWO_POINT,
+    SolvedEquation,
+    built_in_equations,
+    equation_class,
+    is_stepped,
+)
 from spanbench.problems.recipe import Recipe, equation_of
 from spanbench.problems.spaces import check_name, is_periodic, ordered
 from spanbench.reports.leaderboard.protocol import SCHEDULE
@@ -98,7 +105,9 @@ def _with_options(experiment: Experiment, options: Options, config: Config) -> E
     return replace(
         experiment,
         amplitudes=sorted({*(config.amplitudes or options.amplitudes)} - {1}),
-        test_grids=sorted({*(config.test_grids or options.test_grids)} - {experiment.recipe.n_grid}),
+        test_grids=sorted(
+            {*(config.test_grids or options.test_grids)} - {experiment.recipe.n_grid}
+        ),
         train_count=min(config.train_count, options.max_train_count),
         test_count=min(config.test_count, options.max_test_count),
         model_changes=options.settings | experiment.model_changes,

@@ -195,7 +195,8 @@ def provenance(study: Study, keep: bool) -> Job:
 def page(study: Study, script: str, figures: Iterable[str] = ()) -> Job:
     """For a job that fills a template, and shows published results and the captions of figures."""
     files = [*sorted(PACKAGE.glob("*/templates/*.html")), *published_scores()]
-    files += [*sorted(REFERENCE.glob("c*.csv")), *sorted(REFERENCE.glob("figures/roots*.png"))]
+    files += [*sorted(REFERENCE.glob("c*.csv")), *sorted(REFERENCE.glob("**/provenance.json"))]
+    files += sorted(REFERENCE.glob("figures/*ro*"))
     return job(script, map(figure_module, figures), files, labels=labels(study), root=study.root)
 
 

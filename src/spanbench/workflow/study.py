@@ -37,7 +37,9 @@ class Study:
 
         choose(config.everywhere, list(self.entries), "model", "everywhere")
         for key in ("models", "models_in_time"):
-            choose(getattr(config.leaderboard, key), list(self.entries), "model", "leaderboard", key)
+            choose(
+                getattr(config.leaderboard, key), list(self.entries), "model", "leaderboard", key
+            )
 
         default = default_experiments(config)
         self.further = further_experiments(config, default)

@@ -20,14 +20,12 @@ class KuramotoSivashinsky(SpectralEquation):
     tolerance = 1e-4
 
     def terms(self, points: int) -> tuple[np.ndarray, Term]:
-        from scipy import fft
-
         k, odd = (each[: points // 2 + 1] for each in wavenumbers(points, self.length))
         half_slope = -0.5j * odd
 
         def advection(v: np.ndarray) -> np.ndarray:
-            u = fft.irfft(v, points)
-            return half_slope * fft.rfft(u * u)
+            u = np.fft.irfft(v, points)
+            return half_slope * np.fft.rfft(u * u)
 
         return k**2 - k**4, advection
 

@@ -62,14 +62,15 @@ BY_ROLLOUT = Measure(
         "valid_steps": "the mean of valid_in and valid_out",
         "valid_in": "from new starts like the training ones",
         "valid_out": "from other spaces and amplitudes",
-        "blown_up": f"the share of all rollouts whose RMS passes {BLOWN_UP} times the truth's largest",
+        "blown_up": f"the share of rollouts whose RMS passes {BLOWN_UP} times the truth's largest",
     },
     definition="Valid steps are those before the relative L2 error, pooled over a test set's "
     f"trajectories, passes {TOLERANCE:.0%} or the truth ends. A run that diverged has none. Beside "
-    "them, digits are -log10 of the relative L2 error of single steps: over all spaces, and on the own.",
-    caption=f"steps of a rollout before its error passes {TOLERANCE:.0%}, in and out of distribution "
-    "and as their mean, with its range over seeds; the share that blows up; and the correct digits of "
-    "single steps.",
+    "them, digits are -log10 of the relative L2 error of single steps, and own are those on the "
+    "training space.",
+    caption=f"steps of a rollout before its error passes {TOLERANCE:.0%}, in and out of "
+    "distribution and as their mean, with its range over seeds; the share that blows up; and the "
+    "digits of single steps.",
 )
 
 

@@ -79,11 +79,11 @@ def in_words(settings: Mapping[str, Any]) -> str:
         )
     else:
         data = (
-        f"Each model is trained on {settings['train_count']:,} samples of each of these spaces in "
-        f"turn: {each('train_spaces')}. It is tested on {settings['test_count']:,} new samples of "
-        f"each of {len(settings['spaces'])} spaces, on {settings['n_grid']} intervals an axis, "
-        f"with {seeds}. The other amplitudes are {each('amplitudes', 'g')}, and the other grids "
-        f"{each('test_grids')}."
+            f"Each model is trained on {settings['train_count']:,} samples of each of these spaces "
+            f"in turn: {each('train_spaces')}. It is tested on {settings['test_count']:,} new "
+            f"samples of each of {len(settings['spaces'])} spaces, on {settings['n_grid']} "
+            f"intervals an axis, with {seeds}. The other amplitudes are {each('amplitudes', 'g')}, "
+            f"and the other grids {each('test_grids')}."
         )
     return (
         f"{data} Networks see standardized data, and take {settings['steps']:,} "

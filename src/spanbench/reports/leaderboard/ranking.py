@@ -6,7 +6,12 @@ from typing import Any
 import pandas as pd
 
 from spanbench.reports.comparable import differences
-from spanbench.reports.leaderboard.measures import BY_ROLLOUT, Measure, measure_of, summarise_rollouts
+from spanbench.reports.leaderboard.measures import (
+    BY_ROLLOUT,
+    Measure,
+    measure_of,
+    summarise_rollouts,
+)
 from spanbench.reports.leaderboard.rows import BoardRow
 from spanbench.scoring import digits
 

@@ -24,7 +24,7 @@ def shown_rows(board: Board) -> pd.DataFrame:
             caveats.append("over 10% off on its own space, so beating it shows little")
         remarks.append(caveats)
         close = overlapping(rows, row.Index)["rank"].dropna()
-        ties.append(",".join(map(str, close)) or None)
+        ties.append(",".join(map(str, close.unique())) or None)
         headings.append(
             f"Not ranked, being outside the protocol ({row.apart}):" if row.apart else ""
         )
@@ -42,4 +42,6 @@ def ties_in_words(board: Board) -> str:
     if board.settings["seeds"] < 2:
         return "With one seed the spread is not known, so small differences mean little."
     score = board.measure.score.replace("_", " ")
-    return f"Ties are the ranks whose range of {score} meets the row's. Other columns have no range."
+    return (
+        f"Ties are the ranks whose range of {score} meets the row's. Other columns have no range."
+    )

@@ -24,7 +24,10 @@ def write_leaderboard(stem: Path, boards: list[Board]) -> None:
     text = "\n".join([*map(_text, boards), *(textwrap.fill(each, 100) for each in definitions)])
     write_text(stem.with_suffix(".txt"), text + "\n")
     # A caption has to be short, so the rest is in comments, for the text of a paper.
-    comments = [*definitions, *(f"{board.equation}: {in_words(board.settings)}" for board in boards)]
+    comments = [
+        *definitions,
+        *(f"{board.equation}: {in_words(board.settings)}" for board in boards),
+    ]
     latex = "".join(f"% {line}\n" for line in comments) + latex_file(list(map(_for_paper, boards)))
     write_text(stem.with_suffix(".tex"), latex)
     figure = bars(rows)
@@ -46,4 +49,6 @@ def _for_paper(board: Board) -> Table:
         f"spanbench on {board.equation}: {board.measure.caption} Networks take "
         f"{board.settings['steps']:,} steps."
     )
-    return Table(shown_rows(board), score_columns(board), caption, f"tab:spanbench-{board.equation}")
+    return Table(
+        shown_rows(board), score_columns(board), caption, f"tab:spanbench-{board.equation}"
+    )
