@@ -93,12 +93,6 @@ rule fit_own:
         LOGGED
 
 
-# These take seconds, less than a cluster's queue would add.
-localrules:
-    fit,
-    train_light,
-
-
 # With `stacked`, one job writes the same files for all train sets of a (model, seed).
 for name, like in [("train_stack", "poisson"), ("train_stack_2d", "poisson2d")]:
     spaces = study.experiments[like].spaces

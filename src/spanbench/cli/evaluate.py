@@ -73,7 +73,10 @@ def evaluate(
     beside = beside.split(",") if isinstance(beside, str) else beside
     config["use_models"] = [*names.values(), *built_in, *beside]
     _choose_equation(config, equation)
-    snakemake([only.value if only else "evaluation", *["remedy"] * remedy, *options], config)
+    targets = [only.value if only else "evaluation"]
+    if remedy:
+        targets.append("remedy")
+    snakemake([*targets, *options], config)
 
 
 def _split_models(words: list[str]) -> tuple[list[str], list[str], list[str]]:

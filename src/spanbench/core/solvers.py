@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -46,14 +45,8 @@ def solve_rows(solver: Solver, f: np.ndarray, x: np.ndarray) -> np.ndarray:
     return np.array([alone(index) for index in range(len(f))]) if together is None else together
 
 
-def solve_each(solver: Solver, inputs: Dataset) -> tuple[Dataset, list[str]]:
-    """For loaded data: the inputs that were solved, and for each of the others why not."""
-    u, failures = solve_or_nan(solver, inputs)
-    return replace(inputs, u=u).subset(np.flatnonzero(~np.isnan(u[:, 0]))), failures
-
-
 def solve_or_nan(solver: Solver, inputs: Dataset) -> tuple[np.ndarray, list[str]]:
-    """The same, with a row of NaN for each input that fails.
+    """For loaded data: rows of u, with NaN for each input that fails, and why each did.
 
     The solver gets one sample in the user's own axes, or a batch if its `batched` is True. It also
     gets the points, if it has a second argument, and the parameters that it names.

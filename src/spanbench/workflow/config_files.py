@@ -33,9 +33,9 @@ def gather_config(given: Mapping[str, Any], given_files: Iterable[Path]) -> dict
 
 def _read(path: Path) -> dict[str, Any]:
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    way_out = "; if it is another project's, run `touch spanbench.yaml`" * (
-        path == Path("config.yaml")
-    )
+    way_out = ""
+    if path == Path("config.yaml"):
+        way_out = "; if it is another project's, run `touch spanbench.yaml`"
     try:
         _refuse_repeated_blocks(yaml.compose(path.read_bytes(), loader), path.name)
         content = yaml.load(path.read_bytes(), loader) or {}

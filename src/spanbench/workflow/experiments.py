@@ -210,7 +210,7 @@ def _measured(entry: Measured) -> Experiment:
     keys = entry.model_dump(exclude={"files", "test_files", "models", "settings"})
     return Experiment(
         trains + tests,
-        entry.models + ["least_squares"] * ("all" in entry.models),
+        [*entry.models, "least_squares"] if "all" in entry.models else entry.models,
         files=Files(files, beside, keys),
         trains=trains,
         model_changes=entry.settings,
