@@ -149,13 +149,15 @@ def test_a_public_flow_on_a_mesh_equals_a_plain_loop():
     names = ",".join(map(str, files))
     data = spanbench.load(trajectories=names, x_f=folder / "pts.npy", axes="time,x")
     states = np.stack([np.load(file) for file in files], axis=-1).reshape(59, -1)
-    left, right = np.linalg.pinv(states[:40], rcond=1e-3), states[1:41]
+    mean_f, mean_u = states[:40].mean(axis=0), states[1:41].mean(axis=0)
+    left, right = np.linalg.pinv(states[:40] - mean_f, rcond=1e-4), states[1:41] - mean_u
 
-    def model(f):
-        return (f.reshape(len(f), -1) @ left @ right).reshape(f.shape)
+    def model(f):  # with an offset, since the flow starts from rest
+        return ((f.reshape(len(f), -1) - mean_f) @ left @ right + mean_u).reshape(f.shape)
 
     table, state = spanbench.rollout(model, data, 58), states[:1]
     for step in range(1, 59):
         state = model(state)
         expected = np.sum((state - states[step]) ** 2) / np.sum(states[step] ** 2)
         assert table.relative_mse[step - 1] == pytest.approx(expected, rel=1e-6)
+    assert table.relative_mse[0] < 0.01 and table.relative_mse.nunique() == 58
