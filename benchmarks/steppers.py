@@ -108,7 +108,9 @@ def compare(name):
             for _ in range(5)
         ]
         we, they = 1000 * np.min(times, axis=0) / len(states)
-        print(f"{name:9} {way:7} {reached:8.1e} {we:8.3f} {error(u):15.1e} {they:8.3f} {they / we:8.2f}")
+        print(
+            f"{name:9} {way:7} {reached:8.1e} {we:8.3f} {error(u):15.1e} {they:8.3f} {they / we:8.2f}"
+        )
 
 
 if __name__ == "__main__":

@@ -10,11 +10,12 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF
 
 import spanbench
-from harness import settings
+from harness import settings, study
 from spanbench.core.datasets import Dataset
 from spanbench.core.grids import points_of
 from spanbench.models.base import create, model_class
 from spanbench.models.catalogue import built_in_models
+from spanbench.models.convolution import convolution
 from spanbench.models.network import Network
 from spanbench.problems.generate import generate
 from spanbench.problems.recipe import Recipe
@@ -136,6 +137,52 @@ def test_the_2d_fno_gives_each_frequency_its_own_weight_on_a_coarser_grid(points
     for n in (16, points):
         model.forward(module, torch.ones(1, n, n, 1))
     torch.testing.assert_close(gains[1], gains[0], atol=1e-5, rtol=1e-4)
+
+
+def periodic_network(name, data, **changes):
+    model = create(settings(name, **changes), data)
+    module = model.initial_module("key")
+    return lambda f: model.forward(module, model.tensor(f)).detach().numpy()
+
+
+@pytest.mark.parametrize(("name", "by"), [("cnn", 1), ("fno", 1), ("unet", 8)])
+def test_on_ks_moving_the_input_round_moves_the_answer(name, by):
+    """The U-Net halves its grid, so it keeps only moves by a cell of the coarsest."""
+    data = spanbench.dataset("fourier4", equation="ks", n_grid=32, count=2)
+    answer = periodic_network(name, data)
+    u = answer(data.f)
+    assert np.abs(answer(np.roll(data.f, by, 1)) - np.roll(u, by, 1)).max() < 1e-3 * u.std()
+
+
+@pytest.mark.parametrize("name", ["cnn", "fno", "unet"])
+def test_with_a_forcing_a_network_knows_the_position_and_has_no_seam(name):
+    data = spanbench.dataset("fourier1", equation="vorticity", n_grid=8, count=1)
+    u = periodic_network(name, data)(0 * data.f)
+    assert u.std() > 1e-4 * np.abs(u).max()
+    model = create(settings(name), data)
+    where = model.with_coordinates(model.tensor(data.f))[0, ..., 1:]
+    for axis in (0, 1):
+        assert_allclose((where.roll(1, axis) - where).norm(dim=-1), 2 * np.sin(np.pi / 8), 1e-5)
+
+
+def test_a_convolution_wraps_round_only_the_periodic_axis():
+    layer = convolution((True, False), 1, 1, 3).requires_grad_(False)
+    layer.weight[:], layer.bias[:] = 1, 0
+    corner = torch.zeros(1, 1, 4, 4)
+    corner[..., 0, 0] = 1
+    assert layer(corner)[0, 0].tolist() == [[1, 1, 0, 0], [1, 1, 0, 0], [0] * 4, [1, 1, 0, 0]]
+
+
+def test_a_network_that_learns_the_change_starts_from_persistence():
+    data = spanbench.dataset("fourier2", equation="ks", n_grid=32, count=16)
+    errors = {}
+    for name in ("persistence", "cnn"):
+        spec = study(scale="smoke").run_spec("ks-board", name, 0).changed(steps=25)
+        model = create(spec, data)
+        fit = train(model, [data])[0] if name == "cnn" else model.fit(data, "key")
+        errors[name] = finish(model, fit, data).train_mse
+    assert errors["persistence"] == np.mean((data.u - data.f) ** 2)
+    assert errors["cnn"] < errors["persistence"] / 2
 
 
 def test_the_gaussian_process_predicts_as_scikit_learns_regressor_does():

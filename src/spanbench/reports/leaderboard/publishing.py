@@ -4,7 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from spanbench.core.errors import InputError
-from spanbench.core.storage import write_json
+from spanbench.core.storage import write_json, write_text
+from spanbench.reports.leaderboard.lessons import lessons
+from spanbench.reports.leaderboard.measures import BY_ROLLOUT
 from spanbench.reports.leaderboard.ranking import boards, why_apart
 from spanbench.reports.leaderboard.rows import read_rows, write_row
 from spanbench.reports.leaderboard.writing import write_leaderboard
@@ -23,6 +25,9 @@ def publish_rows(files: list[Path], folder: Path, protocol: dict[str, Any]) -> N
     for row in ours:
         write_row(folder.joinpath(*row.key), row)
     covered = {name: protocol[name] for name in protocol if name in dict(together.keys())}
-    write_leaderboard(folder / "leaderboard", boards([], [*together.values()], covered))
+    ranked = boards([], [*together.values()], covered)
+    write_leaderboard(folder / "leaderboard", ranked)
+    if in_time := [board for board in ranked if board.measure is BY_ROLLOUT]:
+        write_text(folder / "rollouts.md", lessons(in_time))
     made_by = {"/".join(key): row.about["provenance"] for key, row in sorted(together.items())}
     write_json(folder / "provenance.json", {"protocol": covered, "entries": made_by})
