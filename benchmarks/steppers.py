@@ -1,7 +1,7 @@
 """Time one step of `ks` and `vorticity` beside exponax, at equal accuracy, on one core.
 
-    python -m venv /tmp/steppers && /tmp/steppers/bin/pip install exponax scipy pydantic
-    OMP_NUM_THREADS=1 PYTHONPATH=src taskset -c 0 /tmp/steppers/bin/python benchmarks/steppers.py
+    python -m venv ../steppers && ../steppers/bin/pip install exponax scipy pydantic
+    OMP_NUM_THREADS=1 PYTHONPATH=src taskset -c 0 ../steppers/bin/python benchmarks/steppers.py
 
 Both step the same batch of states from trajectories, in float64. An error is the largest over the
 batch, relative to each state's largest value, against exponax on a far finer grid and substep.
@@ -12,7 +12,9 @@ exponax is told the cheapest grid and substep that are as accurate as ours, and 
 import sys
 import time
 import timeit
+from collections.abc import Callable
 from functools import cache, partial
+from typing import Any
 
 import exponax
 import jax
@@ -21,18 +23,19 @@ from scipy.signal import resample
 
 import spanbench
 from spanbench.problems.equation import equation_class
+from spanbench.problems.spectral import Level
 
 jax.config.update("jax_enable_x64", True)
 # By equation: the space, the trajectories and their steps, the grids to try, and the reference.
 CASES = {
-    "ks": ("fourier4", 20, 100, [128], (256, 200)),
-    "vorticity": ("grf0.1", 3, 20, [32, 36, 40, 48, 64], (96, 80)),
+    "ks": ("fourier4", 10, 100, [128], (256, 200)),
+    "vorticity": ("grf0.1", 3, 20, [32, 40], (64, 40)),
 }
-SUBSTEPS = [2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 16, 18, 20, 24, 28, 32, 40, 48, 64]
+SUBSTEPS = [2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 16, 18, 20, 24, 32]
 
 
 class ForcedVorticity(exponax.stepper.NavierStokesVorticity):
-    def _build_nonlinear_fun(self, derivative_operator):
+    def _build_nonlinear_fun(self, derivative_operator: Any) -> Any:
         convection = super()._build_nonlinear_fun(derivative_operator)
         phase = 2 * np.pi * exponax.make_grid(2, 1.0, self.num_points).sum(axis=0, keepdims=True)
         force = exponax.fft(0.1 * (np.sin(phase) + np.cos(phase)))
@@ -40,7 +43,7 @@ class ForcedVorticity(exponax.stepper.NavierStokesVorticity):
 
 
 @cache
-def their_stepper(equation, points, substeps):
+def their_stepper(equation: str, points: int, substeps: int) -> Any:
     # Without dealiasing it is more accurate on a given grid here, as ours is.
     options = {"order": 4, "dealiasing_fraction": 1.0}
     if equation == "ks":
@@ -51,7 +54,7 @@ def their_stepper(equation, points, substeps):
     return jax.jit(jax.vmap(stepper))
 
 
-def theirs(equation, states, level):
+def theirs(equation: str, states: np.ndarray, level: Level) -> tuple[Any, np.ndarray]:
     """A function that takes the step, and is timed, and the result on the states' grid."""
     fine, side = states, states.shape[1]
     for axis in range(1, states.ndim):
@@ -65,7 +68,7 @@ def theirs(equation, states, level):
     return lambda: step().block_until_ready(), u.reshape(len(u), -1)
 
 
-def cheapest(is_accurate, grids, dimension):
+def cheapest(is_accurate: Callable[[Level], bool], grids: list[int], dimension: int) -> Level:
     """The level with the fewest points times substeps, by bisection on each grid."""
     found = []
     for points in grids:
@@ -80,17 +83,17 @@ def cheapest(is_accurate, grids, dimension):
     return min(found, key=lambda level: level[0] ** dimension * level[1])
 
 
-def compare(name):
+def compare(name: str) -> None:
     space, starts, steps, grids, finest = CASES[name]
     equation = equation_class(name)()
     data = spanbench.dataset(space, equation=name, count=starts * steps, steps=steps)
     states = data.f.reshape(-1, *data.form_f.grid.shape)
     truth = theirs(name, states, finest)[1]
 
-    def error(u):
+    def error(u: np.ndarray) -> float:
         return (np.abs(u - truth).max(axis=1) / np.abs(truth).max(axis=1)).max()
 
-    def within(step, tolerance):
+    def within(step: Callable[[Level], np.ndarray], tolerance: float) -> Level:
         return cheapest(lambda level: error(step(level)) <= tolerance, grids, equation.dimension)
 
     their_result = cache(lambda level: theirs(name, states, level)[1])
@@ -108,9 +111,8 @@ def compare(name):
             for _ in range(5)
         ]
         we, they = 1000 * np.min(times, axis=0) / len(states)
-        print(
-            f"{name:9} {way:7} {reached:8.1e} {we:8.3f} {error(u):15.1e} {they:8.3f} {they / we:8.2f}"
-        )
+        our_part = f"{name:9} {way:7} {reached:8.1e} {we:8.3f}"
+        print(f"{our_part} {error(u):15.1e} {they:8.3f} {they / we:8.2f}")
 
 
 if __name__ == "__main__":

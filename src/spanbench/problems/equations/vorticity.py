@@ -22,7 +22,7 @@ class Vorticity(SpectralEquation):
 
     is_homogeneous = False
     has_mean = False
-    levels = ((36, 4), (40, 7), (45, 12), (50, 20), (60, 32), (80, 64), (128, 160), (192, 400))
+    levels = ((32, 2), (36, 4), (40, 7), (45, 12), (54, 24), (72, 54), (120, 150), (192, 400))
     tolerance = 1e-3
 
     def terms(self, points: int) -> tuple[np.ndarray, Term]:
