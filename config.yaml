@@ -47,7 +47,7 @@ experiments:
   # The two in time have their own grids, and their own `spaces` unless you list some here.
   ks: {models: [persistence, least_squares, cnn], trajectory_steps: 100, amplitudes: [0.5, 2],
     settings: {batch_size: 16}}
-  vorticity: {models: [persistence, least_squares, unet], trajectory_steps: 40,
+  vorticity: {models: [persistence, least_squares, unet], trajectory_steps: 20,
     amplitudes: [0.5, 2], max_test_count: 320, settings: {batch_size: 8}}
 
 # ---- Where the paper is silent (docs/replication.md)
@@ -121,8 +121,8 @@ scales:
       in_time:
         ks: {train_spaces: [fourier4, fourier16, grf0.02], seeds: 3, steps: 3000, batch_size: 16,
           train_count: 10000, test_count: 3200, trajectory_steps: 100, rollout_steps: 200}
-        vorticity: {train_spaces: [fourier2, fourier4, grf0.1], seeds: 1, steps: 4000, batch_size: 8,
-          train_count: 10000, test_count: 640, trajectory_steps: 40, rollout_steps: 80}
+        vorticity: {train_spaces: [fourier2, grf0.1, grf0.2], seeds: 1, steps: 4000, batch_size: 8,
+          train_count: 10000, test_count: 640, trajectory_steps: 20, rollout_steps: 60}
 
   quick:
     order_2d: 4
