@@ -50,8 +50,11 @@ class Convention:
         return f"{self.cast} with {form.described()}{second}"
 
     def _points(self, form_f: Form, form_u: Form, count: int) -> np.ndarray:
-        if self.points != "batch":
-            return form_u.grid.points if self.points == "line" else form_u.grid.coordinates
+        if self.points == "line":
+            return form_u.grid.points
+        if self.points == "list":  # in the order of the model's own arrays
+            located = replace(form_u, axes=self.axes or form_u.axes)
+            return located.coordinates().reshape(form_u.grid.size, -1)
         located = Form(form_f.grid, form_f.grid.dimension, form_f.axes).with_channel_axis()
         return located.arrange(np.tile(form_f.grid.points.ravel(), (count, 1)))
 
@@ -143,8 +146,9 @@ def _conventions(callee: Callee, cast: Cast, like: Dataset) -> Iterator[Conventi
             layouts += [("sample", *space), ("sample", "channel", POINTS)]
             layouts += [("sample", POINTS, "channel")]
         layouts = [axes for axes in layouts if _can_hold(axes, form)]
+    ways = ["line", "list", "batch"] if like.form_u.grid.dimension == 1 else ["list", "batch"]
     for axes in layouts:
-        for points in ("line", "list", "batch") if callee.takes_points(like) else ("",):
+        for points in ways if callee.takes_points(like) else [""]:
             yield Convention(axes, cast, points)
 
 

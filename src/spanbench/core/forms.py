@@ -71,6 +71,12 @@ class Form:
             raise InputError(f"{name} must have {self.described()}, not shape {array.shape}")
         return self.rows(array, count)
 
+    def coordinates(self) -> np.ndarray:
+        """The user's axes of points, and then one for x, y and z."""
+        space = [axis for axis in self.axes if axis in SPACE] or [POINTS]
+        located = Form(self.grid, self.grid.dimension, ("sample", *space, "channel"))
+        return located.arrange(self.grid.points.reshape(1, -1))[0].copy()
+
     def with_channel_axis(self) -> "Form":
         """Last, if there are several channels and `axes` has no place for them."""
         if self.channels == 1 or "channel" in self.axes or VALUES in self.axes:

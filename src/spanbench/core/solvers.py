@@ -9,7 +9,7 @@ import numpy as np
 
 from spanbench.core.datasets import Dataset
 from spanbench.core.errors import InputError, describe, tell
-from spanbench.core.forms import COORDINATES, POINTS, SPACE, Form, as_array, real_answer
+from spanbench.core.forms import COORDINATES, as_array, real_answer
 
 Solver = Callable[..., Any]
 _AGREE = 1e-6  # two solves of one input, relative to the solution's largest value
@@ -78,20 +78,12 @@ def _solve_loaded(solver: Solver, inputs: Dataset, *, as_batch: bool) -> np.ndar
         if name not in named and (is_required or name == "x"):
             if name not in COORDINATES:
                 raise InputError(f"takes `{name}`, which is neither x nor a parameter of the data")
-            named[name] = _coordinates(inputs.form_f)
+            points = inputs.form_f.coordinates()
+            named[name] = points[..., 0] if inputs.form_f.grid.dimension == 1 else points
     u = _solution(lambda: solver(f, **named))
     if not form_u.fits(u, count):
         raise InputError(f"gave shape {u.shape}, where u has {form_u.described(count)}")
     return form_u.rows(u, count)
-
-
-def _coordinates(form: Form) -> np.ndarray:
-    """(points,) on a line. Otherwise the user's axes of points, and then one for x, y and z."""
-    if form.grid.dimension == 1:
-        return form.grid.points.copy()
-    space = [axis for axis in form.axes if axis in SPACE] or [POINTS]
-    located = Form(form.grid, form.grid.dimension, ("sample", *space, "channel"))
-    return located.arrange(form.grid.points.reshape(1, -1))[0].copy()
 
 
 def _all_at_once(

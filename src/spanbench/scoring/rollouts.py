@@ -13,7 +13,7 @@ import pandas as pd
 from spanbench.core.datasets import Dataset
 from spanbench.core.errors import InputError
 from spanbench.core.predictors import Answer, Predictor
-from spanbench.scoring.errors import TOLERANCE, Scored, by_channel, mean_squares, ratio
+from spanbench.scoring.errors import TOLERANCE, Scored, by_channel, errors_in, mean_squares, ratio
 
 BLOWN_UP = 10  # a state has blown up if a channel's RMS is this many times the truth's largest
 CORRELATED = 0.8
@@ -111,12 +111,14 @@ def roll_out(
     start, rows, blown_up = trajectories.start(history), [], dict[int, int]()
     for step in _steps(predictor, trajectories, steps, history):
         time = history - 1 + step.number
-        known = np.flatnonzero(time < trajectories.lengths)
-        row = {"step": step.number, "count": len(known)}
-        if len(known):
-            truth = trajectories.predicted_part(trajectories.states(time))
-            test = replace(start, u=truth).subset(known)
-            row |= _scores(test, trajectories.predicted_part(step.states)[known], last_given[known])
+        is_known = time < trajectories.lengths
+        row = {"step": step.number, "count": is_known.sum()}
+        if is_known.any():
+            test = replace(start, u=trajectories.predicted_part(trajectories.states(time)))
+            counts = is_known | ~step.is_alive  # a blow-up is wrong, whatever the truth
+            row |= _scores(test.subset(counts), trajectories.predicted_part(step.states)[counts])
+            unmoved = Scored(test.subset(is_known), Answer(last_given[is_known]))
+            row["persistence"] = unmoved.error**2
         rows.append(row | {"blown_up": 1 - step.is_alive.mean()})
         for name in trajectories.names[~step.is_alive].tolist():
             blown_up.setdefault(name, step.number)
@@ -130,9 +132,9 @@ def roll_out(
 
 
 def valid_steps(table: pd.DataFrame, tolerance: float = TOLERANCE) -> int:
-    """How many steps pass before some channel's error exceeds the tolerance, or the truth ends."""
-    errors = table.filter(like="relative_mse").dropna(axis=1, how="all")
-    return _leading(errors.max(axis=1) <= tolerance**2)
+    """How many steps pass before the pooled or the median error exceeds the tolerance."""
+    is_within = errors_in(table) <= tolerance
+    return _leading(is_within & (table.get("median_error", 0) <= tolerance))
 
 
 def correlated_steps(table: pd.DataFrame) -> int:
@@ -153,7 +155,7 @@ def rollout_scores(table: pd.DataFrame) -> pd.DataFrame:
         }
         row |= {"true_steps": steps.relative_mse.count(), "steps": len(steps)}
         last = {
-            "one_step_error": np.sqrt(steps.relative_mse.iloc[0]),
+            "one_step_error": errors_in(steps).iloc[0],
             "blown_up": steps.blown_up.iloc[-1],
         }
         rows.append(dict(zip(keys, names, strict=True)) | row | last)
@@ -185,21 +187,23 @@ def _steps(
         yield Step(number, window[:, -1], is_alive)
 
 
-def _scores(test: Dataset, u: np.ndarray, unmoved: np.ndarray) -> dict[str, Any]:
+def _scores(test: Dataset, u: np.ndarray) -> dict[str, Any]:
     scored = Scored(test, Answer(u))
-    ours, truth = (_anomalies(rows, test.channels[1]) for rows in (u, test.u))
-    lengths = np.linalg.norm(ours, axis=1) * np.linalg.norm(truth, axis=1)
-    correlations = np.nan_to_num(ratio(np.sum(ours * truth, axis=1), lengths))
+    each = by_channel(scored.misses, scored.sizes)
+    worst = np.max([scored.errors, *np.sqrt(list(each.values()))], axis=0)
     return {
         "relative_mse": scored.relative_mse,
-        "median_error": np.median(scored.errors),
-        "persistence": Scored(test, Answer(unmoved)).relative_mse,
-        "correlation": correlations.mean(),
+        "median_error": np.median(worst),
+        "correlation": _correlation(test.form_u.fields(u), test.form_u.fields(test.u)),
         **by_channel(scored.misses.mean(axis=0), scored.sizes.mean(axis=0)),
     }
 
 
-def _anomalies(rows: np.ndarray, channels: int) -> np.ndarray:
-    """Each channel less its mean in space."""
-    fields = rows.reshape(len(rows), -1, channels)
-    return (fields - fields.mean(axis=1, keepdims=True)).reshape(len(rows), -1)
+def _correlation(ours: np.ndarray, truth: np.ndarray) -> float:
+    """In the worst of the channels that vary in space. NaN if none does."""
+    ours, truth = (each.reshape(len(each), -1, each.shape[-1]) for each in (ours, truth))
+    varies = np.ptp(truth, axis=1).max(axis=0) > 1e-9 * np.abs(truth).max(axis=(0, 1))
+    ours, truth = (each - each.mean(axis=1, keepdims=True) for each in (ours, truth))
+    lengths = np.linalg.norm(ours, axis=1) * np.linalg.norm(truth, axis=1)
+    correlations = np.nan_to_num(ratio(np.sum(ours * truth, axis=1), lengths)).mean(axis=0)
+    return float(correlations[varies].min()) if varies.any() else np.nan

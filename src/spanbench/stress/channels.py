@@ -14,6 +14,7 @@ KINDS = {
     "free": "may take any value",
     "signed": "keeps its sign",
     "levels": "keeps to its few values",
+    "pieces": "keeps its constant pieces, whose values only amplitude and offset move",
     "uniform": "stays constant in space",
     "fixed": "is the same in every sample, and stays so",
 }
@@ -34,22 +35,30 @@ class Channel:
     @property
     def is_field(self) -> bool:
         """Whether it varies from point to point and from sample to sample."""
-        return self.kind in ("free", "signed", "levels")
+        return self.kind in ("free", "signed", "levels", "pieces")
+
+    @property
+    def is_signed(self) -> bool:
+        return self.kind in ("signed", "pieces") and not self.low < 0 < self.high
+
+    @property
+    def is_fraction(self) -> bool:
+        return self.is_signed and _is_fraction(self.low, self.high)
 
     def of(self, data: Dataset) -> np.ndarray:
         """(samples, points)."""
         return data.f[:, self.number :: data.channels[0]]
 
     def bounded(self, values: np.ndarray) -> np.ndarray:
-        """One of a single sign may come halfway to zero. A fraction that reaches 1 stops there."""
-        if self.kind != "signed":
+        """One of a single sign may come halfway to zero, and a fraction halfway to 1."""
+        if not self.is_signed:
             return values
         if self.high <= 0:
             return values.clip(max=self.high / 2)
-        return values.clip(self.low / 2, 1 if self.high == 1 else None)
+        return values.clip(self.low / 2, (1 + self.high) / 2 if self.is_fraction else None)
 
     def described(self) -> str:
-        words = KINDS[self.kind]
+        words = KINDS[self.kind] + (" and stays under 1" if self.is_fraction else "")
         if self.is_field and self.is_fixed.any():
             words += f", but for {self.is_fixed.sum():,} of its points, which never change"
         return words
@@ -83,6 +92,17 @@ def as_levels(values: np.ndarray, blurred: np.ndarray) -> tuple[np.ndarray, Rest
     )
 
 
+def in_pieces(moved: np.ndarray, values: np.ndarray, is_fixed: np.ndarray) -> np.ndarray:
+    """The mean of `moved` over each piece of `values`. One that holds a fixed point stays."""
+    found = np.empty_like(moved)
+    for row, (new, old) in enumerate(zip(moved, values, strict=True)):
+        levels, piece = np.unique(old, return_inverse=True)
+        means = np.bincount(piece, new) / np.bincount(piece)
+        means[piece[is_fixed]] = levels[piece[is_fixed]]
+        found[row] = means[piece]
+    return found
+
+
 def _channel(number: int, values: np.ndarray, stated: str | None) -> Channel:
     low, high = float(values.min()), float(values.max())
     rounding = _ROUNDING * (high - low)
@@ -99,13 +119,17 @@ def _channel(number: int, values: np.ndarray, stated: str | None) -> Channel:
     elif np.ptp(values, axis=1).max() <= rounding:
         kind = "uniform"
     elif _has_levels(some[:, ~is_fixed]):
-        kind = "levels"
+        kind = "levels" if len(np.unique(some[:, ~is_fixed])) <= _LEVELS else "pieces"
     else:
         kind = "signed" if low >= 0 or high <= 0 else "free"
-    is_positive = kind == "signed" and low > 1e-6 * high
+    is_positive = kind == "signed" and low > 1e-6 * high and not _is_fraction(low, high)
     return Channel(
         number, kind, low, high, is_fixed, is_positive and _skew(np.log(some)) < _skew(some) / 2
     )
+
+
+def _is_fraction(low: float, high: float) -> bool:
+    return low >= 0 and 0.9 < high <= 1
 
 
 def _has_levels(values: np.ndarray) -> bool:

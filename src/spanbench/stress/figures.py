@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 from spanbench.core.grids import Grid
 from spanbench.display.fields import show_field
 from spanbench.display.style import COLOURS
-from spanbench.scoring.errors import TOLERANCE
+from spanbench.scoring.errors import TOLERANCE, errors_in
 from spanbench.scoring.green import percent
 from spanbench.stress.own_problem import StressTest
 from spanbench.stress.panels import Panel, Panels, error_axis
-from spanbench.stress.results import CloseUp, Result, errors_in, known_errors
+from spanbench.stress.results import CloseUp, Result, known_errors
 from spanbench.stress.shifts import MEANINGS
 
 _SHOWN = 3  # sets, in the figures that look closely
@@ -99,7 +99,8 @@ def _by_set(rows: pd.DataFrame, axes: Axes) -> None:
     axes.set_xticks(range(len(rows)), rows.test, rotation=30, ha="right", parse_math=False)
     axes.set(title="sets", xlim=(-0.5, len(rows) - 0.5))
     error_axis(axes, rows.attrs.get("tolerance", TOLERANCE))
-    axes.legend()
+    if rows.disagreement.notna().any():
+        axes.legend(framealpha=0.4)
 
 
 def _by_size(table: pd.DataFrame, name: str, axes: Axes) -> None:

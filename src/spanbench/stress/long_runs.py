@@ -8,26 +8,26 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
+from spanbench.core.callees import is_out_of_memory
 from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError, tell
-from spanbench.core.predictors import Predictor
+from spanbench.core.errors import InputError, describe, tell
+from spanbench.core.predictors import Answer, Predictor
 from spanbench.core.solvers import Solver
 from spanbench.core.streams import stream
 from spanbench.display.progress import progress_bar
-from spanbench.scoring.errors import TOLERANCE
-from spanbench.scoring.rollouts import Rollout, Step, Trajectories, roll_out
+from spanbench.scoring.errors import TOLERANCE, Scored, errors_in
+from spanbench.scoring.rollouts import Step, Trajectories, roll_out
 from spanbench.span.guard import InputGuard
 from spanbench.span.quantities import values_of
 from spanbench.stress.own_problem import adapt_to_data, check_alike, check_tolerance
 from spanbench.stress.shifts import Shifts
 from spanbench.stress.statistics import Climate
-from spanbench.stress.truth import CHECKED_ON, Truth
+from spanbench.stress.truth import CHECKED_ON, RUNAWAY, Truth
 
 SOLVES = 2000  # the budget, in steps of the solver, unless the user gives one
 COUNT = 8  # trajectories that the solver follows from each kind of start
 MAX_STEPS = 1_000_000
 SIZES = {"amplitude": 2.0, "offset": 0.5, "smoother": 0.5, "finer": 0.3, "bump": 2.0}
-_RUNAWAY = 1000  # a solver has failed at this many times the largest value in the data
 _FRAMES = 200  # of the one trajectory that is drawn
 _FRAME_VALUES = 2**22
 
@@ -88,11 +88,15 @@ class RolloutTest:
         }
         self.first = next(iter(self.held_out.values()))
         starts = [each.start(request.history) for each in self.held_out.values()]
-        self.predictor = adapt_to_data(request.model, _varied(starts[0]))
+        self.model = adapt_to_data(request.model, _varied(_own_grid(request, starts[0])))
+        self.predictor = Predictor(self._next_states, self.model.like, any_grid=True)
         self.form = starts[0].form_u
         self.guard = InputGuard.fit(request.train) if request.train else None
         self.runs: list[Run] = []
         self.doubts = _seen_in_training(request)
+        for name, start in zip(self.held_out, starts, strict=True):
+            if self.model.answer(start.subset(slice(2))).is_interpolated:
+                self.doubts.append(f"{name} is interpolated to the model's grid at every step.")
         self.truth = None if request.equation is None else Truth(request.equation)
         if self.truth:
             self.shifts = Shifts(request.train or self.first.data, request.kinds)
@@ -109,7 +113,7 @@ class RolloutTest:
             for name, trajectories in self.held_out.items():
                 self.runs.append(self._run(name, np.nan, trajectories, bar))
             if self.truth:
-                self.runs[0].table["chaos"] = self._chaos(self.truth).table.relative_mse
+                self.runs[0].table["chaos"] = self._chaos(self.truth)
             for name, size in shifted.items():
                 if solved := self._solved_from(name, size):
                     self.runs.append(self._run(name, size, solved, bar))
@@ -163,46 +167,70 @@ class RolloutTest:
             "accepted": np.mean(novelty <= self.guard.threshold(self.guard.calibration.usual_rate))
         }
 
-    def _chaos(self, truth: Truth) -> Rollout:
-        """The model takes the first step, and the solver all the others."""
+    def _next_states(self, inputs: Dataset) -> np.ndarray:
+        """NaN for a state on which the model raises, so that the others go on."""
+        try:
+            return self.model.answer(inputs).u
+        except Exception as error:
+            if is_out_of_memory(error):
+                raise
+            if len(inputs.f) > 1:
+                halves = np.array_split(np.arange(len(inputs.f)), 2)
+                return np.concatenate([self._next_states(inputs.subset(half)) for half in halves])
+            if not any(doubt.startswith("The model raised") for doubt in self.doubts):
+                self.doubts.append(
+                    f"The model raised {describe(error)}, which counts as a blow-up."
+                )
+            return np.full((1, inputs.form_u.size), np.nan)
+
+    def _chaos(self, truth: Truth) -> pd.Series:
+        """The gap between the solver's runs from the model's first step and from the true one."""
         some, history, step = self.first.only(range(self.count)), self.request.history, 0
-        whole = some.data.with_inputs(some.data.f[:0])
+        start = replace(some.start(), form_u=some.data.form_u)
+        known = [some.states(time) for time in range(history + 1)]
+        solved = self._followed(self.runs[0].label, start, known)
+        assert solved is not None
+        self.doubts += _leaves_the_data(solved, some, history, self.tolerance)
 
         def predict(inputs: Dataset) -> np.ndarray:
             nonlocal step
             step += 1
             if step == 1:
-                return self.predictor.answer(inputs).u
+                return self._next_states(inputs)
             last = inputs.f[:, -1] if history > 1 else inputs.f
-            return some.predicted_part(truth(whole.with_inputs(last, **inputs.parameters)))
+            return some.predicted_part(truth(start.with_inputs(last, **inputs.parameters)))
 
-        steps = min(self.solved_steps, int(some.lengths.max()) - history)
-        return roll_out(Predictor(predict, some.start(history)), some, steps, history)
+        predictor = Predictor(predict, some.start(history))
+        return errors_in(roll_out(predictor, solved, self.solved_steps, history).table) ** 2
 
     def _solved_from(self, name: str, size: float) -> Trajectories | None:
-        """True trajectories from shifted first states. Each ends where the solver fails."""
-        assert self.truth is not None
-        some, history = self.first.only(range(self.count)), self.request.history
+        some = self.first.only(range(self.count))
         first = replace(some.start(), form_u=some.data.form_u)
         start = self.shifts.move(first, {name: size}, stream("rollout", name, self.request.seed))
-        states = np.full((self.count, history + self.solved_steps, start.f.shape[1]), np.nan)
-        states[:, 0], limit = (
-            start.f,
-            _RUNAWAY * max(np.abs(start.f).max(), np.abs(some.data.u).max()),
-        )
-        failures = len(self.truth.failures)
-        for time in range(1, states.shape[1]):
+        start = start.subset(self.shifts.has_moved(first, start))
+        if not len(start.f):
+            self.doubts.append(f"{name} {size:g} moved no start, and was left out.")
+            return None
+        return self._followed(f"{name} {size:g}", start, [start.f])
+
+    def _followed(self, label: str, start: Dataset, known: list[np.ndarray]) -> Trajectories | None:
+        """True trajectories that go on from their `known` states. Each ends if the solver fails."""
+        assert self.truth is not None
+        history, failures = self.request.history, len(self.truth.failures)
+        states = np.full((len(start.f), history + self.solved_steps, start.f.shape[1]), np.nan)
+        states[:, : len(known)] = np.stack(known, axis=1)
+        limit = RUNAWAY * max(np.abs(start.f).max(), np.abs(self.first.data.u).max())
+        for time in range(len(known), states.shape[1]):
             if len(going := np.flatnonzero(~np.isnan(states[:, time - 1, 0]))):
-                states[going, time] = self.truth(
-                    replace(start, f=states[:, time - 1]).subset(going)
-                )
+                now = replace(start, f=states[:, time - 1])
+                states[going, time] = self.truth(now.subset(going))
             states[np.abs(states[:, time]).max(axis=1) > limit, time] = np.nan
         is_known = ~np.isnan(states[:, :, 0])
         if not is_known.all():
             why = [*self.truth.failures[failures:], "the solver's states run away"][0]
             self.doubts.append(
-                f"From {name} {size:g}, {np.sum(~is_known[:, -1])} of {self.count} true "
-                f"trajectories end early: {why}."
+                f"From {label}, {np.sum(~is_known[:, -1])} of {len(states)} true trajectories "
+                f"end early: {why}."
             )
         which, times = np.nonzero(is_known[:, 1:] & is_known[:, [history]])
         pairs = replace(
@@ -226,7 +254,7 @@ class RolloutTest:
 
     def _budget(self) -> tuple[int, int]:
         """How many trajectories the solver follows from each kind of start, and how far."""
-        request, kinds = self.request, len(self.sizes) + 1
+        request, kinds = self.request, len(self.sizes) + 2
         count, budget = min(request.count or COUNT, len(self.first)), request.solves or SOLVES
         steps = (budget - CHECKED_ON) // (count * kinds) - (request.history - 1)
         if steps < 1:
@@ -236,6 +264,29 @@ class RolloutTest:
                 f"{budget}"
             )
         return count, min(steps, request.steps)
+
+
+def _own_grid(request: RolloutRequest, start: Dataset) -> Dataset:
+    """Inputs on the grid that the model was trained on, if that is known."""
+    train = request.train
+    if not train or train.trajectory is None or train.form_f.grid.matches(start.form_f.grid):
+        return start
+    return Trajectories(train, request.given).start(request.history)
+
+
+def _leaves_the_data(
+    solved: Trajectories, data: Trajectories, history: int, tolerance: float
+) -> list[str]:
+    """A small gap between the solver and the data adds up from step to step."""
+    start = data.start()
+    for time in range(history + 1, min(solved.lengths.min(), data.lengths.min())):
+        ours, theirs = (each.predicted_part(each.states(time)) for each in (solved, data))
+        if Scored(replace(start, u=theirs), Answer(ours)).error > tolerance:
+            return [
+                f"The solver itself strays from the data by more than the tolerance in "
+                f"{time - history} steps, so it cannot show a model to be valid for longer."
+            ]
+    return []
 
 
 def _varied(start: Dataset) -> Dataset:

@@ -15,17 +15,19 @@ from spanbench.core.predictors import Answer, Predictor, adapt
 from spanbench.core.solvers import Solver
 from spanbench.core.streams import stream
 from spanbench.display.progress import progress_bar
-from spanbench.scoring.errors import TOLERANCE, Scored, score_on
+from spanbench.scoring.errors import TOLERANCE, Scored, errors_in, score_on
 from spanbench.scoring.green import percent
 from spanbench.span.guard import InputGuard
-from spanbench.stress.results import CloseUp, Result, against_truth, errors_in
+from spanbench.stress.results import CloseUp, Result, against_truth
 from spanbench.stress.shifts import SIZES, Shifts
+from spanbench.stress.subsets import spaced
 from spanbench.stress.symmetries import NAMES, Linearity, Symmetry, doubt_from_data, symmetries_of
 from spanbench.stress.truth import CHECKED_ON, Truth
 
 SOLVES = 500  # the budget, unless the user gives one or a count
 RESERVE = 10  # of those solves are kept for the page's guard, or a fiftieth if that is less
 COUNT = 50  # samples a row, where they cost no solve
+_TRAIN_COUNT, _TRAIN_VALUES = 1000, 2**22  # the most that the row of training inputs takes
 COLUMNS = ["test", "size", "count", "mse", "relative_mse", "disagreement"]
 
 
@@ -76,16 +78,30 @@ class StressTest:
 
     def run(self) -> "StressTest":
         request, rng = self.request, stream("stress", self.request.seed)
-        sets: list[tuple[str, float, Dataset]] = []
-        if self.train:
-            some = self.like.subset(np.sort(rng.permutation(len(self.like.f))[: self.count]))
-            sets += [("train", np.nan, some)]
-        sets += [(name, np.nan, test) for name, test in request.tests.items()]
+        order, sets = rng.permutation(len(self.like.f)), []
+        some = self.like.subset(np.sort(order[: self.count]))
+        if self.train and self.train.is_solved and not request.count:  # more take no solves
+            count = max(self.count, min(_TRAIN_COUNT, _TRAIN_VALUES // self.like.f.shape[1]))
+            sets.append(("train", np.nan, self.like.subset(np.sort(order[:count]))))
+        elif self.train:
+            sets.append(("train", np.nan, some))
+        for name, test in request.tests.items():
+            is_costly = self.truth and not test.is_solved
+            sets.append((name, np.nan, spaced(test, self.count) if is_costly else test))
         sets += [(name, size, some) for name in self.sizes for size in self.sizes[name]]
+        unmoved = []
         for name, size, data in progress_bar("stress test", request.progress, iterable=sets):
             if not np.isnan(size):  # each size of a shift gets the same noise, so curves are smooth
-                data = self.shifts.move(data, {name: size}, stream("stress", name, request.seed))
-            self.results.append(self._result(name, size, data))
+                data = self.shifts.move(some, {name: size}, stream("stress", name, request.seed))
+                data = data.subset(self.shifts.has_moved(some, data))
+            if len(data.f):
+                self.results.append(self._result(name, size, data))
+            else:
+                unmoved.append(f"{name} {size:g}")
+        if unmoved:
+            self.doubts.append(f"These moved no input, and were left out: {', '.join(unmoved)}.")
+        tried = {result.row["test"] for result in self.results}
+        self.sizes = {name: sizes for name, sizes in self.sizes.items() if name in tried}
         return self
 
     def table(self, *, per_sample: bool = False) -> pd.DataFrame:
@@ -108,7 +124,7 @@ class StressTest:
             "disagreement": np.nan,
         }
         numbers, notes = np.arange(len(data.f)), []
-        if self.truth and not data.is_solved and name not in self.request.tests:
+        if self.truth and not data.is_solved:
             data = replace(data, u=self.truth(data))
             numbers = np.flatnonzero(~np.isnan(data.u[:, 0]))
             row["unsolved"] = len(data.f) - len(numbers)
@@ -116,8 +132,10 @@ class StressTest:
             numbers = np.arange(len(data.f)) if not len(numbers) else numbers
         is_on_grid = data.form_f.grid.matches(self.like.form_f.grid)
         symmetries = self.symmetries if is_on_grid else []
+        if self.symmetries and not is_on_grid:
+            notes.append(f"{name} is on another grid, where the symmetries were not tried.")
         if not data.is_solved and not symmetries:
-            return Result(row | {"count": 0})
+            return Result(row | {"count": 0}, notes=notes)
 
         scored = self._scored(name, data)
         each, close_up = {"test": name, "size": size, "sample": numbers}, None
@@ -179,6 +197,7 @@ class StressTest:
         if not self.truth:
             return min(request.count or COUNT, available)
         rows = sum(map(len, self.sizes.values())) + (not self.like.is_solved)
+        rows += sum(not test.is_solved for test in request.tests.values())
         checks = CHECKED_ON * (1 + sum(each.solves for each in self.symmetries))
         budget = request.solves or SOLVES
         count = min(
@@ -268,7 +287,7 @@ def _check(request: Request) -> None:
     for name, data in request.tests.items():
         if name == "train" or name in SIZES or name in data.parameters:
             raise InputError(f"a test set may not be called {name}, which names other rows")
-        if not data.is_solved and not request.symmetries:
+        if not (data.is_solved or request.symmetries or request.equation is not None):
             raise InputError(f"the test set {name} has no solutions: load it with u")
 
 

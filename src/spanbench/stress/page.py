@@ -13,6 +13,7 @@ from spanbench.core.tables import write_table
 from spanbench.display.page import data_uri, render
 from spanbench.display.style import png, write_figure
 from spanbench.display.tables import Column, Table, latex_file
+from spanbench.scoring.errors import errors_in
 from spanbench.scoring.green import percent
 from spanbench.scoring.rollouts import CORRELATED, rollout_scores
 from spanbench.stress import rollout_sentences, sentences
@@ -21,7 +22,6 @@ from spanbench.stress.guard_page import GuardPart
 from spanbench.stress.long_runs import RolloutTest
 from spanbench.stress.own_problem import StressTest
 from spanbench.stress.panels import Panels, apart
-from spanbench.stress.results import errors_in
 from spanbench.stress.rollout_figures import rollout_figures
 
 _TEMPLATE = Path(__file__).with_name("templates") / "stress.html"

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from spanbench.core.datasets import Dataset
-from spanbench.scoring.errors import Scored, by_channel, ratio
+from spanbench.scoring.errors import Scored, by_channel, errors_in, ratio
 from spanbench.stress.scales import GridScales, scales_of
 
 _MEASURED_ON = 100  # samples, for the spectra and the map of errors
@@ -63,9 +63,9 @@ class Result:
         return known_errors(pd.DataFrame([self.row])).item()
 
 
-def errors_in(table: pd.DataFrame) -> pd.Series:
-    """Each row's relative L2 error in its worst channel. It is NaN where there is no truth."""
-    return np.sqrt(table.filter(like="relative_mse").max(axis=1))
+def is_past(table: pd.DataFrame, tolerance: float) -> pd.Series:
+    """Whether a row fails: as a whole, or on most samples, which a few large ones can hide."""
+    return (known_errors(table) > tolerance) | (table.get("failed", 0) > 0.5)
 
 
 def known_errors(table: pd.DataFrame) -> pd.Series:

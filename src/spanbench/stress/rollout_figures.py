@@ -10,11 +10,10 @@ from matplotlib.ticker import MaxNLocator
 from spanbench.core.grids import Grid
 from spanbench.display.fields import show_field
 from spanbench.display.style import COLOURS, MATRIX_MAP
-from spanbench.scoring.errors import TOLERANCE
+from spanbench.scoring.errors import TOLERANCE, errors_in
 from spanbench.stress.figures import show_spectra
 from spanbench.stress.long_runs import Film, RolloutTest, Run
 from spanbench.stress.panels import Panel, Panels, error_axis
-from spanbench.stress.results import errors_in
 
 _SNAPSHOTS = 4
 
@@ -37,11 +36,11 @@ def rollout_figures(test: RolloutTest, table: pd.DataFrame) -> list[Panels]:
         Panels(
             "statistics",
             "Statistics",
-            "Against the truth at the same step, or past its end, against the last quarter of the "
+            "In the worst channel, against the truth, or past its end, the last quarter of the "
             "data. A curve ends at the first blow-up. The spectra are means over the last quarter "
             "of the steps, of the rollouts that are left; if none gets so far, over all steps.",
             [partial(_statistic, table, "energy", "energy, over the data's", 1)]
-            + [partial(_statistic, table, "mean_drift", "drift of the mean, over the RMS", 0)]
+            + [partial(_statistic, table, "mean_drift", "drift of the mean, over the variation", 0)]
             + [
                 partial(_late_spectra, each)
                 for each in spectra
@@ -110,8 +109,8 @@ def _statistic(
 
 
 def _late_spectra(run: Run, axes: Axes) -> None:
-    ours, truth = run.climate.model, run.climate.truth
-    show_spectra(axes, {"data": truth.spectrum[0], "model": ours.spectrum[0]})
+    ours, truth = (each.spectrum[:, 0].mean(axis=0) for each in run.climate.late())
+    show_spectra(axes, {"data": truth, "model": ours})
     axes.set_title(f"spectra, {run.label}")
 
 

@@ -1,7 +1,6 @@
 """Rollouts in plain words: how long they stay right, and what becomes of them afterwards."""
 
-import numpy as np
-
+from spanbench.scoring.errors import errors_in
 from spanbench.scoring.green import percent
 from spanbench.scoring.rollouts import CORRELATED, correlated_steps, valid_steps
 from spanbench.stress.long_runs import RolloutTest, Run
@@ -44,14 +43,16 @@ def _accuracy(run: Run, tolerance: float) -> str:
     table, count = run.table, len(run.trajectories)
     valid, known = valid_steps(table, tolerance), table.relative_mse.count()
     unmoved = valid_steps(table[["persistence"]].set_axis(["relative_mse"], axis=1), tolerance)
-    length = f"all {_steps(known)} that have a truth" if valid == known else _steps(valid)
+    length = _steps(valid)
+    if valid == known:
+        length += ", which is all of them" if known == len(table) else ", when the truth ends"
     correlated = correlated_steps(table)
     falls = f" Its correlation falls under {CORRELATED} at step {correlated + 1}."
     return (
         f"Rolled out from the {count} {'trajectories' if count > 1 else 'trajectory'} of "
-        f"{run.label}, the model is {percent(np.sqrt(table.relative_mse[0]))} off after one step. "
-        f"It stays within {percent(tolerance)} for {length}, where not moving would for {unmoved}."
-        f"{falls if correlated < known else ''}"
+        f"{run.label}, the model is {percent(errors_in(table)[0])} off after one step. "
+        f"It stays within {percent(tolerance)} for {length}; not moving would for {unmoved}."
+        f"{falls if correlated < table.correlation.count() else ''}"
     )
 
 
@@ -60,6 +61,8 @@ def _chaos(run: Run, tolerance: float) -> list[str]:
         return []
     chaos = run.table.chaos.dropna()
     held = valid_steps(chaos.to_frame("relative_mse"), tolerance)
+    if not held:  # the first prediction is already too far off to show anything
+        return []
     start = f"The solver, from the model's first prediction, stays within {percent(tolerance)} for"
     if held == len(chaos):
         return [f"{start} all {_steps(held)} that were solved, so up to there, chaos is no excuse."]
@@ -81,20 +84,20 @@ def _fate(run: Run) -> str:
 def _statistics(run: Run) -> list[str]:
     if len(run.blown_up) == len(run.trajectories):
         return []
-    ours, truth = run.climate.model, run.climate.truth
-    found = ours.against(truth)
+    ours, truth = run.climate.late()
+    found = {name: round(value, 9) for name, value in ours.against(truth).items()}
     whose = (
         f"the {len(run.trajectories) - len(run.blown_up)} that are left" if run.blown_up else "they"
     )
     spectrum = (
         f", and a spectrum that is {percent(found['spectrum_error'])} off"
-        if ours.spectrum.shape[1] > 1
+        if ours.spectrum.shape[2] > 1
         else ""
     )
     return [
         f"Over the last quarter of the steps, {whose} have {found['energy']:.3g} times the data's "
-        f"energy, a mean that has drifted by {percent(abs(found['mean_drift']))} of its "
-        f"RMS{spectrum}."
+        f"energy, means that have drifted by {percent(found['mean_drift'])} of its variation in "
+        f"space{spectrum}."
     ]
 
 

@@ -33,7 +33,13 @@ class GridScales:
 
     def spectrum(self, values: np.ndarray) -> np.ndarray:
         """The mean square at each whole wavenumber. It sums to that of `values`."""
-        return np.bincount(np.rint(self.wavenumbers).astype(int).ravel(), self._power(values))
+        return self.spectra(values).mean(axis=0)
+
+    def spectra(self, values: np.ndarray) -> np.ndarray:
+        """The same for each sample."""
+        power = np.abs(self._transformed(values)).reshape(len(values), -1) ** 2 / values.shape[1]
+        bins = np.rint(self.wavenumbers).astype(int).ravel()
+        return np.array([np.bincount(bins, each) for each in power])
 
     def band(self, values: np.ndarray) -> tuple[float, float]:
         """The wavenumbers between which the values vary."""

@@ -5,17 +5,18 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from spanbench.scoring.errors import errors_in
 from spanbench.scoring.green import percent
 from spanbench.stress.own_problem import StressTest
 from spanbench.stress.reach import reach
-from spanbench.stress.results import errors_in
+from spanbench.stress.results import is_past
 
 _AGREES = 1e-4  # a disagreement under this is rounding
 
 
 def findings(test: StressTest) -> list[str]:
     table = test.table()
-    said = [_tested_against(test), *_on_sets(table, test.tolerance)]
+    said = [_tested_against(test), *_on_sets(table, test.tolerance, len(test.like.f))]
     if test.sizes:
         said += _on_shifts(reach_of(test), test.tolerance)
     if test.symmetries and not test.truth:
@@ -66,21 +67,20 @@ def _tested_against(test: StressTest) -> str:
     return f"The model was tested against {'; and '.join(parts)}."
 
 
-def _on_sets(table: pd.DataFrame, tolerance: float) -> list[str]:
+def _on_sets(table: pd.DataFrame, tolerance: float, train_count: int) -> list[str]:
     sets = table[table["size"].isna()].assign(error=errors_in(table)).set_index("test")
     said, within = [], percent(tolerance)
 
     def off(name: str) -> str:
-        error, share = sets.error[name], sets.failed[name]
-        is_uneven = error <= tolerance and share >= 0.05
-        samples = f", though {share:.0%} of the samples are past {within}" if is_uneven else ""
-        return f"{percent(error)} off{samples}"
+        return _off(sets.error[name], sets.failed[name], tolerance)
 
-    errors = sets.error.dropna()
+    errors, fails = sets.error.dropna(), is_past(sets, tolerance)
     if "train" in errors:
-        verdict = ", which is already too much" if errors.pop("train") > tolerance else ""
-        said.append(f"On its own training inputs it is {off('train')}{verdict}.")
-    works = errors <= tolerance
+        verdict = ", which is already too much" if fails["train"] else ""
+        errors, count = errors.drop("train"), sets["count"]["train"]
+        which = f"{count:,} of its" if count < train_count else "its"
+        said.append(f"On {which} own training inputs it is {off('train')}{verdict}.")
+    works = ~fails[errors.index]
     for words, names in ((f"is within {within}", errors[works]), ("fails", errors[~works])):
         if len(names):
             said.append(f"It {words} on {listed([f'{n} ({off(n)})' for n in names.index])}.")
@@ -89,23 +89,35 @@ def _on_sets(table: pd.DataFrame, tolerance: float) -> list[str]:
     return said
 
 
+def _off(error: float, failed: float, tolerance: float) -> str:
+    if error <= tolerance and failed >= 0.05:
+        return (
+            f"{percent(error)} off, though {failed:.0%} of the samples are past "
+            f"{percent(tolerance)}"
+        )
+    return f"{percent(error)} off"
+
+
 def _on_shifts(found: pd.DataFrame, tolerance: float) -> list[str]:
     said, held = [], []
     for name, ways in found.dropna(subset="holds_to").groupby("test", sort=False):
         ends = [f"{way.direction} to {way.holds_to:g}" for way in ways.itertuples()]
+        ends = [end.replace("between to", "between its trained values at") for end in ends]
         held.append(f"{name} {' and '.join(ends)}")
     if held:
         said.append(f"It stays within {percent(tolerance)} for {'; '.join(held)}.")
+    if (share := found.failed_before.max()) >= 0.05:
+        said.append(f"Even there, up to {share:.0%} of a shift's samples are past that.")
     failed = found.dropna(subset="fails_at").sort_values("error", ascending=False)
     each = [
-        f"{way.test} {way.fails_at:g} ({'at least ' if way.is_bound else ''}{percent(way.error)} "
-        "off)"
+        f"{way.test} {way.fails_at:g} ({'at least ' if way.is_bound else ''}"
+        f"{_off(way.error, way.failed, tolerance)})"
         for way in failed.itertuples()
     ]
     if each:
         said.append(f"It first fails at {listed(each)}.")
     elif held:
-        said.append("No shift that was tried makes it fail; larger ones, or other kinds, may.")
+        said.append("No shift that was solved makes it fail; larger ones, or other kinds, may.")
     return said
 
 

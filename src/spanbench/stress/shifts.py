@@ -12,7 +12,7 @@ import numpy as np
 from spanbench.core.datasets import Dataset
 from spanbench.core.errors import InputError
 from spanbench.core.settings import unknown
-from spanbench.stress.channels import Channel, Restore, as_levels, channels_of
+from spanbench.stress.channels import Channel, Restore, as_levels, channels_of, in_pieces
 from spanbench.stress.scales import scales_of
 
 SIZES = {
@@ -32,6 +32,7 @@ MEANINGS = {
 BUMP_WIDTH = 0.04  # of the domain
 _TAPER = 0.1  # of the domain: what is added dies away over this distance from a fixed value
 _FACTORS = (1.25, 2.0, 4.0)  # by which a parameter goes past each end of its range
+_GAP = 0.1  # of a parameter's range: it is also tried in the middle of a wider gap
 _MEASURED_ON = 200  # samples
 
 
@@ -63,11 +64,12 @@ class Shifts:
     @property
     def sizes(self) -> dict[str, list[float]]:
         """The shifts that apply to these inputs. The size of a parameter is its new value."""
-        applies = dict.fromkeys(SIZES, bool(self._fields))
+        shaped = [field for field in self._fields if field.channel.kind != "pieces"]
+        applies = {"offset": bool(self._fields), "finer": bool(shaped), "bump": bool(shaped)}
         applies["amplitude"] = any(field.channel.kind != "levels" for field in self._fields)
-        applies["smoother"] = any(field.band[0] < field.band[1] for field in self._fields)
+        applies["smoother"] = any(field.band[0] < field.band[1] for field in shaped)
         found = {name: list(sizes) for name, sizes in SIZES.items() if applies[name]}
-        return found | {name: _beyond(v) for name, v in self.numbers.items() if np.any(v)}
+        return found | {name: _untried(v) for name, v in self.numbers.items() if np.any(v)}
 
     def usual(self, name: str) -> tuple[float, float]:
         """The least and the largest size that training has."""
@@ -113,6 +115,14 @@ class Shifts:
             moved.parameters[name] = np.where(np.isnan(new), inputs.parameters[name], new)
         return moved
 
+    def has_moved(self, before: Dataset, after: Dataset) -> np.ndarray:
+        """For each input. A small shift may leave one with a few levels as it was."""
+        moved = [after.parameters[name] != values for name, values in before.parameters.items()]
+        for channel in self.channels:
+            change = np.abs(channel.of(after) - channel.of(before)).max(axis=1)
+            moved.append(change > 1e-6 * (channel.high - channel.low))
+        return np.any(moved, axis=0)
+
     def draw(self, count: int, rng: np.random.Generator) -> Dataset:
         """Random training inputs. Each shift moves half of them, by a random size of its range."""
         sizes = {}
@@ -133,6 +143,9 @@ class Shifts:
         bumps: np.ndarray,
         rng: np.random.Generator,
     ) -> np.ndarray:
+        if field.channel.kind == "pieces":
+            sizes = {name: sizes[name] for name in sizes.keys() & {"amplitude", "offset"}}
+
         def size(name: str) -> np.ndarray:
             return np.nan_to_num(sizes.get(name, np.full((1, 1), np.nan)), nan=self.usual(name)[0])
 
@@ -155,6 +168,8 @@ class Shifts:
         """The channel as a field that can be moved freely, and the way back to a valid one."""
         if channel.kind == "levels":
             return as_levels(values, self.scales.blurred(values, 3))
+        if channel.kind == "pieces":
+            return values, lambda moved: channel.bounded(in_pieces(moved, values, channel.is_fixed))
         if channel.is_logarithmic:
             return np.log(values.clip(channel.low / 2)), np.exp
         return values, channel.bounded
@@ -189,19 +204,22 @@ class Shifts:
         return rng.choice([-1, 1], (count, 1)) * np.exp(-squares / (2 * width**2))
 
 
-def _beyond(values: np.ndarray) -> list[float]:
-    """Values past both ends of a parameter's range. One of a single sign keeps it."""
-    low, high, factors = values.min(), values.max(), np.array(_FACTORS)
-    if low > 0 or high < 0:
-        found = np.concatenate(
-            [np.abs(values).min() / factors, np.abs(values).max() * factors]
-        ) * np.sign(low)
+def _untried(values: np.ndarray) -> list[float]:
+    """Values past both ends of a parameter's range, and in its two widest gaps."""
+    known, factors = np.unique(values), np.array(_FACTORS)
+    low, high = known[0], known[-1]
+    if low > 0 or high < 0:  # it keeps its sign, and moves by factors
+        beyond = np.append(np.abs(known).min() / factors, np.abs(known).max() * factors)
+        beyond, middles = beyond * np.sign(low), np.sqrt(known[1:] * known[:-1]) * np.sign(low)
+        gaps = np.abs(np.diff(np.log(np.abs(known))))
     else:
         reach = (high - low) / 2 * (factors - 1)
-        found = np.concatenate([low - reach if low else [], high + reach if high else []])
+        beyond = np.append(low - reach if low else [], high + reach if high else [])
+        middles, gaps = (known[1:] + known[:-1]) / 2, np.diff(known)
+    widest = np.argsort(gaps)[-2:]
+    found = np.append(beyond, middles[widest[gaps[widest] > _GAP * gaps.sum()]])
     found = np.rint(found) if _is_whole(values) else found
-    is_valid = ((found < low) | (found > high)) & (found != 0)
-    return sorted({float(f"{value:.3g}") for value in found[is_valid]})
+    return sorted({float(f"{value:.3g}") for value in found} - {0, *known.tolist()})
 
 
 def _is_whole(values: np.ndarray) -> bool:

@@ -5,76 +5,90 @@ from dataclasses import dataclass
 import numpy as np
 
 from spanbench.core.forms import Form
-from spanbench.scoring.errors import mean_squares, ratio
+from spanbench.scoring.errors import ratio
 from spanbench.scoring.rollouts import Step, Trajectories
 from spanbench.stress.scales import GridScales, scales_of
 
 _TIMES = 25  # at most, that a mean over time is taken at
+_FLAT = 1e-10  # a channel whose variance is under this, of its squared mean, is constant in space
 
 
 @dataclass(frozen=True, eq=False)
 class Statistics:
-    """Of some states, for each channel."""
+    """Of each trajectory. The spectrum is that of a state less its mean, which could swamp it."""
 
-    mean: np.ndarray
-    energy: np.ndarray  # the mean square
-    spectrum: np.ndarray  # (channels, wavenumbers); on scattered points, the energy alone
+    mean: np.ndarray  # (trajectories, channels)
+    spectrum: np.ndarray  # (trajectories, channels, wavenumbers); on scattered points, one bin
 
     @classmethod
     def of(cls, rows: np.ndarray, form: Form) -> "Statistics":
-        channels = rows.reshape(len(rows), -1, form.channels).transpose(2, 0, 1)
-        energy, scales = mean_squares(rows, form.channels).mean(axis=0), scales_of(form.grid)
+        fields = rows.reshape(len(rows), -1, form.channels).transpose(0, 2, 1).astype(float)
+        mean, scales = fields.mean(axis=2), scales_of(form.grid)
         if not isinstance(scales, GridScales):
-            return cls(channels.mean(axis=(1, 2)), energy, energy[:, None])
-        return cls(
-            channels.mean(axis=(1, 2)), energy, np.array([scales.spectrum(c) for c in channels])
-        )
+            return cls(mean, fields.var(axis=2, keepdims=True))
+        spectra = scales.spectra((fields - mean[..., None]).reshape(mean.size, -1))
+        return cls(mean, spectra.reshape(*mean.shape, -1))
 
-    def towards(self, other: "Statistics", share: float) -> "Statistics":
-        """A step of a running mean."""
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        return Statistics(*((1 - share) * ours + share * theirs for ours, theirs in pairs))
+    def only(self, rows: np.ndarray) -> "Statistics":
+        return Statistics(self.mean[rows], self.spectrum[rows])
+
+    def towards(self, other: "Statistics", shares: float | np.ndarray) -> "Statistics":
+        """A step of a running mean, for all trajectories or for each. A share of 0 skips a NaN."""
+        share = np.reshape(shares, (-1, 1))
+        return Statistics(
+            (1 - share) * self.mean + share * np.nan_to_num(other.mean),
+            (1 - share[..., None]) * self.spectrum
+            + share[..., None] * np.nan_to_num(other.spectrum),
+        )
 
     def against(self, truth: "Statistics") -> dict[str, float]:
         """Each in the channel where it is furthest off."""
-        energies = np.where(self.energy == truth.energy, 1, ratio(self.energy, truth.energy))
-        drifts = ratio(self.mean - truth.mean, np.sqrt(truth.energy))
-        gaps = ratio(np.abs(self.spectrum - truth.spectrum).sum(axis=1), truth.energy)
+        ours, theirs = self.spectrum.mean(axis=0), truth.spectrum.mean(axis=0)
+        our_level, their_level = np.mean(self.mean**2, axis=0), np.mean(truth.mean**2, axis=0)
+        is_flat = theirs.sum(axis=1) <= _FLAT * their_level
+        energy = ours.sum(axis=1) + is_flat * our_level
+        usual = theirs.sum(axis=1) + is_flat * their_level
+        energies = np.where(energy == usual, 1, ratio(energy, usual))
+        drifts = np.sqrt(ratio(np.mean((self.mean - truth.mean) ** 2, axis=0), usual))
         return {
             "energy": float(energies[np.abs(np.log(energies.clip(1e-300))).argmax()]),
-            "mean_drift": float(drifts[np.abs(drifts).argmax()]),
-            "spectrum_error": float(gaps.max()),
+            "mean_drift": float(drifts.max()),
+            "spectrum_error": float(ratio(np.abs(ours - theirs).sum(axis=1), usual).max()),
         }
 
 
 class Climate:
-    """Follows a rollout's statistics. They are held against the truth's, or past it the data's."""
+    """Follows each rollout's statistics, beside its truth's, or past that its data's last ones."""
 
     def __init__(self, trajectories: Trajectories, history: int, steps: int) -> None:
         self.trajectories, self.history, self.steps = trajectories, history, steps
         self.form = trajectories.start(history).form_u
         self.settled = self._of_data(0.75, 1)
-        # Means over the last quarter of the steps, or if no rollout got so far, over all of them.
-        self.model = self.truth = self.settled
+        # Means over the last quarter of the steps, or for one that blew up sooner, over all.
+        self._model = self._truth = self.settled
+        self._is_alive = np.ones(len(trajectories), bool)
 
     @property
     def is_settled(self) -> bool:
         """Whether the data's energy has stopped changing by its end."""
         return 0.8 < self.settled.against(self._of_data(0.5, 0.75))["energy"] < 1.25
 
+    def late(self) -> tuple[Statistics, Statistics]:
+        """Of the rollouts that are left, or if none is, of all; and of their truths."""
+        rows = self._is_alive | ~self._is_alive.any()
+        return self._model.only(rows), self._truth.only(rows)
+
     def follow(self, step: Step) -> dict[str, float]:
         """This step's columns. They are infinite once any rollout has blown up."""
+        self._is_alive = step.is_alive
         if step.is_alive.any():
-            time = self.history - 1 + step.number
-            model, truth = self._of(step.states[step.is_alive]), self.settled
-            if time < self.trajectories.lengths.min():
-                truth = self._of(self.trajectories.states(time))
-            before = self.steps * 3 // 4
-            share = 1 / (step.number - before if step.number > before else step.number)
-            self.model, self.truth = (
-                self.model.towards(model, share),
-                self.truth.towards(truth, share),
-            )
+            time, before = self.history - 1 + step.number, self.steps * 3 // 4
+            model, truth = self._of(step.states), self.settled
+            if (is_known := time < self.trajectories.lengths).any():
+                truth = truth.towards(self._of(self.trajectories.states(time)), 1.0 * is_known)
+            shares = step.is_alive / (step.number - before if step.number > before else step.number)
+            self._model = self._model.towards(model, shares)
+            self._truth = self._truth.towards(truth, shares)
             if step.is_alive.all():
                 return model.against(truth)
         return dict.fromkeys(["energy", "mean_drift", "spectrum_error"], np.inf)

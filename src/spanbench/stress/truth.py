@@ -16,6 +16,7 @@ from spanbench.scoring.green import percent
 from spanbench.stress.symmetries import Linearity, Symmetry
 
 CHECKED_ON = 2  # samples
+RUNAWAY = 1000  # a solver has failed at this many times the largest value that the data suggests
 
 
 class Truth:
@@ -24,6 +25,7 @@ class Truth:
     def __init__(self, equation: str | Solver) -> None:
         self.equation, self.solves = equation, 0
         self.failures: list[str] = []
+        self._usual = (np.inf, np.inf)  # the data's largest input and solution
         self.name = f"your solver ({name_of(equation)})"
         if isinstance(equation, str):
             self.name = f"the built-in equation {equation}"
@@ -35,7 +37,12 @@ class Truth:
             u, failures = solve_or_nan(_built_in(self.equation), inputs.as_rows())
         else:
             u, failures = solve_or_nan(self.equation, inputs)
-        self.failures += failures
+        largest_f, largest_u = self._usual
+        limit = RUNAWAY * largest_u * max(1, _largest(inputs.f) / largest_f)
+        is_wild = np.abs(u).max(axis=1) > limit
+        u[is_wild] = np.nan
+        wild = f"the solver gave values over {RUNAWAY:,} times the data's"
+        self.failures += failures + [wild for _ in range(is_wild.sum())]
         return u
 
     def takes(self, parameter: str) -> bool:
@@ -48,6 +55,8 @@ class Truth:
         if np.isnan(solved.u).all():
             raise InputError(f"for the data's own inputs, {self.failures[0]}")
         is_solved = ~np.isnan(solved.u[:, 0])
+        known = data.u if data.is_solved else solved.u[is_solved]
+        self._usual = _largest(data.f) or np.inf, _largest(known) or np.inf
         if not data.is_solved:
             return solved.subset(is_solved), []
         gap = Scored(some.subset(is_solved), Answer(solved.u[is_solved])).error
@@ -74,6 +83,10 @@ class Truth:
                 f"{symmetry.name} is no symmetry of this equation: {self.name} contradicts it by "
                 f"{percent(gap)}"
             )
+
+
+def _largest(values: np.ndarray) -> float:
+    return float(max(values.max(initial=0), -values.min(initial=0)))
 
 
 def _built_in(name: str) -> Solver:
