@@ -183,3 +183,13 @@ def test_2d_files_in_their_own_units_go_to_an_fnos_scorecard_on_two_grids(folder
     assert exact.coarse < 1e-20 and fno.coarse < 0.01 and fno.fine < 0.05  # the mean scores 0.1
     text = (folder.results / "scorecards/experiment-lab.txt").read_text()
     assert f"{exact.fine:.1e} (interpolated)" in text and f"{fno.fine:.1e}\n" in text
+
+
+def test_periodic_files_are_interpolated_by_their_fourier_series(folder):
+    for name, size in (("coarse", 16), ("fine", 48)):
+        waves = np.exp(10j * np.pi * np.arange(size) / size)
+        f = (np.random.default_rng(size).normal(size=(30, 2)) @ [1, 1j] * waves[:, None]).real.T
+        np.savez(folder.folder / f"{name}.npz", f=f, u=2 * f)
+    entry = "files: [coarse.npz], test_files: [fine.npz], models: [least_squares], samples: rows"
+    folder.run("experiment-ring", config=[f"datasets={{ring: {{{entry}, periodic: true}}}}"])
+    assert errors(folder.table("least_squares", "ring")).loc["coarse", "fine"] < 1e-20

@@ -207,7 +207,9 @@ def _measured(entry: Measured) -> Experiment:
         if not path.is_file():
             raise InputError(f"{path}: no such file")
     trains, tests = ordered(list(files)[: len(trained)]), ordered(list(files)[len(trained) :])
-    keys = entry.model_dump(exclude={"files", "test_files", "models", "settings"})
+    # Sets from before 0.3 lack these keys, and must not look as if the user changed them.
+    unused = {"periodic", "length", "first", "stride"} - entry.model_fields_set
+    keys = entry.model_dump(exclude={"files", "test_files", "models", "settings", *unused})
     return Experiment(
         trains + tests,
         [*entry.models, "least_squares"] if "all" in entry.models else entry.models,

@@ -63,6 +63,10 @@ class Measured(Section):
     axes: Axes = None
     u_axes: Axes = None
     trajectories: str | None = None
+    periodic: bool | str = Field(default=False, union_mode="left_to_right")  # "true" is no axis
+    length: float | list[float] | None = None
+    first: int | str | None = None
+    stride: int | str | None = None
     models: Names = Field(default=["all"])
     settings: dict[str, Any] = Field(default={})  # for each of its models that has these keys
 
