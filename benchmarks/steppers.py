@@ -22,7 +22,8 @@ import numpy as np
 from scipy.signal import resample
 
 import spanbench
-from spanbench.problems.equation import equation_class
+from spanbench.problems.equations.ks import KuramotoSivashinsky
+from spanbench.problems.equations.vorticity import Vorticity
 from spanbench.problems.spectral import Level
 
 jax.config.update("jax_enable_x64", True)
@@ -85,7 +86,7 @@ def cheapest(is_accurate: Callable[[Level], bool], grids: list[int], dimension: 
 
 def compare(name: str) -> None:
     space, starts, steps, grids, finest = CASES[name]
-    equation = equation_class(name)()
+    equation = KuramotoSivashinsky() if name == "ks" else Vorticity()
     data = spanbench.dataset(space, equation=name, count=starts * steps, steps=steps)
     states = data.f.reshape(-1, *data.form_f.grid.shape)
     truth = theirs(name, states, finest)[1]
