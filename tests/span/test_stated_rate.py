@@ -124,6 +124,16 @@ def test_a_viscosity_counts(layout, modes):
     assert not cover.accepts(join(sines(500, 2, modes), np.full((500, 1), 6e-4))).any()
 
 
+def test_offsets_and_a_viscosity_that_never_changed_hide_nothing():
+    def join(pressure, temperature, nu):
+        return np.hstack([1e5 + 1e4 * pressure, 300 + temperature / 10, nu + 0 * pressure])
+
+    cover = spanbench.coverage(join(sines(300, 0), sines(300, 1), 1e-4))
+    assert cover.accepts(join(sines(300, 2), sines(300, 3), 1e-4)).mean() > 0.96
+    assert not cover.accepts(join(sines(300, 2), noise(300), 1e-4)).any()
+    assert not cover.accepts(join(sines(300, 2), sines(300, 3), 4e-4)).any()
+
+
 def test_a_parameter_does_not_drown_among_more_directions_than_samples():
     rows = noise(250, 400)
     train = Dataset.of(rows[:150], rows[:150], parameters={"nu": viscosities(150, 0).ravel()})

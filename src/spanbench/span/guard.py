@@ -123,7 +123,7 @@ class InputGuard:
         ):
             if not np.isfinite(row).all():
                 found[number] = "holds NaN or infinity"
-            elif not np.isfinite(distance):
+            elif not (np.isfinite(distance) and np.isfinite(traits).all()):
                 found[number] = f"holds a value of {row[np.abs(row).argmax()]:.3g}"
             else:
                 trait = oddest_trait(traits, self.ranges, self.quantities)

@@ -64,8 +64,8 @@ def find_quantities(data: Dataset) -> list[Quantity]:
         return stated
     rest = np.setdiff1d(stated[0].columns, np.concatenate(smaller))
     guessed = [
-        Quantity(_name(columns), columns, (len(columns),), is_guessed=True)
-        for columns in (rest, *smaller)
+        Quantity(name, columns, (len(columns),), is_guessed=True)
+        for name, columns in [("the large columns", rest), *((_name(c), c) for c in smaller)]
     ]
     return guessed + stated[1:]
 
@@ -93,29 +93,37 @@ def _spreads_and_means(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _smaller_quantities(f: np.ndarray, precision: float) -> list[np.ndarray]:
     """The columns of each quantity that is far smaller than the largest."""
     spreads, means = _spreads_and_means(f)
-    sizes = np.where(spreads > 0, spreads, np.minimum(means, spreads.max()))
-    order = np.argsort(-sizes, kind="stable")
-    order = order[sizes[order] > max(precision, 1e-14) * sizes.max()]
-    if len(order) < 2:
-        return []
-    drops = sizes[order[:-1]] / sizes[order[1:]]
+    rounding = max(precision, 1e-14) * spreads.max()
+    found = _varying_quantities(spreads, means, rounding)
+    is_small = (means > rounding) & (means < spreads.max() / LONE_GAP)
+    constants = np.flatnonzero(is_small & (spreads == 0))  # such as a viscosity that never changed
+    return [*found, constants] if len(constants) else found
+
+
+def _varying_quantities(
+    spreads: np.ndarray, means: np.ndarray, rounding: float
+) -> list[np.ndarray]:
+    order = np.argsort(-spreads, kind="stable")[: np.sum(spreads > rounding)]
+    drops = spreads[order[:-1]] / spreads[order[1:]]
     cuts = np.flatnonzero(drops >= GAP)
     found: list[np.ndarray] = []
-    top = sizes.max()
+    top, is_tail = spreads.max(), False
     for cut, group in zip(cuts, np.split(order, cuts + 1)[1:], strict=True):
-        columns, largest = np.sort(group), sizes[group[0]]
-        is_level = np.median(sizes[group]) > largest / GAP  # unlike a tail that dies away
+        columns, largest = np.sort(group), spreads[group[0]]
+        is_level = np.median(spreads[group]) > largest / GAP  # unlike a tail that dies away
         # Unlike noise on a boundary value, a parameter has one sign, and is small itself.
         is_small = means[columns].max() < top / SMALLER
         is_parameter = is_small and (means[columns] > spreads[columns] / 2).all()
+        is_apart = not is_tail and (bool(found) or drops[cut] >= LONE_GAP)
         if largest > top / SMALLER:
             continue
-        if is_level and _lies_like_a_channel(columns, f.shape[1]):
+        if is_level and _lies_like_a_channel(columns, len(spreads)):
             found.append(columns)
-        elif is_parameter and len(columns) <= MOST_CHANNELS and (found or drops[cut] >= LONE_GAP):
+        elif is_parameter and is_apart and len(columns) <= MOST_CHANNELS:
             found.extend(columns[:, None])
         else:
-            break
+            is_tail = True
+            continue
         top = largest
     return found
 
