@@ -12,9 +12,7 @@ from spanbench.models.base import RunSpec, create
 from spanbench.training.runs import Run, training_error, write_run
 
 
-def main(
-    data: Path, tests: list[Path], output: Path, spec: RunSpec, rollout_steps: int = 0
-) -> None:
+def main(data: Path, tests: list[Path], output: Path, spec: RunSpec, rollout_steps: int) -> None:
     train, began = read_dataset(data), time.monotonic()
     predict = create(spec, train).fit(train, spec.key(train.space))
     cost, answers = {"seconds": time.monotonic() - began}, {}

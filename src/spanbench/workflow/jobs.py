@@ -119,8 +119,8 @@ def training(
 ) -> Job:
     entry, spec = study.entries[model], study.run_spec(experiment, model, seed)
     board, settings = study.boards.get(experiment), dict[str, Any](spec=spec.flat())
-    if entry.kind.rule == "fit_own" and board and board.rollout_steps:
-        settings["rollout_steps"] = board.rollout_steps  # no later job can load the model
+    if entry.kind.rule == "fit_own":  # no later job can load the model, to roll it out
+        settings["rollout_steps"] = board.rollout_steps if board else 0
     made = using(study, model, script, **settings)
     made.code |= user_digests(*entry.files)
     made.libraries += ["torch._dynamo"] if spec.route == "stock" else []  # any optimizer imports it
