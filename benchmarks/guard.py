@@ -1,13 +1,14 @@
 """What the guard adds to a model's time, for one state of 128 points: python benchmarks/guard.py"""
 
 import time
+import timeit
 from collections.abc import Callable
 
 import numpy as np
 
 import spanbench
 
-POINTS, SAMPLES, CALLS = 128, 1000, 500
+POINTS, SAMPLES, CALLS = 128, 1000, 50
 
 
 def model(f: np.ndarray) -> np.ndarray:
@@ -15,11 +16,8 @@ def model(f: np.ndarray) -> np.ndarray:
 
 
 def milliseconds(call: Callable[[], object]) -> float:
-    """Of CPU time."""
-    start = time.process_time()
-    for _ in range(CALLS):
-        call()
-    return 1000 * (time.process_time() - start) / CALLS
+    """Of CPU time, in the quickest of several rounds: other work on the machine only adds to it."""
+    return 1000 * min(timeit.repeat(call, timer=time.process_time, number=CALLS, repeat=7)) / CALLS
 
 
 # A random walk varies in every direction, which is the guard's slowest case.

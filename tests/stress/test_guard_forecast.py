@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -91,6 +92,29 @@ def test_a_model_that_only_remembers_is_not_trusted():
     guard, new = spanbench.guard(TRAIN, model=nearest, equation=solve), waves(200, 2)
     assert errors_of(new, nearest).min() > 0.1 and not guard.check(new).accepted.any()
     assert "times worse on new inputs" in guard.notes[0]
+
+
+def test_states_of_an_attractor_are_told_from_lookalikes():
+    def fronts(seed):
+        """Sawtooth waves that travel. Any sum of two has their spectrum, and is none."""
+        rng = np.random.default_rng(seed)
+        places = X - rng.random((60, 1, 1)) - 0.037 * np.arange(6)[:, None]
+        return sum(np.sin(2 * np.pi * k * places) / k for k in range(1, 6))
+
+    def travel(f):
+        return np.fft.irfft(np.fft.rfft(f) * np.exp(-2j * np.pi * 0.037 * np.arange(25)))
+
+    def only_on_fronts(f):
+        spectrum = np.fft.rfft(f)
+        turn = np.angle(-1j * spectrum[:, [2]] * spectrum[:, [1]].conj() ** 2)
+        return travel(f) * (1.002 + np.abs(turn) / 10)
+
+    train = spanbench.load(trajectories=fronts(0), axes="sample,time,x", periodic=True)
+    with warnings.catch_warnings(action="ignore"):
+        guard = spanbench.guard(train, model=only_on_fronts, equation=travel)
+    new = fronts(1)[:, 0]
+    assert guard.check(new, tolerance=0.05).accepted.mean() > 0.9
+    assert not guard.check(-new, tolerance=0.05).accepted.any()
 
 
 def test_test_files_do_for_a_solver():

@@ -45,6 +45,21 @@ def blends(train: Dataset, count: int, rng: np.random.Generator, kinds: Kinds = 
     return blended
 
 
+def unseen(
+    train: Dataset, inputs: InputGuard, count: int, rng: np.random.Generator, kinds: Kinds
+) -> Dataset:
+    """New inputs from the training source, as nearly as can be had.
+
+    A blend of two states lies off their attractor, so trajectories give their last states.
+    """
+    if train.trajectory is not None and train.u.shape == train.f.shape:
+        ends = np.flatnonzero(np.diff(train.trajectory, append=-1))
+        if len(ends) >= count:
+            last = train.subset(rng.choice(ends, count, replace=False))
+            return train.with_inputs(last.u, **last.parameters)
+    return draw(blends, train, inputs, count, rng, kinds)
+
+
 def draw(
     make: Callable[..., Dataset],
     train: Dataset,
@@ -93,7 +108,7 @@ def solve_for_forecast(
     is_seen = is_in_training([candidates], train, inputs)
     rows = np.flatnonzero(np.isfinite(points).all(axis=1) & ~is_seen)
     chosen = candidates.subset(rows[spread_out(points[rows], solves - truth.solves - fresh)])
-    solved = solved_by(truth, joined([blended.subset(slice(fresh)), chosen]))
+    solved = solved_by(truth, joined([unseen(usual, inputs, fresh, rng, kinds), chosen]))
     if truth.failures:
         failed = (
             f"{len(truth.failures)} of the {solves} solves failed. For one, {truth.failures[0]}"

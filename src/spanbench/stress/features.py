@@ -1,6 +1,7 @@
 """The few numbers about an input and a model's answer from which its error is forecast."""
 
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 
@@ -20,7 +21,11 @@ _SMALL = 0.02  # of a quantity's size in training: less than this is as good as 
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """Logarithms of the novelty, mean, amplitude, peak and roughness, of input and answer."""
+    """Logarithms of the novelty, mean, amplitude, peak and roughness, of input and answer.
+
+    The input's slant comes too. It tells the states of an attractor, with their one-sided fronts,
+    from random fields of the same spectrum.
+    """
 
     inputs: InputGuard
     answers: InputGuard
@@ -46,6 +51,7 @@ class Features:
         """The same, for a caller that has the inputs' novelties at `INPUT_FLOORS`."""
         with np.errstate(all="ignore"):
             columns = _described(self.inputs, values, novelties)
+            columns += _slants(self.inputs, values)
             columns += _described(
                 self.answers, answers, self.answers.novelties(answers, ANSWER_FLOORS)
             )
@@ -69,4 +75,20 @@ def _described(guard: InputGuard, values: np.ndarray, novelties: np.ndarray) -> 
         else:  # one number, which goes by its logarithm if it has one sign
             unit = (min if low * high > 0 else max)(abs(low), abs(high)) or 1.0
             columns += [np.arcsinh(4 * mean / unit), np.log(amplitude / unit + _SMALL)]
+    return columns
+
+
+def _slants(guard: InputGuard, values: np.ndarray) -> list[np.ndarray]:
+    """The skewness of the steps between neighbours, for each field and each of its axes."""
+    columns = []
+    for place, quantity in enumerate(guard.quantities):
+        if guard.ranges[1, place, 1] == 0:  # constant in space
+            continue
+        fields = quantity.of(values).astype(float, copy=False)
+        for axis in np.flatnonzero(np.array(quantity.shape) > 2):
+            steps = np.diff(fields.reshape(len(fields), *quantity.shape), axis=axis + 1)
+            steps = steps.reshape(len(steps), prod(steps.shape[1:]))
+            squares = steps * steps
+            size = np.vecdot(steps, steps) ** 1.5 / np.sqrt(steps.shape[1])
+            columns.append(np.arcsinh(np.vecdot(squares, steps) / np.where(size > 0, size, 1)))
     return columns

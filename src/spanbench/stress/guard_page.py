@@ -16,7 +16,7 @@ from spanbench.display.style import COLOURS
 from spanbench.scoring.errors import TOLERANCE, Scored, score_on
 from spanbench.span.guard import InputGuard
 from spanbench.stress.advice import about_guard, about_next_inputs
-from spanbench.stress.candidates import Kinds, blends, draw, solved_by
+from spanbench.stress.candidates import Kinds, solved_by, unseen
 from spanbench.stress.guard import Guard
 from spanbench.stress.make_guard import guard_from_scores
 from spanbench.stress.next_inputs import choose_next, most_next_inputs
@@ -109,7 +109,7 @@ def _fresh(test: StressTest, inputs: InputGuard) -> list[Scored]:
     if not (test.truth and test.reserve):
         return []
     rng, usual = stream("fresh", test.request.seed), inputs.usual(test.like)
-    new = draw(blends, usual, inputs, test.reserve, rng, test.request.kinds)
+    new = unseen(usual, inputs, test.reserve, rng, test.request.kinds)
     solved = solved_by(test.truth, new)
     return [score_on(test.predictor, solved)] if len(solved.f) else []
 
