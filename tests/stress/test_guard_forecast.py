@@ -107,7 +107,8 @@ def test_states_of_an_attractor_are_told_from_lookalikes():
     def only_on_fronts(f):
         spectrum = np.fft.rfft(f)
         turn = np.angle(-1j * spectrum[:, [2]] * spectrum[:, [1]].conj() ** 2)
-        return travel(f) * (1.002 + np.abs(turn) / 10)
+        slip = np.exp(1j * np.arange(25) * (0.002 + np.abs(turn) / 10))  # which keeps the shape
+        return travel(np.fft.irfft(spectrum * slip))
 
     train = spanbench.load(trajectories=fronts(0), axes="sample,time,x", periodic=True)
     with warnings.catch_warnings(action="ignore"):
