@@ -88,7 +88,9 @@ def test_every_documented_command_plans(folder, command):
     shutil.copytree(ROOT / "examples", folder.folder, dirs_exist_ok=True)
     shutil.copytree(ROOT / "examples", folder.folder / "examples")
     shutil.copytree(ROOT / "profiles", folder.folder / "profiles")
-    (folder.folder / "pack.zip").touch()
+    (folder.folder / "results/paper").mkdir(parents=True)
+    for pack in ("pack.zip", "results/paper/rows.zip"):
+        (folder.folder / pack).touch()
     words = shlex.split(re.sub("^snakemake", "spanbench run", command))
     text = folder.cli(*words[1:], "--dry-run", "--quiet", "rules").stdout
     assert re.search(r"^total +\d+|^Unlocked", text, re.MULTILINE)

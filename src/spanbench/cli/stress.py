@@ -70,7 +70,7 @@ def stress_test(
     amplitudes: Annotated[str | None, _option(_SPACES, "SIZES", "Default: 0.5,1,2,4.")] = None,
     grids: Annotated[str | None, _option(_SPACES, "INTERVALS", "Default: the model's.")] = None,
     n_grid: Annotated[
-        int | None, _option(_SPACES, "N", "The model's. Default: FILE's, or 22.")
+        int | None, _option(_SPACES, "N", "The model's. Default: FILE's, or the equation's.")
     ] = None,
 ) -> None:
     """Say where a trained model fails. Nothing is trained.

@@ -62,7 +62,7 @@ def stress_test(
 
     Without loaded data, it is run on `spaces` of functions on the unit interval or square, at each
     of `amplitudes` and on each of `grids`, against `equation`, which is then Poisson's by default.
-    The model was trained on `n_grid` intervals: those of the rows `trained_on`, or else 22.
+    The model was trained on `n_grid` intervals: by default as `trained_on` or the equation has.
     """
     if not isinstance(trained_on, Dataset) and tests is None:
         for_loaded = {"symmetries": symmetries, "shifts": shifts, "kinds": kinds, "solves": solves}
