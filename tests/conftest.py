@@ -5,6 +5,13 @@ os.environ["OMP_NUM_THREADS"] = "1"  # two test workers share two cores
 import pytest
 
 from harness import Project
+from spanbench.core.sources import forget_uses
+
+
+@pytest.fixture(autouse=True)
+def as_a_new_job():
+    """A job has a process to itself, so it never sees what an earlier test's code read."""
+    forget_uses()
 
 
 @pytest.fixture
