@@ -167,3 +167,12 @@ def test_a_rollout_on_another_grid_says_that_it_was_interpolated():
     fine = in_time(np.fft.irfft(np.fft.rfft(fine), 2 * N))
     table = spanbench.rollout(lambda f: f @ matrix, fine, 3, trained_on=trajectories(heat, seed=2))
     assert table.relative_mse.max() < 1e-20 and "is interpolated" in table.attrs["summary"]
+
+
+def test_a_guard_refuses_a_model_that_is_wrong_in_a_small_channel():
+    f = np.stack([1000 * waves(150), waves(150, seed=1)], axis=1)
+    train = spanbench.load(f=f, u=f, axes="sample,channel,x", periodic=True)
+    guard = spanbench.guard(train, model=lambda f: f * [[1], [0.5]], equation=lambda f: f)
+    verdicts = guard.check(f[:9])
+    assert not verdicts.accepted.any()
+    assert_allclose(verdicts.error, 0.5, rtol=0.05)

@@ -48,8 +48,13 @@ class Scored:
 
     @property
     def errors(self) -> np.ndarray:
-        """Each sample's relative L2 error."""
-        return np.sqrt(ratio(self.misses.mean(axis=1), self.sizes.mean(axis=1)))
+        """Each sample's relative L2 error, in its worst channel."""
+        return np.sqrt(np.max([self.by_sample, *by_channel(self.misses, self.sizes).values()], 0))
+
+    @property
+    def by_sample(self) -> np.ndarray:
+        """Each sample's relative MSE, over all channels."""
+        return ratio(self.misses.mean(axis=1), self.sizes.mean(axis=1))
 
     def row(self) -> dict[str, Any]:
         interpolated = self.answer.is_interpolated

@@ -189,11 +189,9 @@ def _steps(
 
 def _scores(test: Dataset, u: np.ndarray) -> dict[str, Any]:
     scored = Scored(test, Answer(u))
-    each = by_channel(scored.misses, scored.sizes)
-    worst = np.max([scored.errors, *np.sqrt(list(each.values()))], axis=0)
     return {
         "relative_mse": scored.relative_mse,
-        "median_error": np.median(worst),
+        "median_error": np.median(scored.errors),
         "correlation": _correlation(test.form_u.fields(u), test.form_u.fields(test.u)),
         **by_channel(scored.misses.mean(axis=0), scored.sizes.mean(axis=0)),
     }

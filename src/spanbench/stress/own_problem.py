@@ -15,7 +15,7 @@ from spanbench.core.predictors import Answer, Predictor, adapt
 from spanbench.core.solvers import Solver
 from spanbench.core.streams import stream
 from spanbench.display.progress import progress_bar
-from spanbench.scoring.errors import TOLERANCE, Scored, errors_in, score_on
+from spanbench.scoring.errors import TOLERANCE, Scored, score_on
 from spanbench.scoring.green import percent
 from spanbench.span.guard import InputGuard
 from spanbench.stress.results import CloseUp, Result, against_truth
@@ -142,7 +142,7 @@ class StressTest:
         if data.is_solved:
             whole, by_sample = against_truth(scored)
             row, each, close_up = row | whole, each | by_sample, CloseUp.of(scored)
-            row["failed"] = np.mean(errors_in(pd.DataFrame(by_sample)) > self.tolerance)
+            row["failed"] = np.mean(scored.errors > self.tolerance)
             self.solved.append(scored)
         if symmetries:
             whole, by_sample, against = self._disagreement(symmetries, data, scored.answer.u)

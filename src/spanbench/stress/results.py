@@ -77,5 +77,5 @@ def against_truth(scored: Scored) -> tuple[dict[str, Any], dict[str, Any]]:
     """The columns for the whole set, and those for each sample."""
     misses, sizes = scored.misses, scored.sizes
     whole = scored.row() | by_channel(misses.mean(axis=0), sizes.mean(axis=0))
-    each = {"mse": misses.mean(axis=1), "relative_mse": scored.errors**2}
+    each = {"mse": misses.mean(axis=1), "relative_mse": scored.by_sample}
     return whole, each | by_channel(misses, sizes)
