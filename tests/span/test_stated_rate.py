@@ -1,7 +1,9 @@
 """The guard's rate of false alarms, and its power, on the kinds of data that people have."""
 
+import os
 import warnings
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,7 +11,6 @@ from numpy.testing import assert_allclose
 from scipy.io import loadmat
 
 import spanbench
-from harness import ROOT
 from spanbench.audit.verdicts import judge_queries
 from spanbench.core.datasets import Dataset
 from spanbench.core.errors import InputError
@@ -18,7 +19,7 @@ from spanbench.core.grids import Grid
 
 pytestmark = pytest.mark.filterwarnings("ignore:The columns differ")
 X = np.linspace(0, 1, 32)
-LAPLACE = ROOT.parent / "shared/data/greenlearning/laplace.mat"
+LAPLACE = Path(os.environ.get("SPANBENCH_PUBLIC_DATA", "absent"), "greenlearning/laplace.mat")
 
 
 def sines(count, seed, modes=4):
@@ -205,7 +206,7 @@ def test_a_fill_value_in_a_trajectory_is_named():
 @pytest.mark.parametrize("source", ["sines", "laplace"])
 def test_adding_the_suggested_inputs_leaves_the_guard_on(source):
     if source == "laplace" and not LAPLACE.exists():
-        pytest.skip("needs ../shared/data")
+        pytest.skip("SPANBENCH_PUBLIC_DATA does not name a folder with the public files")
     f = sines(100, 0) if source == "sines" else loadmat(LAPLACE)["F"].T
     more = spanbench.coverage(f).suggest(4) * np.linalg.norm(f, axis=1).mean()
     with pytest.warns(UserWarning, match="rows 100, 101, 102, 103"):
