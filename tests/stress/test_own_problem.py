@@ -168,6 +168,16 @@ def test_what_is_refused(options, words):
         stress(heat, **options)
 
 
+def test_a_model_that_wants_a_channel_is_told_how_to_get_one():
+    def model(f):
+        return heat(f[:, 0, :])
+
+    with pytest.raises(ValueError, match="add `channel` to `axes`"):
+        stress(model, tests=TRAIN)
+    train = spanbench.load(f=TRAIN.f, u=TRAIN.u, axes="sample,channel,x", periodic=True)
+    assert stress(model, trained_on=train, tests=train).relative_mse.max() < 1e-25
+
+
 def test_a_tolerance_that_the_mean_already_meets_is_called_out():
     warm = pairs(300 + waves(50))
     said = stress(lambda f: 0 * f + 300, trained_on=warm, tests={"a": warm}).attrs["summary"]

@@ -228,6 +228,8 @@ def _refusal(failures: Sequence[Exception], callee: Callee, probe: Dataset) -> I
     form = replace(probe.form_f, axes=callee.axes or probe.form_f.axes)
     shapes = form.arrange(probe.f).shape, probe.form_u.shape(len(probe.f))
     what = str(error) if isinstance(error, InputError) else f"raised {describe(error)}"
+    if form.axes != ROWS and "channel" not in form.axes:
+        what += ". If it wants an axis of channels, add `channel` to `axes`, even for one"
     refusal = InputError(f"the model must map shape {shapes[0]} to {shapes[1]}, but {what}")
     refusal.__cause__ = error
     return refusal
