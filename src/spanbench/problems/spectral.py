@@ -1,4 +1,4 @@
-"""Step v' = L v + N(v) on a periodic grid, where v is a spectrum and L is real and diagonal.
+"""Step v' = L v + D N(v) on a periodic grid: v is a spectrum, L and D are diagonal, L is real.
 
 The method is Krogstad's (2005) exponential Runge-Kutta scheme of order 4. It integrates L exactly,
 so the stiff derivatives put no limit on a substep.
@@ -18,7 +18,7 @@ from spanbench.problems.forcings import refine
 
 Level = tuple[int, int]  # the points along an axis, and the substeps in a step
 Term = Callable[[np.ndarray], np.ndarray]
-_IN_CACHE = 2**13  # values that are stepped together
+_IN_CACHE = 2**14  # values that are stepped together
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,11 @@ class SpectralEquation(SteppedEquation, ABC):
     tolerance: ClassVar[float]
 
     @abstractmethod
-    def terms(self, points: int) -> tuple[np.ndarray, Term]:
-        """L and N, for spectra from `rfftn` of states with that many points along each axis."""
+    def terms(self, points: int) -> tuple[np.ndarray, np.ndarray | float, Term]:
+        """L, D and N, for states with that many points along each axis. N returns a new array.
+
+        L has the shape of a spectrum: that from `fftn`, or the half that `rfftn` keeps.
+        """
 
     def step(self, states: np.ndarray) -> tuple[np.ndarray, float]:
         finer = -(-states.shape[1] // self.levels[0][0])  # no level may be coarser than the states
@@ -42,38 +45,61 @@ class SpectralEquation(SteppedEquation, ABC):
         from scipy import fft
 
         (points, substeps), axes = level, range(1, states.ndim)
-        substep, together = _substep(self, level), max(1, _IN_CACHE // points**self.dimension)
+        weights, nonlinear = _scheme(self, level)
+        together = max(1, min(len(states), _IN_CACHE // points**self.dimension))
+        # A copy for each state, since NumPy multiplies arrays of one shape fastest.
+        weights = np.repeat(weights[:, None], together, axis=1)
         parts = []
         with np.errstate(all="ignore"):  # a level that is too coarse may overflow
             for start in range(0, len(states), together):
-                v = fft.rfftn(_resampled(states[start : start + together], points), axes=axes)
+                v = fft.fftn(_resampled(states[start : start + together], points), axes=axes)
+                v = v[..., : weights.shape[-1]]
                 for _ in range(substeps):
-                    v = substep(v)
+                    v = _substep(v, weights[:, : len(v)], nonlinear)
                 fine = fft.irfftn(v, [points] * self.dimension, axes=axes)
                 parts.append(_resampled(fine, states.shape[1]))
         return np.concatenate(parts).reshape(len(states), -1)
 
 
 @lru_cache(maxsize=64)
-def _substep(equation: SpectralEquation, level: Level) -> Term:
-    linear, nonlinear = equation.terms(level[0])
+def _scheme(equation: SpectralEquation, level: Level) -> tuple[np.ndarray, Term]:
+    """The weights that `_substep` takes, and N."""
+    linear, factor, nonlinear = equation.terms(level[0])
     h = equation.time / level[1]
     half, whole = np.exp(h * linear / 2), np.exp(h * linear)
-    (half1, half2, _), (phi1, phi2, phi3) = h * _phi(h * linear / 2), h * _phi(h * linear)
+    half1, half2, _ = h * factor * _phi(h * linear / 2)
+    phi1, phi2, phi3 = h * factor * _phi(h * linear)
     weights = [half, whole, half1 / 2, half2, phi1, 2 * phi2, 2 * phi2 - 4 * phi3, 4 * phi3 - phi2]
     # NumPy would convert a real factor of a complex array anew in every product.
-    half, whole, to_a, to_b, euler, to_c, middle, last = np.array(weights, complex)
+    return np.array(weights, complex), nonlinear
 
-    def substep(v: np.ndarray) -> np.ndarray:
-        first = nonlinear(v)
-        a = half * v + to_a * first
-        change_a = nonlinear(a) - first
-        change_b = nonlinear(a + to_b * change_a) - first
-        end = whole * v + euler * first
-        change_c = nonlinear(end + to_c * change_b) - first
-        return end + middle * (change_a + change_b) + last * change_c
 
-    return substep
+def _substep(v: np.ndarray, weights: np.ndarray, nonlinear: Term) -> np.ndarray:
+    """Arrays are changed in place where they can be: new ones would cost as much as the FFTs."""
+    half, whole, to_a, to_b, euler, to_c, middle, last = weights
+    first = nonlinear(v)
+
+    def change_at(stage: np.ndarray) -> np.ndarray:
+        change = nonlinear(stage)
+        change -= first
+        return change
+
+    stage = half * v
+    stage += to_a * first
+    change_a = change_at(stage)
+    stage += to_b * change_a
+    change_b = change_at(stage)
+
+    end = whole * v
+    end += euler * first
+    np.multiply(to_c, change_b, out=stage)
+    stage += end
+    change_c = change_at(stage)
+
+    change_a += change_b
+    end += middle * change_a
+    end += last * change_c
+    return end
 
 
 def _phi(z: np.ndarray) -> np.ndarray:

@@ -19,15 +19,15 @@ class KuramotoSivashinsky(SpectralEquation):
     levels = ((128, 7), (144, 11), (160, 20), (192, 40), (256, 100), (384, 300), (512, 1000))
     tolerance = 1e-4
 
-    def terms(self, points: int) -> tuple[np.ndarray, Term]:
+    def terms(self, points: int) -> tuple[np.ndarray, np.ndarray, Term]:
         k, odd = (each[: points // 2 + 1] for each in wavenumbers(points, self.length))
-        half_slope = -0.5j * odd
 
-        def advection(v: np.ndarray) -> np.ndarray:
-            u = np.fft.irfft(v, points)
-            return half_slope * np.fft.rfft(u * u)
+        def squared(v: np.ndarray) -> np.ndarray:
+            u = np.fft.irfft(v, points, norm="forward")  # D divides by the points, for free
+            u *= u
+            return np.fft.rfft(u)
 
-        return k**2 - k**4, advection
+        return k**2 - k**4, -0.5j * odd / points**2, squared
 
 
 EQUATION = KuramotoSivashinsky

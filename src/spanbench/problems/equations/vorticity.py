@@ -25,26 +25,32 @@ class Vorticity(SpectralEquation):
     levels = ((32, 2), (36, 4), (40, 7), (45, 12), (54, 24), (72, 54), (120, 150), (192, 400))
     tolerance = 1e-3
 
-    def terms(self, points: int) -> tuple[np.ndarray, Term]:
+    def terms(self, points: int) -> tuple[np.ndarray, float, Term]:
+        """v . grad w is the real part of (d_xx - d_yy - 2i d_xy) q^2 / 2i, where q = vx + i vy.
+
+        That is Basdevant's form, in two complex transforms in place of five real ones.
+        """
         from scipy import fft
 
         k, odd = wavenumbers(points, self.length)
-        kept = points // 2 + 1
-        kx, ky, square = odd[:, None], odd[:kept], k[:, None] ** 2 + k[:kept] ** 2
-        to_stream = 1 / np.where(square > 0, square, np.inf)
-        to_vx, to_vy = 1j * ky * to_stream, -1j * kx * to_stream
-        # Basdevant's form takes four transforms in place of five:
-        # v . grad w = (d_xx - d_yy)(vx vy) + d_xy (vy^2 - vx^2).
-        of_product, of_squares = (kx**2 - ky**2).astype(complex), (kx * ky).astype(complex)
+        kx, ky, square = odd[:, None], odd, k[:, None] ** 2 + k**2
+        to_q = (kx + 1j * ky) / np.where(square > 0, square, np.inf)
+        to_half_advection = (kx - 1j * ky) ** 2 / 4j
+        opposite = np.roll(np.arange(points**2).reshape(points, points)[::-1, ::-1], 1, (0, 1))
         phase = 2 * np.pi * np.add.outer(*[self.nodes(points) / self.length] * 2)
-        force = fft.rfft2(self.forcing * (np.sin(phase) + np.cos(phase)))
+        force = fft.fft2(self.forcing * (np.sin(phase) + np.cos(phase)))
 
         def advection_and_force(w: np.ndarray) -> np.ndarray:
-            vx, vy = (fft.irfft2(to_v * w, (points, points)) for to_v in (to_vx, to_vy))
-            product, squares = fft.rfft2(vx * vy), fft.rfft2(vy * vy - vx * vx)
-            return of_product * product + of_squares * squares + force
+            q = fft.ifft2(to_q * w, overwrite_x=True)
+            q *= q
+            term = fft.fft2(q, overwrite_x=True)
+            term *= to_half_advection
+            # A field plus its conjugate is twice its real part.
+            term += term.reshape(len(w), -1).take(opposite, axis=1).conj()
+            term += force
+            return term
 
-        return -self.viscosity * square, advection_and_force
+        return -self.viscosity * square, 1.0, advection_and_force
 
 
 EQUATION = Vorticity
