@@ -25,6 +25,7 @@ from spanbench.models.schedule import BatchSchedule
 Stack = dict[str, "torch.Tensor"]
 
 _PREDICT_BATCH = 250
+_PREDICT_VALUES = 2**15  # in a batch of inputs, so that a large grid's activations stay small
 
 
 class NetworkSettings(BatchSchedule):
@@ -148,7 +149,8 @@ class Network(Model):
 
 
 def in_batches(forward: Callable[[torch.Tensor], torch.Tensor], f: torch.Tensor) -> np.ndarray:
-    return torch.cat([forward(batch) for batch in f.split(_PREDICT_BATCH)]).cpu().double().numpy()
+    size = min(_PREDICT_BATCH, max(2, _PREDICT_VALUES // f.shape[1:].numel()))
+    return torch.cat([forward(batch) for batch in f.split(size)]).cpu().double().numpy()
 
 
 def differentiate(
