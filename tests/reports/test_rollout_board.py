@@ -84,12 +84,29 @@ def test_publishing_keeps_the_other_equations_as_they_are(rows, tmp_path):
 def test_the_published_rollouts_follow_the_protocol_and_give_the_published_lessons():
     published = read_rows(sorted(PUBLISHED.glob("*/*.json")), "published")
     covered = {name: PROTOCOLS[name] for name in PROTOCOLS if (PUBLISHED / name).exists()}
-    if not covered:
-        pytest.skip("no equation in time has published rows")
     # Passed as local rows: as published ones, they would set the standard themselves.
     found = boards(published, [], covered)
     assert {reason for board in found for reason in board.rows.apart} == {""}
     assert (PUBLISHED / "rollouts.md").read_text() == lessons(found)
+
+
+def test_the_manual_quotes_the_published_rollouts():
+    published = read_rows(sorted(PUBLISHED.glob("*/*.json")), "published")
+    ks, flow = boards(published, [], {name: PROTOCOLS[name] for name in ("ks", "vorticity")})
+    steps, flow_steps = (steps_by_part(board).set_index("model") for board in (ks, flow))
+    ranks, flow_ranks = (agreement(board).correlation for board in (ks, flow))
+    rows = ks.rows.set_index("model")
+    page = " ".join((ROOT / "docs/rollouts.md").read_text().split())
+    for phrase in [
+        f"fall from {steps.own.fno:.1f} to {steps.outside.fno:.1f} on `ks`",
+        f"from {flow_steps.own.fno:.1f} to {flow_steps.outside.fno:.1f} on `vorticity`",
+        f"less on `ks`, from {steps.own.cnn:.1f} to {steps.outside.cnn:.1f}",
+        f"is {ranks[2]:.2f} on `ks` and {flow_ranks[2]:.2f} on `vorticity`",
+        f"other starts {ranks[3]:.2f} and {flow_ranks[3]:.2f}",
+        f"have {rows.own.fno:.2f} and {rows.own.cnn:.2f} digits",
+        f"yet {rows.blown_up.fno:.1%} and {rows.blown_up.cnn:.1%} of",
+    ]:
+        assert phrase in page
 
 
 def test_a_run_that_diverged_has_no_valid_step():
