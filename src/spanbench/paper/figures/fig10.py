@@ -32,6 +32,7 @@ def draw(results: Results) -> Drawn:
             table = as_rows(matrices).assign(model=model, space=space)
             numbers.append(table.assign(error=table.matrix.map(errors)))
     figure.axes[0].legend(ncols=3, fontsize=6)
+    figure.draw_without_rendering()  # nested panels need a second layout, or a label is cut off
     return figure, pd.concat(numbers)
 
 
