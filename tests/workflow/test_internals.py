@@ -44,7 +44,8 @@ def test_finished_jobs_leave_no_timer_threads_behind(folder):
     )
     folder.run(table_of("own"), config=[*SLICE, "models={own: {fit: 'own.py:fit', seeds: 6}}"])
     threads = [int(word) for word in (folder.folder / "threads").read_text().split()]
-    assert max(threads[4:]) - threads[0] <= 3  # one for each core, and one that logs
+    pool = 2 + 5  # Snakemake's grows to the cores and five more, as timing has it
+    assert max(threads) - threads[0] <= pool + 1  # one logs; the first count is before any job
 
 
 def test_touch_is_refused(folder):
