@@ -14,7 +14,7 @@ import torch
 from torch import nn
 
 import spanbench
-from spanbench.core.streams import stream
+from spanbench.data.streams import stream
 from spanbench.stress.shifts import Shifts
 
 POINTS, VISCOSITY, TIME, SUBSTEPS = 64, 0.02, 0.1, 80

@@ -88,7 +88,7 @@ def compare(name: str) -> None:
     space, starts, steps, grids, finest = CASES[name]
     equation = KuramotoSivashinsky() if name == "ks" else Vorticity()
     data = spanbench.dataset(space, equation=name, count=starts * steps, steps=steps)
-    states = data.f.reshape(-1, *data.form_f.grid.shape)
+    states = data.f.reshape(-1, *data.layout_f.grid.shape)
     truth = theirs(name, states, finest)[1]
 
     def error(u: np.ndarray) -> float:

@@ -15,7 +15,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from spanbench.workflow.launch import TUNING
+from spanbench.bench.workflow.launch import TUNING
 
 ROUNDS = 7
 SECONDS = 0.4  # a round, roughly
@@ -29,11 +29,11 @@ def stepping(model_name: str, route: str, options: argparse.Namespace) -> tuple[
     import numpy as np
 
     import spanbench
-    from spanbench.models.base import RunSpec, create
+    from spanbench.bench.models.base import RunSpec, create
+    from spanbench.bench.training import loop
+    from spanbench.bench.workflow.config_files import shipped_config
+    from spanbench.bench.workflow.study import Study
     from spanbench.problems.spaces import PAPER_SPACES
-    from spanbench.training import loop
-    from spanbench.workflow.config_files import shipped_config
-    from spanbench.workflow.study import Study
 
     changes = {"scale": "paper", "route": route, "device": options.device}
     study = Study(shipped_config() | changes)

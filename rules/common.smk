@@ -3,12 +3,12 @@
 import os
 import re
 
-from spanbench.core.errors import InputError
-from spanbench.paper import contents
-from spanbench.workflow import jobs
-from spanbench.workflow.config_files import gather_config
-from spanbench.workflow.launch import CLIENT
-from spanbench.workflow.study import Study
+from spanbench.errors import InputError
+from spanbench.bench.paper import contents
+from spanbench.bench.workflow import jobs
+from spanbench.bench.workflow.config_files import gather_config
+from spanbench.bench.workflow.launch import CLIENT
+from spanbench.bench.workflow.study import Study
 
 
 def checked(function):

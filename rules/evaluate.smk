@@ -1,7 +1,7 @@
 # Cross-evaluation on held-out sets, and the other tables that are read off the runs.
 
-from spanbench.paper.experiments import CURED, POLYNOMIALS
-from spanbench.workflow.paper_scale import labels
+from spanbench.bench.paper.experiments import CURED, POLYNOMIALS
+from spanbench.bench.workflow.paper_scale import labels
 
 
 def probed(w):

@@ -1,5 +1,5 @@
 # All that reaches into Snakemake, for want of a hook or a setting. pyproject.toml pins its version,
-# and tests/workflow/test_internals.py fails when one of these parts has changed.
+# and tests/bench/workflow/test_internals.py fails when one of these parts has changed.
 
 from functools import cache
 
@@ -7,8 +7,8 @@ from snakemake.dag import DAG
 from snakemake.io import _IOFile
 from snakemake.settings.enums import RerunTrigger
 
-from spanbench.workflow.job import Job
-from spanbench.workflow.upgrades import files_to_remake
+from spanbench.bench.workflow.job import Job
+from spanbench.bench.workflow.upgrades import files_to_remake
 
 
 @cache

@@ -1,7 +1,7 @@
 # The leaderboard. Its runs are those of the experiments `<equation>-board`.
 
-from spanbench.benchmark.experiment import board_of
-from spanbench.workflow import board_jobs
+from spanbench.bench.experiments.experiment import board_of
+from spanbench.bench.workflow import board_jobs
 
 
 def entry_files(w):

@@ -1,6 +1,6 @@
 # For a trained model: how well the guard warns of its failures, and how well they can be mended.
 
-from spanbench.benchmark.experiment import remedy_of
+from spanbench.bench.experiments.experiment import remedy_of
 
 
 def first_runs(experiment, model, spaces=()):

@@ -5,9 +5,9 @@ import signal
 
 from snakemake_interface_logger_plugins.common import LogEvent
 
-from spanbench.workflow.launch import prepare_environment, start_worker
-from spanbench.workflow.preflight import preflight
-from spanbench.workflow.progress import Progress, failure_summary
+from spanbench.bench.workflow.launch import prepare_environment, start_worker
+from spanbench.bench.workflow.preflight import preflight
+from spanbench.bench.workflow.progress import Progress, failure_summary
 
 prepare_environment(study.config.checkpoint_seconds)
 

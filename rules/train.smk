@@ -1,6 +1,6 @@
 # Training: one job per (model, train set, seed). Only networks ask for a GPU.
 
-from spanbench.workflow.resources import gpus, memory, minutes
+from spanbench.bench.workflow.resources import gpus, memory, minutes
 
 RUN = "{experiment}/{model}/{space}/seed{seed}"
 GPU = int(study.config.device == "cuda")

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from spanbench.benchmark.schedules import by_model
-from spanbench.core.tables import read_table, write_table
-from spanbench.paper.claims.trials import Evidence, Schedules
-from spanbench.paper.claims.verdicts import claims_table, conventions_table
-from spanbench.reports.labels import Labels
+from spanbench.bench.experiments.schedules import by_model
+from spanbench.bench.paper.claims.trials import Evidence, Schedules
+from spanbench.bench.paper.claims.verdicts import claims_table, conventions_table
+from spanbench.bench.reports.labels import Labels
+from spanbench.data.tables import read_table, write_table
 
 
 def claims(

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from spanbench.core.datasets import read_dataset
-from spanbench.core.tables import write_table
-from spanbench.paper.cure import cure_table
-from spanbench.paper.forecast import outside_table
+from spanbench.bench.paper.cure import cure_table
+from spanbench.bench.paper.forecast import outside_table
+from spanbench.data.datasets import read_dataset
+from spanbench.data.tables import write_table
 
 
 def outside(data: list[Path], tests: list[Path], output: Path) -> None:

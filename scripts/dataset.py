@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from spanbench.core.datasets import write_dataset
+from spanbench.data.datasets import write_dataset
 from spanbench.problems.generate import generate
 from spanbench.problems.recipe import Case, Recipe
 

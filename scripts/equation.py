@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from spanbench.core.storage import write_arrays
+from spanbench.data.storage import write_arrays
 from spanbench.problems.two_point import TwoPointProblem
 
 

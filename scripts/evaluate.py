@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from spanbench.benchmark.cross_evaluation import evaluate, probe_best
-from spanbench.benchmark.probes import write_probes
-from spanbench.core.datasets import read_dataset
-from spanbench.core.tables import write_table
-from spanbench.training.runs import read_runs
+from spanbench.bench.experiments.cross_evaluation import evaluate, probe_best
+from spanbench.bench.experiments.probes import write_probes
+from spanbench.bench.training.runs import read_runs
+from spanbench.data.datasets import read_dataset
+from spanbench.data.tables import write_table
 
 
 def cross(runs: list[Path], tests: list[Path], like: list[Path], output: Path) -> None:

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from spanbench.paper.contents import figure
-from spanbench.reports.artifacts import draw_to_files
-from spanbench.reports.labels import Labels
-from spanbench.reports.results import Results
+from spanbench.bench.paper.contents import figure
+from spanbench.bench.reports.artifacts import draw_to_files
+from spanbench.bench.reports.labels import Labels
+from spanbench.bench.reports.results import Results
 
 
 def main(results: list[Path], output: list[Path], root: Path, scale: str, labels: Labels) -> None:

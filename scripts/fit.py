@@ -3,9 +3,9 @@
 import time
 from pathlib import Path
 
-from spanbench.core.datasets import read_dataset
-from spanbench.models.base import RunSpec, create
-from spanbench.training.runs import finish, with_cost, write_run
+from spanbench.bench.models.base import RunSpec, create
+from spanbench.bench.training.runs import finish, with_cost, write_run
+from spanbench.data.datasets import read_dataset
 
 
 def main(data: Path, output: Path, spec: RunSpec) -> None:

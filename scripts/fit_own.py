@@ -5,11 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from spanbench.benchmark.probes import probe
-from spanbench.benchmark.rolling_out import counts_for, outcome
-from spanbench.core.datasets import read_dataset
-from spanbench.models.base import RunSpec, create
-from spanbench.training.runs import Run, training_error, write_run
+from spanbench.bench.experiments.probes import probe
+from spanbench.bench.experiments.rolling_out import counts_for, outcome
+from spanbench.bench.models.base import RunSpec, create
+from spanbench.bench.training.runs import Run, write_run
+from spanbench.data.datasets import read_dataset
+from spanbench.measures.divergence import training_error
 
 
 def main(data: Path, tests: list[Path], output: Path, spec: RunSpec, rollout_steps: int) -> None:

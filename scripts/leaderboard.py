@@ -3,22 +3,22 @@
 from pathlib import Path
 from typing import Any
 
-from spanbench.core.storage import read_json
-from spanbench.core.tables import read_table
-from spanbench.problems.recipe import Recipe
-from spanbench.reports.leaderboard.publishing import publish_rows
-from spanbench.reports.leaderboard.ranking import boards
-from spanbench.reports.leaderboard.rows import (
+from spanbench.bench.reports.leaderboard.publishing import publish_rows
+from spanbench.bench.reports.leaderboard.ranking import boards
+from spanbench.bench.reports.leaderboard.rows import (
     board_row,
     cost_of,
     read_rows,
     with_rollouts,
     write_row,
 )
-from spanbench.reports.leaderboard.writing import write_leaderboard
+from spanbench.bench.reports.leaderboard.writing import write_leaderboard
+from spanbench.bench.workflow.home import LEADERBOARD, WORKFLOW
+from spanbench.bench.workflow.provenance import machine
+from spanbench.data.storage import read_json
+from spanbench.data.tables import read_table
+from spanbench.problems.recipe import Recipe
 from spanbench.span.containment import spans_by_name
-from spanbench.workflow.home import LEADERBOARD, WORKFLOW
-from spanbench.workflow.provenance import machine
 
 
 def row(

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from spanbench.core.datasets import write_dataset
+from spanbench.data.datasets import write_dataset
 from spanbench.readers.measured import read_split, read_whole
 
 

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from spanbench.benchmark.cross_evaluation import evaluate, predictor_of
-from spanbench.benchmark.guarding import forecast_scores, guard_counts
-from spanbench.benchmark.remedy import before_and_after
-from spanbench.core.datasets import read_dataset
-from spanbench.core.errors import InputError
-from spanbench.core.tables import read_table, write_table
-from spanbench.training.runs import read_runs
+from spanbench.bench.experiments.cross_evaluation import evaluate, predictor_of
+from spanbench.bench.experiments.guarding import forecast_scores, guard_counts
+from spanbench.bench.experiments.remedy import before_and_after
+from spanbench.bench.training.runs import read_runs
+from spanbench.data.datasets import read_dataset
+from spanbench.data.tables import read_table, write_table
+from spanbench.errors import InputError
 
 
 def guard(runs: list[Path], data: list[Path], tests: list[Path], output: Path) -> None:

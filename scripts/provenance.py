@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from spanbench.core.storage import read_arrays, read_json, write_json
-from spanbench.workflow.home import WORKFLOW
-from spanbench.workflow.provenance import as_stored, machine
+from spanbench.bench.workflow.home import WORKFLOW
+from spanbench.bench.workflow.provenance import as_stored, machine
+from spanbench.data.storage import read_arrays, read_json, write_json
 
 
 def main(

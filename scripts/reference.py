@@ -4,18 +4,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from spanbench.benchmark.schedules import by_model
-from spanbench.core.errors import InputError
-from spanbench.core.storage import read_json
-from spanbench.core.tables import read_table, write_table
-from spanbench.paper.reference.comparison import compare
-from spanbench.paper.reference.packing_rows import pack_rows
-from spanbench.paper.reference.packs import write_pack
-from spanbench.paper.reference.publishing import publish
-from spanbench.reports.results import Results
-from spanbench.workflow.home import REFERENCE, WORKFLOW
-from spanbench.workflow.paper_scale import paper_scope
-from spanbench.workflow.provenance import machine
+from spanbench.bench.experiments.schedules import by_model
+from spanbench.bench.paper.reference.comparison import compare
+from spanbench.bench.paper.reference.packing_rows import pack_rows
+from spanbench.bench.paper.reference.packs import write_pack
+from spanbench.bench.paper.reference.publishing import publish
+from spanbench.bench.reports.results import Results
+from spanbench.bench.workflow.home import REFERENCE, WORKFLOW
+from spanbench.bench.workflow.paper_scale import paper_scope
+from spanbench.bench.workflow.provenance import machine
+from spanbench.data.storage import read_json
+from spanbench.data.tables import read_table, write_table
+from spanbench.errors import InputError
 
 
 def comparison(results: list[Path], schedules: list[Path], output: Path, root: Path) -> None:

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from spanbench.benchmark.remedy import remedied
-from spanbench.core.datasets import read_dataset, write_dataset
+from spanbench.bench.experiments.remedy import remedied
+from spanbench.data.datasets import read_dataset, write_dataset
 from spanbench.problems.recipe import Recipe
 
 

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from spanbench.core.storage import read_json, write_text
-from spanbench.core.tables import read_table
-from spanbench.paper.report import render_report
-from spanbench.reports.labels import Labels
-from spanbench.reports.results import Results
-from spanbench.reports.scorecard import gather
-from spanbench.workflow.home import REFERENCE, published_scores
+from spanbench.bench.paper.report import render_report
+from spanbench.bench.reports.labels import Labels
+from spanbench.bench.reports.results import Results
+from spanbench.bench.reports.scorecard import gather
+from spanbench.bench.workflow.home import REFERENCE, published_scores
+from spanbench.data.storage import read_json, write_text
+from spanbench.data.tables import read_table
 
 
 def main(

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from spanbench.benchmark.rolling_out import rollout_table
-from spanbench.core.datasets import read_dataset
-from spanbench.core.tables import write_table
-from spanbench.training.runs import read_runs
+from spanbench.bench.experiments.rolling_out import rollout_table
+from spanbench.bench.training.runs import read_runs
+from spanbench.data.datasets import read_dataset
+from spanbench.data.tables import write_table
 
 
 def main(runs: list[Path], tests: list[Path], output: Path, steps: int) -> None:

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from spanbench.core.storage import read_json
-from spanbench.core.tables import write_table
-from spanbench.reports.labels import Labels
-from spanbench.reports.results import Results
-from spanbench.reports.scorecard import gather, write_scorecard
-from spanbench.reports.scores import scorecard_row
-from spanbench.workflow.home import published_scores
+from spanbench.bench.reports.labels import Labels
+from spanbench.bench.reports.results import Results
+from spanbench.bench.reports.scorecard import gather, write_scorecard
+from spanbench.bench.reports.scores import scorecard_row
+from spanbench.bench.workflow.home import published_scores
+from spanbench.data.storage import read_json
+from spanbench.data.tables import write_table
 
 
 def row(results: list[Path], schedule: Path, output: Path, root: Path, labels: Labels) -> None:

@@ -5,16 +5,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from spanbench.benchmark.schedules import read_schedule
-from spanbench.core.datasets import read_dataset
-from spanbench.core.errors import InputError
-from spanbench.core.storage import read_arrays, write_json
-from spanbench.core.tables import read_table, write_table
+from spanbench.bench.experiments.schedules import read_schedule
+from spanbench.bench.training.runs import read_runs
+from spanbench.data.datasets import read_dataset
+from spanbench.data.storage import read_arrays, write_json
+from spanbench.data.tables import read_table, write_table
+from spanbench.errors import InputError
+from spanbench.measures.errors import case_columns
+from spanbench.measures.table import COLUMNS
 from spanbench.problems.recipe import Recipe
-from spanbench.scoring.errors import case_columns
-from spanbench.scoring.table import COLUMNS
 from spanbench.span.containment import span_table, spans_by_name
-from spanbench.training.runs import read_runs
 
 
 def table(seeds: list[Path], output: Path) -> None:

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from spanbench.core.storage import write_arrays
-from spanbench.core.tables import write_table
-from spanbench.models.base import RunSpec
-from spanbench.paper.theory.projection import descent_table, green_matrices, projector
-from spanbench.paper.theory.stencils import stencil_table
-from spanbench.paper.theory.sweeps import stencil_sweep, weight_sweep
+from spanbench.bench.models.base import RunSpec
+from spanbench.bench.paper.theory.projection import descent_table, green_matrices, projector
+from spanbench.bench.paper.theory.stencils import stencil_table
+from spanbench.bench.paper.theory.sweeps import stencil_sweep, weight_sweep
+from spanbench.data.storage import write_arrays
+from spanbench.data.tables import write_table
 from spanbench.problems.generate import generate
 from spanbench.problems.recipe import Recipe
 

@@ -5,12 +5,12 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from spanbench.core.datasets import read_dataset
-from spanbench.models.base import RunSpec, create
-from spanbench.training.checkpoints import Checkpoint
-from spanbench.training.loop import train
-from spanbench.training.rates import choose_rate
-from spanbench.training.runs import finish, with_cost, write_run
+from spanbench.bench.models.base import RunSpec, create
+from spanbench.bench.training.checkpoints import Checkpoint
+from spanbench.bench.training.loop import train
+from spanbench.bench.training.rates import choose_rate
+from spanbench.bench.training.runs import finish, with_cost, write_run
+from spanbench.data.datasets import read_dataset
 
 
 def main(data: list[Path], output: list[Path], spec: RunSpec, fingerprint: str) -> None:

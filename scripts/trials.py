@@ -3,18 +3,18 @@
 from pathlib import Path
 from typing import Any
 
-from spanbench.core.errors import tell
-from spanbench.models.base import RunSpec
+from spanbench.bench.models.base import RunSpec
+from spanbench.bench.training.trial import SAMPLES, try_model
+from spanbench.errors import tell
 from spanbench.problems.generate import generate
 from spanbench.problems.recipe import Case, Recipe
 from spanbench.problems.two_point import TwoPointProblem
 from spanbench.readers.measured import check_files, read_split
-from spanbench.training.trial import SAMPLES, try_model
 
 
 def gpu() -> None:
     """Does a kernel run on the GPU?"""
-    from spanbench.training.devices import prepare_device  # it imports torch
+    from spanbench.bench.training.devices import prepare_device  # it imports torch
 
     prepare_device("cuda")
 

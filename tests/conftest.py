@@ -5,7 +5,7 @@ os.environ["OMP_NUM_THREADS"] = "1"  # two test workers share two cores
 import pytest
 
 from harness import Project
-from spanbench.core.sources import forget_uses
+from spanbench.calling.sources import forget_uses
 
 
 @pytest.fixture(autouse=True)

@@ -21,11 +21,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from spanbench.models.base import RunSpec
-from spanbench.workflow.config import merged
-from spanbench.workflow.config_files import shipped_config
-from spanbench.workflow.launch import TUNING
-from spanbench.workflow.study import Study
+from spanbench.bench.models.base import RunSpec
+from spanbench.bench.workflow.config import merged
+from spanbench.bench.workflow.config_files import shipped_config
+from spanbench.bench.workflow.launch import TUNING
+from spanbench.bench.workflow.study import Study
 
 ROOT = Path(__file__).parents[1]
 SLICE = ["spaces=[sin2,sin4]", "use_experiments=[poisson]"]

@@ -40,7 +40,7 @@ def call(needs, words, folder, environment, output):
     os.chdir(folder)
     sys.path[:1] = [environment["PYTHONPATH"]]
     redirect(os.open(os.devnull, os.O_RDONLY), os.open(output, os.O_WRONLY | os.O_APPEND))
-    launch = import_module("spanbench.workflow.launch")
+    launch = import_module("spanbench.bench.workflow.launch")
     launch.subprocess = SimpleNamespace(**vars(subprocess))
     launch.subprocess.Popen = lambda command, env, **_: fork_worker(needs, command[3:], env)
     become(needs, words, environment)

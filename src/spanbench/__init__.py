@@ -7,12 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from spanbench.measures.cross_validation import cross_validate
+    from spanbench.measures.digits import score
+    from spanbench.measures.green import extract_green
+    from spanbench.pages.plotting import plot
     from spanbench.problems.direct import dataset, solve
     from spanbench.readers.loading import load
-    from spanbench.reports.plotting import plot
-    from spanbench.scoring.cross_validation import cross_validate
-    from spanbench.scoring.digits import score
-    from spanbench.scoring.green import extract_green
     from spanbench.span.coverage import coverage
     from spanbench.span.superposition import superpose
     from spanbench.stress.entry import rollout, stress_test
@@ -41,16 +41,16 @@ _HOMES = {
     "next_inputs": "stress.next_inputs",
     "guard": "stress.make_guard",
     "coverage": "span.coverage",
-    "cross_validate": "scoring.cross_validation",
+    "cross_validate": "measures.cross_validation",
     "dataset": "problems.direct",
     "solve": "problems.direct",
     "load": "readers.loading",
-    "plot": "reports.plotting",
-    "score": "scoring.digits",
+    "plot": "pages.plotting",
+    "score": "measures.digits",
     "stress_test": "stress.entry",
     "rollout": "stress.entry",
     "superpose": "span.superposition",
-    "extract_green": "scoring.green",
+    "extract_green": "measures.green",
 }
 
 

@@ -11,10 +11,10 @@ from typer.testing import CliRunner
 from spanbench.audit.diagnose import NOT_LINEAR, TOO_FEW
 from spanbench.audit.findings import audit_pairs
 from spanbench.cli.main import app
-from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError
-from spanbench.core.forms import Form
-from spanbench.core.grids import Grid
+from spanbench.data.datasets import Dataset
+from spanbench.data.grids import Grid
+from spanbench.data.layouts import Layout
+from spanbench.errors import InputError
 from spanbench.readers.pairs import read_pairs
 
 X = np.linspace(0, 1, 30)
@@ -145,13 +145,13 @@ def audit(tmp_path, monkeypatch):
 
 
 def save(name, pairs):
-    np.savez(name, f=pairs.f, u=pairs.u, y=pairs.form_f.grid.points, x=pairs.x)
+    np.savez(name, f=pairs.f, u=pairs.u, y=pairs.layout_f.grid.points, x=pairs.x)
 
 
 def test_several_files_and_queries(audit):
     names = ["=1+1.npz", "<i>wide.npz", "other.npz"]
     for name, pairs in zip(
-        names, [poisson(2), poisson(), replace(poisson(), form_u=Form(Grid(X**2)))], strict=True
+        names, [poisson(2), poisson(), replace(poisson(), layout_u=Layout(Grid(X**2)))], strict=True
     ):
         save(name, pairs)
     rows = [f"<b>first,{y},{np.sin(np.pi * y)}" for y in Y]

@@ -11,8 +11,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.interpolate import PPoly
 
 import spanbench
-from spanbench.core.datasets import read_dataset, write_dataset
-from spanbench.core.errors import InputError
+from spanbench.data.datasets import read_dataset, write_dataset
+from spanbench.errors import InputError
 from spanbench.problems.generate import generate
 from spanbench.problems.recipe import Recipe
 from spanbench.problems.spaces import PAPER_SPACES

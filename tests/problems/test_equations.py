@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.integrate import quad
 
-from spanbench.core.errors import InputError
+from spanbench.errors import InputError
 from spanbench.problems.expressions import expression
 from spanbench.problems.two_point import TwoPointProblem
 

@@ -10,7 +10,7 @@ from scipy.signal import resample
 from sklearn.linear_model import LinearRegression
 
 import spanbench
-from spanbench.core.errors import InputError
+from spanbench.errors import InputError
 from spanbench.problems.direct import recipe_for
 from spanbench.problems.equations.ks import KuramotoSivashinsky
 from spanbench.problems.equations.vorticity import Vorticity
@@ -96,7 +96,7 @@ def test_halving_the_substep_gains_the_fourth_order(name, equation, points, subs
 @pytest.mark.parametrize(("equation", "size"), [("ks", 128), ("vorticity", 1024)])
 def test_a_set_holds_whole_trajectories_of_single_steps(equation, size):
     data = spanbench.dataset("fourier2+grf0.2", equation=equation, count=6, steps=3)
-    assert data.f.shape == (6, size) and all(data.form_f.grid.periodic)
+    assert data.f.shape == (6, size) and all(data.layout_f.grid.periodic)
     assert data.trajectory.tolist() == [0, 0, 0, 1, 1, 1]
     assert_array_equal(data.f[[1, 2, 4, 5]], data.u[[0, 1, 3, 4]])
     assert error(spanbench.solve(data.f, equation=equation), data.u) < 1e-12

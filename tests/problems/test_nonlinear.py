@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.integrate import solve_bvp, solve_ivp
 
 import spanbench
-from spanbench.core.errors import InputError
+from spanbench.errors import InputError
 from spanbench.problems.direct import draw, recipe_for
 from spanbench.problems.equations.darcy import Darcy
 from spanbench.problems.equations.reaction import Reaction

@@ -22,8 +22,8 @@ from spanbench.audit.answers import linearity
 from spanbench.audit.diagnose import NO_SIGNAL, OPEN_OFFSET
 from spanbench.audit.findings import audit_pairs
 from spanbench.cli.main import app
-from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError
+from spanbench.data.datasets import Dataset
+from spanbench.errors import InputError
 from spanbench.readers.pairs import read_pairs
 
 RNG = np.random.default_rng(0)

@@ -253,4 +253,4 @@ def test_a_long_table_with_channels_and_a_parameter():
     )
     assert_array_equal(data.inputs, np.stack([F, 2 * F], axis=-1)[:4, ::2])
     assert_array_equal(data.parameters["nu"], np.arange(4) / 10)
-    assert data.form_f.grid.periods == (12,)
+    assert data.layout_f.grid.periods == (12,)

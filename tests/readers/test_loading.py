@@ -13,7 +13,7 @@ import xarray
 from numpy.testing import assert_allclose, assert_array_equal
 
 import spanbench
-from spanbench.core.errors import InputError
+from spanbench.errors import InputError
 from spanbench.readers import limits
 
 RNG = np.random.default_rng(0)
@@ -43,7 +43,7 @@ def test_every_order_of_axes_comes_back_and_gives_the_same_rows(names):
     for order in permutations(range(len(names))):
         axes, theirs = tuple(names[axis] for axis in order), ours.transpose(order)
         data = spanbench.load(f=theirs, u=2 * theirs, axes=",".join(axes))
-        assert data.form_f.axes == axes
+        assert data.layout_f.axes == axes
         assert_array_equal(data.inputs, theirs, strict=True)
         assert_array_equal(data.outputs, 2 * theirs, strict=True)
         assert_array_equal(data.f, ours.reshape(9, -1))
@@ -86,7 +86,7 @@ def test_inputs_alone_are_a_copy():
     f = random("sample,x")
     data, before = spanbench.load(f=f), f.copy()
     f[:] = 0
-    assert data.u.shape == (9, 0) and data.form_u is data.form_f
+    assert data.u.shape == (9, 0) and data.layout_u is data.layout_f
     assert_array_equal(data.inputs, before)
 
 
@@ -101,14 +101,15 @@ def test_an_order_that_is_only_likely_is_a_question():
 def test_trajectories_are_pairs_in_order(axes):
     names, states = axes.split(","), random(axes)
     data = spanbench.load(trajectories=states, axes=axes, parameters={"nu": np.arange(9)})
-    assert data.form_f.axes == tuple(names)
+    assert data.layout_f.axes == tuple(names)
     assert_array_equal(data.trajectory, np.arange(9).repeat(3))
     assert_array_equal(data.parameters["nu"], data.trajectory)
     assert_array_equal(
-        data.form_f.arrange(data.f.reshape(9, 3, -1)), states.take(range(3), names.index("time"))
+        data.layout_f.arrange(data.f.reshape(9, 3, -1)), states.take(range(3), names.index("time"))
     )
     assert_array_equal(
-        data.form_u.arrange(data.u.reshape(9, 3, -1)), states.take(range(1, 4), names.index("time"))
+        data.layout_u.arrange(data.u.reshape(9, 3, -1)),
+        states.take(range(1, 4), names.index("time")),
     )
 
 
@@ -138,21 +139,21 @@ def test_a_complex_field_is_two_channels():
 
 
 def test_periodic_axes_leave_out_their_end():
-    grid = spanbench.load(f=random("sample,x"), periodic=True, length=3).form_f.grid
+    grid = spanbench.load(f=random("sample,x"), periodic=True, length=3).layout_f.grid
     assert_allclose(grid.points, np.arange(6) / 2)
     assert_allclose(grid.weights, 0.5)
     for length in ((2, 3), "x=3,y=2"):
         data = spanbench.load(
             f=random("sample,y,x"), axes="sample,y,x", periodic="x", length=length
         )
-        grid = data.form_f.grid
+        grid = data.layout_f.grid
         assert (grid.periods, grid.shape, grid.points.max(axis=0).tolist()) == (
             (3, 0),
             (6, 5),
             [2.5, 2],
         )
     given = spanbench.load(f=random("sample,x"), x_f=np.arange(6) - 3, periodic=True)
-    assert given.form_f.grid.periods == (6,)
+    assert given.layout_f.grid.periods == (6,)
 
 
 def test_a_repeated_end_is_noticed_and_the_advice_works():
@@ -161,9 +162,9 @@ def test_a_repeated_end_is_noticed_and_the_advice_works():
     for more in ({}, {"x_f": x}, {"x_f": x, "length": 2}, {"stride": 3}):
         assert 'first="x=32"' in refusal(f=f, periodic=True, **more)
     for more in ({"x_f": x}, {"length": 2}):
-        grid = spanbench.load(f=f, periodic=True, first="x=32", stride=2, **more).form_f.grid
+        grid = spanbench.load(f=f, periodic=True, first="x=32", stride=2, **more).layout_f.grid
         assert_allclose([*grid.points, *grid.periods], x[::2])
-    assert spanbench.load(f=f, periodic=True, first="x=33").form_f.size == 33
+    assert spanbench.load(f=f, periodic=True, first="x=33").layout_f.size == 33
 
 
 @pytest.mark.parametrize("kind", ["pulses", "pulses in the middle", "steps"])

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
-from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError
+from spanbench.data.datasets import Dataset
+from spanbench.errors import InputError
 from spanbench.readers import limits
 from spanbench.readers.pairs import read_pairs
 from spanbench.readers.queries import read_queries
@@ -69,7 +69,7 @@ def assert_is_the_data(pairs):
     for found, expected in [
         (pairs.f, F),
         (pairs.u, U),
-        (pairs.form_f.grid.points, Y),
+        (pairs.layout_f.grid.points, Y),
         (pairs.x, X),
     ]:
         np.testing.assert_array_equal(found, expected, strict=True)
@@ -125,7 +125,7 @@ def test_2d_fields_stay_with_their_coordinates(npz, grid):
     f = np.stack([a + 10 * b, a * b], axis=-1)
     path = npz(f=f, u=f, a=Y, b=X, A=a, B=b, points=np.stack([a, b], axis=-1))
     pairs = read_pairs(path, x_f=grid)
-    x, y = pairs.form_f.grid.points.T
+    x, y = pairs.layout_f.grid.points.T
     np.testing.assert_array_equal(pairs.f, [x + 10 * y, x * y])
 
 
@@ -193,8 +193,8 @@ def test_csv_as_spreadsheets_save_it(sheet, name, end):
 def test_csv_with_a_y_column_is_2d(sheet):
     rows = [f"a,{x},{y},{x + 10 * y},0" for y in (1, 0) for x in (0, 1, 2)]
     pairs = read_pairs(sheet(["sample,x,y,f,u", *rows]))
-    np.testing.assert_array_equal(pairs.f, [pairs.form_f.grid.points @ [1, 10]])
-    assert pairs.form_f.grid.points.shape == (6, 2)
+    np.testing.assert_array_equal(pairs.f, [pairs.layout_f.grid.points @ [1, 10]])
+    assert pairs.layout_f.grid.points.shape == (6, 2)
 
 
 @pytest.mark.parametrize(

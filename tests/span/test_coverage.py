@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spanbench import coverage
-from spanbench.core.errors import InputError
+from spanbench.errors import InputError
 
 X = np.linspace(0, 1, 23)
 

@@ -12,10 +12,10 @@ from scipy.io import loadmat
 
 import spanbench
 from spanbench.audit.verdicts import judge_queries
-from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError
-from spanbench.core.forms import Form
-from spanbench.core.grids import Grid
+from spanbench.data.datasets import Dataset
+from spanbench.data.grids import Grid
+from spanbench.data.layouts import Layout
+from spanbench.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore:The columns differ")
 X = np.linspace(0, 1, 32)
@@ -41,7 +41,7 @@ def heat(count, seed, steps=40):
 
 def with_channels(*channels):
     values = np.stack(np.broadcast_arrays(*channels), axis=1)
-    form = Form(Grid(X), len(channels), ("sample", "channel", "x"))
+    form = Layout(Grid(X), len(channels), ("sample", "channel", "x"))
     rows = form.rows(values, len(values))
     return Dataset(rows, rows, form, form)
 

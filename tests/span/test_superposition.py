@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import spanbench
-from spanbench.core.errors import InputError
+from spanbench.errors import InputError
 
 SINES = spanbench.dataset("sin3", count=500)
 MORE = spanbench.coverage(SINES.f).suggest(20)

@@ -13,9 +13,9 @@ from scipy.stats import spearmanr
 from sklearn.neighbors import KNeighborsRegressor
 
 import spanbench
-from spanbench.core.errors import InputError
-from spanbench.core.predictors import adapt
-from spanbench.scoring.errors import score_on
+from spanbench.calling.predictors import adapt
+from spanbench.errors import InputError
+from spanbench.measures.errors import score_on
 from spanbench.stress.advice import about_guard
 from spanbench.stress.make_guard import guard_from_scores
 from spanbench.stress.regression import Regression

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import spanbench
-from spanbench.core.errors import InputError
+from spanbench.errors import InputError
 from spanbench.stress.advice import about_next_inputs
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -6,8 +6,8 @@ import pytest
 
 import spanbench
 from harness import ROOT
-from spanbench.benchmark.guarding import guard_counts
-from spanbench.core.predictors import Predictor
+from spanbench.bench.experiments.guarding import guard_counts
+from spanbench.calling.predictors import Predictor
 
 RESULTS = ROOT / "benchmarks/results"
 

@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 import spanbench
 from harness import ROOT
 from spanbench.cli.main import app
-from spanbench.core.errors import InputError
+from spanbench.errors import InputError
 
 SINES = spanbench.dataset("sin3", count=1000)
 FITTED = LinearRegression().fit(SINES.f, SINES.u)

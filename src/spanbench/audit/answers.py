@@ -5,7 +5,7 @@ import numpy as np
 from spanbench.audit.diagnose import NO_SIGNAL, NOT_LINEAR, OPEN_OFFSET, STANDING_STILL, TOO_FEW
 from spanbench.audit.findings import Findings
 from spanbench.audit.trial import PLAINLY_NOT_LINEAR
-from spanbench.scoring.green import percent
+from spanbench.measures.green import percent
 from spanbench.span.calibration import FALSE_ALARMS
 
 Answer = tuple[str, str]

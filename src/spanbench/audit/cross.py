@@ -6,7 +6,7 @@ import numpy as np
 
 from spanbench.audit.findings import Findings
 from spanbench.audit.trial import relative_error
-from spanbench.core.predictors import Predictor
+from spanbench.calling.predictors import Predictor
 
 
 def cross_errors(audits: list[Findings]) -> np.ndarray:

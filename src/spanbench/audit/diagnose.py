@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from spanbench.core.datasets import Dataset
-from spanbench.core.least_squares import Map
+from spanbench.data.datasets import Dataset
 from spanbench.span.coverage import Coverage
+from spanbench.span.least_squares import Map
 
 NOT_LINEAR = "not linear, or noisy"
 TOO_FEW = "too few samples"

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from spanbench.audit.findings import Findings
-from spanbench.core.forms import SPACE
+from spanbench.data.layouts import SPACE
 
 
 def as_rows(found: Findings) -> str:
     """A row for each input, with no header: a sample in the file's own axes, flattened."""
-    form, lines = found.form_f, []
+    form, lines = found.layout_f, []
     for row in found.suggestions.rows:
         lines.append(",".join(f"{value:.17g}" for value in form.arrange(row[None]).ravel()) + "\n")
     return "".join(lines)
@@ -17,7 +17,7 @@ def as_rows(found: Findings) -> str:
 
 def as_points(found: Findings) -> str:
     """A row for each input and point, with its coordinates or else its index."""
-    form, rows = found.form_f, found.suggestions.rows
+    form, rows = found.layout_f, found.suggestions.rows
     grid = form.grid
     points = np.arange(grid.size)[:, None] if grid.is_unknown else grid.coordinates
     table = pd.DataFrame(np.tile(points, (len(rows), 1)), columns=SPACE[: grid.dimension])

@@ -10,8 +10,8 @@ from matplotlib.ticker import MaxNLocator
 
 from spanbench.audit.diagnose import OPEN_OFFSET
 from spanbench.audit.findings import Findings
-from spanbench.core.grids import Grid
-from spanbench.display.style import COLOURS, ERROR_MAP, MATRIX_MAP, new_figure
+from spanbench.data.grids import Grid
+from spanbench.pages.style import COLOURS, ERROR_MAP, MATRIX_MAP, new_figure
 
 _MAX_DRAWN = 25_000_000  # values of a whole matrix
 _DRAWN_INPUTS = 4
@@ -25,24 +25,24 @@ def evidence(found: Findings) -> dict[str, Figure]:
     if not found.is_linear:
         return figures
     figure = figures["The fitted map"] = new_figure(3.2, 2.7)
-    is_line = found.form_f.grid.dimension == found.form_u.grid.dimension == 1
-    if is_line and found.form_f.size * found.form_u.size <= _MAX_DRAWN:
+    is_line = found.layout_f.grid.dimension == found.layout_u.grid.dimension == 1
+    if is_line and found.layout_f.size * found.layout_u.size <= _MAX_DRAWN:
         _green(figure.subplots(), found)
     else:
         _green_slice(figure.subplots(), found)
     if found.trial.affine and OPEN_OFFSET not in found.warnings:
         figure = figures["The offset"] = new_figure(3.2, 2.7)
         offset = found.fitted.offset * found.units[1]
-        _channels(figure, found.form_u.grid, offset, "Offset: u for f = 0")
+        _channels(figure, found.layout_u.grid, offset, "Offset: u for f = 0")
     return figures
 
 
 def suggestions(found: Findings) -> list[Figure]:
     """A figure each, so that a narrow page can stack them."""
-    figures, panels = [], min(found.form_f.channels, _DRAWN_CHANNELS)
+    figures, panels = [], min(found.layout_f.channels, _DRAWN_CHANNELS)
     for number, row in enumerate(found.suggestions.rows[:_DRAWN_INPUTS], start=1):
         figures.append(new_figure(2.6, 0.5 + 1.4 * panels))
-        _channels(figures[-1], found.form_f.grid, row, f"Input {number}")
+        _channels(figures[-1], found.layout_f.grid, row, f"Input {number}")
     return figures
 
 
@@ -116,7 +116,7 @@ def _green_slice(axes: Axes, found: Findings) -> None:
     (duals, title), (in_f, in_u) = _operator(found), found.trial.held_out.channels
     row = int(np.linalg.norm(found.fitted.responses[:, ::in_u], axis=0).argmax())
     values, flags = (found.fitted.responses[:, row * in_u] @ duals)[::in_f], _flags(found)
-    grid = found.form_f.grid
+    grid = found.layout_f.grid
     _field(axes, grid, values)
     if flags.any() and len(flags) <= 5000 and grid.dimension < 3:
         points = found.cover.x if grid.dimension == 2 else _on_curve(found.x_f, values)

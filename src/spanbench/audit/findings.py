@@ -13,13 +13,13 @@ from spanbench.audit.queries import JudgedQueries
 from spanbench.audit.suggestions import Suggestions, directions_to_add, inputs_to_add
 from spanbench.audit.trial import Trial, run_trial, span_of, with_causes_checked
 from spanbench.audit.verdicts import judge_queries
-from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError
-from spanbench.core.forms import Form
-from spanbench.core.holding_out import split
-from spanbench.core.least_squares import Map, fit
-from spanbench.core.summary import summarise
+from spanbench.data.datasets import Dataset
+from spanbench.data.holding_out import split
+from spanbench.data.layouts import Layout
+from spanbench.errors import InputError
 from spanbench.span.coverage import Coverage
+from spanbench.span.least_squares import Map, fit
+from spanbench.span.summary import summarise
 
 MIN_SAMPLES = 3
 
@@ -41,20 +41,20 @@ class Findings:
     suggestions: Suggestions
 
     @property
-    def form_f(self) -> Form:
-        return self.trial.held_out.form_f
+    def layout_f(self) -> Layout:
+        return self.trial.held_out.layout_f
 
     @property
-    def form_u(self) -> Form:
-        return self.trial.held_out.form_u
+    def layout_u(self) -> Layout:
+        return self.trial.held_out.layout_u
 
     @property
     def x_f(self) -> np.ndarray | None:
-        return None if self.form_f.grid.is_unknown else self.form_f.grid.points
+        return None if self.layout_f.grid.is_unknown else self.layout_f.grid.points
 
     @property
     def x_u(self) -> np.ndarray | None:
-        return None if self.form_u.grid.is_unknown else self.form_u.grid.points
+        return None if self.layout_u.grid.is_unknown else self.layout_u.grid.points
 
     @property
     def warnings(self) -> list[str]:
@@ -110,7 +110,7 @@ def audit_pairs(
         doubtful = rows[judged.is_doubtful] if judged and rows is not None else None
         suggestions = inputs_to_add(given, suggest, doubtful)
 
-    grid, flags = pairs.form_f.grid, np.zeros(pairs.form_f.size, bool)
+    grid, flags = pairs.layout_f.grid, np.zeros(pairs.layout_f.size, bool)
     present, kept = without_masked(determined, pairs)
     flags[kept] = undetermined(present, replace(fitted, basis=fitted.basis[:, kept]), grid)
     return Findings(
@@ -135,7 +135,9 @@ def _fit_and_test(
 ) -> tuple[Trial, Map, Coverage, int]:
     """The trial, the map and span of all the samples, and how many of those are lone."""
     areas = pairs.weights
-    is_same_form = pairs.channels[0] == pairs.channels[1] and pairs.form_f.size == pairs.form_u.size
+    is_same_form = (
+        pairs.channels[0] == pairs.channels[1] and pairs.layout_f.size == pairs.layout_u.size
+    )
     unmoved = units[0] / units[1] if is_same_form else None
 
     def attempt(rest: np.ndarray, chosen: np.ndarray, which: str) -> tuple[Trial, Map, Coverage]:

@@ -3,9 +3,9 @@
 import numpy as np
 
 from spanbench.audit.places import wrapped
-from spanbench.core.grids import Grid
-from spanbench.core.least_squares import Map
+from spanbench.data.grids import Grid
 from spanbench.span.coverage import Coverage
+from spanbench.span.least_squares import Map
 
 # Column y of G is the response to a source at y, here a Gaussian of this standard deviation as a
 # fraction of the domain. It is undetermined if more than MAX_UNSEEN of its energy was never seen.

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from spanbench.audit.trial import Trial
-from spanbench.core.datasets import Dataset
-from spanbench.core.samples import first_of_each
+from spanbench.data.datasets import Dataset
+from spanbench.data.samples import first_of_each
 
 # A test has power if a quadratic map fails it by this much, over the error of its mean.
 LEAST_DECOY_ERROR = 0.1

@@ -10,9 +10,9 @@ import pandas as pd
 from spanbench import __version__
 from spanbench.audit import answers, comparison, figures
 from spanbench.audit.findings import Findings
-from spanbench.display.page import data_uri, render
-from spanbench.display.style import png
-from spanbench.display.tables import Column, Table
+from spanbench.pages.page import data_uri, render
+from spanbench.pages.style import png
+from spanbench.pages.tables import Column, Table
 
 SHOWN_QUERIES = 8  # the others are folded away
 LISTED_QUERIES = 200

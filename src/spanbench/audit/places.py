@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from spanbench.core.datasets import Dataset
-from spanbench.core.grids import Grid
+from spanbench.data.datasets import Dataset
+from spanbench.data.grids import Grid
 from spanbench.readers.pairs import missing_inputs
 from spanbench.span.coverage import Coverage
 

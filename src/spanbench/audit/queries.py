@@ -6,7 +6,7 @@ import numpy as np
 
 from spanbench.audit.diagnose import MAX_OUTSIDE
 from spanbench.audit.verdicts import Verdicts
-from spanbench.scoring.green import percent
+from spanbench.measures.green import percent
 from spanbench.span.coverage import Coverage
 
 # For a map that may not be linear the span promises nothing, and warns only of a large miss.

@@ -12,8 +12,8 @@ from spanbench.audit import downloads
 from spanbench.audit.cross import cross_errors
 from spanbench.audit.findings import Findings
 from spanbench.audit.page import audit_page
-from spanbench.core.outputs import all_or_nothing
-from spanbench.core.storage import write_arrays, write_json, write_text
+from spanbench.data.folders import all_or_nothing
+from spanbench.data.storage import write_arrays, write_json, write_text
 
 CROSS_HEADER = "fitted to \\ tested on"
 MAX_MATRIX = 25_000_000  # values; a larger one is stored as two factors
@@ -89,8 +89,8 @@ def _record(name: str, found: Findings) -> dict[str, Any]:
     return {
         "name": name,
         "samples": found.count,
-        "points_f": found.form_f.size,
-        "points_u": found.form_u.size,
+        "points_f": found.layout_f.size,
+        "points_u": found.layout_u.size,
         "rank": found.cover.rank,
         "threshold": found.cover.threshold,
         "noise": found.cover.noise,

@@ -6,8 +6,8 @@ import numpy as np
 
 from spanbench.audit.diagnose import MAX_OUTSIDE
 from spanbench.audit.places import without_masked, wrapped
-from spanbench.core.datasets import Dataset
-from spanbench.core.samples import triangle
+from spanbench.data.datasets import Dataset
+from spanbench.data.samples import triangle
 from spanbench.readers.pairs import missing_inputs
 from spanbench.span.coverage import Coverage
 from spanbench.stress.next_inputs import choose_next
@@ -32,13 +32,13 @@ def directions_to_add(
 ) -> Suggestions:
     """Of norm 1: first what the `queries` need beyond their `rounding`, then the smoothest."""
     cover, kept = without_masked(cover, pairs)
-    cover = replace(cover, x=wrapped(cover.x, pairs.form_f.grid))
+    cover = replace(cover, x=wrapped(cover.x, pairs.layout_f.grid))
     lacking, wanted = 0, None
     if queries is not None and rounding is not None:
         lacking, wanted = _lacking(cover, queries[:, kept], rounding)
     count = int(np.clip(lacking, USUAL_COUNT, MOST_FOR_QUERIES)) if count is None else count
     found = cover.suggest(count, wanted)
-    rows = np.zeros((len(found), pairs.form_f.size))
+    rows = np.zeros((len(found), pairs.layout_f.size))
     rows[:, kept] = found
     rows[:, missing_inputs(pairs)] = 0
     return Suggestions(rows, min(lacking, len(rows)), max(lacking - len(rows), 0))

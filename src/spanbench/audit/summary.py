@@ -7,7 +7,7 @@ PRINTED_QUERIES = 5
 
 
 def summary(name: str, found: Findings) -> str:
-    n_f, n_u = found.form_f.size, found.form_u.size
+    n_f, n_u = found.layout_f.size, found.layout_u.size
     cover, trial = found.cover, found.trial
     floor = f"noise of {cover.noise:.1e}" if cover.noise else "rounding"
     kind = f"affine; {trial.linear_error:.1e} if linear" if trial.affine else "linear"

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from spanbench.audit import diagnose
-from spanbench.core.datasets import FLOAT64, Dataset
-from spanbench.core.least_squares import Map, fit
-from spanbench.core.summary import Summary, summarise
+from spanbench.data.datasets import FLOAT64, Dataset
 from spanbench.span.coverage import Coverage, threshold_of
+from spanbench.span.least_squares import Map, fit
+from spanbench.span.summary import Summary, summarise
 
 MEAN, NOT_MOVING = "predicting the mean", "not moving"
 # Past this error, over that of the baseline, a matrix is no Green's function.
@@ -135,7 +135,7 @@ def span_of(data: Summary, fitted: Map, pairs: Dataset) -> Coverage:
     ]
     ranks = [np.sum(values > threshold) for threshold, _ in levels]
     threshold, noise = levels[int(len(fitted.basis) > sum(ranks) / 2)]
-    points = pairs.form_f.grid.coordinates
+    points = pairs.layout_f.grid.coordinates
     basis = directions[values > threshold] @ frame
     return Coverage(basis, values, threshold, noise, points, pairs.channels[0])
 

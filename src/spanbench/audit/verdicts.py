@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from spanbench.core.datasets import Dataset
+from spanbench.data.datasets import Dataset
 from spanbench.span.calibration import FALSE_ALARMS
 from spanbench.span.guard import InputGuard
 from spanbench.span.quantities import values_of

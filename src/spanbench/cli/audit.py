@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from spanbench.cli import reading
-from spanbench.core.errors import InputError
+from spanbench.errors import InputError
 
 
 def audit(

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
+from spanbench.calling.plugins import locate
 from spanbench.cli.options import put, split_config
 from spanbench.cli.run import snakemake
-from spanbench.core.errors import InputError
-from spanbench.core.plugins import locate
+from spanbench.errors import InputError
 
 _CODE = "FILE.py:FUNCTION"
 
@@ -81,7 +81,7 @@ def evaluate(
 
 def _split_models(words: list[str]) -> tuple[list[str], list[str], list[str]]:
     """The models come first: the user's own, and built-in ones. The rest is for Snakemake."""
-    from spanbench.models.catalogue import built_in_models
+    from spanbench.bench.models.catalogue import built_in_models
 
     sources, built_in, rest = [], [], list(words)
     while rest and not rest[0].startswith("-"):
@@ -108,7 +108,7 @@ def _kind(source: str, is_fit: bool, *, is_alone: bool) -> str:
 
 
 def _default_name(source: str) -> str:
-    from spanbench.paper.experiments import MODELS
+    from spanbench.bench.paper.experiments import MODELS
 
     path, function = locate(source)
     stem = re.sub(r"\W", "_", path.stem, flags=re.ASCII)
@@ -117,7 +117,7 @@ def _default_name(source: str) -> str:
 
 
 def _check_names(names: dict[str, str], built_in: list[str]) -> None:
-    from spanbench.paper.experiments import MODELS
+    from spanbench.bench.paper.experiments import MODELS
 
     taken = {name: name for name in built_in}
     for source, name in names.items():

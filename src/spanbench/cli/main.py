@@ -10,7 +10,7 @@ from spanbench.cli.audit import audit
 from spanbench.cli.evaluate import evaluate
 from spanbench.cli.run import run
 from spanbench.cli.stress import stress_test
-from spanbench.core.errors import InputError
+from spanbench.errors import InputError
 
 app = typer.Typer(
     help="Does a model learn the physics, or the span of its training data?",

@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 from typing import Any, NoReturn
 
-from spanbench.core.errors import InputError, describe
+from spanbench.errors import InputError, describe
 
 
 def split_config(arguments: list[str]) -> tuple[list[str], dict[str, Any]]:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from spanbench.core.errors import InputError
+from spanbench.errors import InputError
 
 
 class SampleAxis(StrEnum):

@@ -10,9 +10,9 @@ from typing import Any, NoReturn
 
 import typer
 
+from spanbench.bench.workflow.home import WORKFLOW, folder_config
 from spanbench.cli.options import become_snakemake, split_config
-from spanbench.core.storage import write_text
-from spanbench.workflow.home import WORKFLOW, folder_config
+from spanbench.data.storage import write_text
 
 _HEAD = """\
 # Your settings for spanbench. Each line below is a default, and is commented out so that it follows

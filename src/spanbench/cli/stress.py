@@ -6,10 +6,10 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
+from spanbench.calling import plugins
 from spanbench.cli import reading
 from spanbench.cli.audit import check_paths
-from spanbench.core import plugins
-from spanbench.core.errors import InputError
+from spanbench.errors import InputError
 
 Number = TypeVar("Number", int, float)
 
@@ -149,12 +149,12 @@ def _on_spaces(
     grids: str | None,
     n_grid: int | None,
 ) -> None:
-    from spanbench.core.storage import write_text
-    from spanbench.core.tables import write_table
-    from spanbench.display.style import write_figure
+    from spanbench.data.storage import write_text
+    from spanbench.data.tables import write_table
+    from spanbench.pages.plotting import plot
+    from spanbench.pages.style import write_figure
     from spanbench.problems.spaces import PAPER_SPACES
     from spanbench.readers.queries import read_inputs
-    from spanbench.reports.plotting import plot
     from spanbench.stress.entry import stress_test
 
     outputs = ("stress.csv", "stress.png", "stress.txt")

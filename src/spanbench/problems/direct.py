@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError
-from spanbench.core.forms import real_array
-from spanbench.core.settings import unknown
-from spanbench.core.solvers import Solver
+from spanbench.calling.solvers import Solver
+from spanbench.data.datasets import Dataset
+from spanbench.data.layouts import real_array
+from spanbench.errors import InputError
 from spanbench.problems.equation import (
     OWN_SOLVER,
     LinearEquation,
@@ -23,6 +22,7 @@ from spanbench.problems.equation import (
 from spanbench.problems.forcings import Forcings
 from spanbench.problems.generate import generate
 from spanbench.problems.recipe import MAX_GRID, MAX_GRID_2D, MAX_VALUES, Case, Recipe, equation_of
+from spanbench.problems.settings import unknown
 from spanbench.problems.spaces import PAPER_SPACES
 
 

@@ -9,8 +9,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from spanbench.core.datasets import Basis
-from spanbench.core.grids import Grid
+from spanbench.data.datasets import Basis
+from spanbench.data.grids import Grid
 from spanbench.problems import equations, spaces
 from spanbench.problems.forcings import Forcings
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from spanbench.core.errors import InputError
+from spanbench.errors import InputError
 
 MAX_LENGTH = 300
 _OPERATORS: dict[type, np.ufunc] = {

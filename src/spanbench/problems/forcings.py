@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from spanbench.core.errors import InputError
+from spanbench.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from spanbench.core.datasets import Basis, Dataset
-from spanbench.core.errors import InputError
-from spanbench.core.forms import Form
-from spanbench.core.streams import stream
+from spanbench.data.datasets import Basis, Dataset
+from spanbench.data.layouts import Layout
+from spanbench.data.streams import stream
+from spanbench.errors import InputError
 from spanbench.problems.equation import LinearEquation, SolvedEquation, SteppedEquation
 from spanbench.problems.forcings import Forcings
 from spanbench.problems.recipe import MAX_VALUES, Case, Recipe, equation_of
@@ -92,7 +92,7 @@ def _solved(recipe: Recipe, case: Case, rng: np.random.Generator, count: int) ->
         coefficients = sample(rng, (count, size, size))
         square = variance * np.trace(gram) ** 2 + (mean * gram.sum()) ** 2
     inputs = Forcings(coefficients * case.amplitude / np.sqrt(square), space.values, recipe.n_grid)
-    nodes, form = equation.nodes(case.n_grid), Form(equation.grid(case.n_grid))
+    nodes, form = equation.nodes(case.n_grid), Layout(equation.grid(case.n_grid))
     try:
         u, error = equation.solve(inputs, nodes) if count else (np.empty((0, form.size)), 0.0)
     except InputError as failure:
@@ -119,7 +119,7 @@ def _starts(recipe: Recipe, case: Case, rng: np.random.Generator, count: int) ->
     if not square > 1e-24:
         raise InputError(f"{case.space} is all but constant, and here a state has a mean of 0")
     f = coefficients @ basis(case.n_grid) * case.amplitude / np.sqrt(square)
-    form = Form(equation.grid(case.n_grid))
+    form = Layout(equation.grid(case.n_grid))
     return Dataset(f, np.empty((count, 0)), form, form)
 
 
@@ -127,7 +127,7 @@ def _followed(recipe: Recipe, case: Case, starts: Dataset) -> Dataset:
     """The pairs of the trajectory from each start."""
     equation, steps = equation_of(recipe), recipe.trajectory_steps
     assert isinstance(equation, SteppedEquation)
-    form, states, worst = starts.form_f, [starts.f], 0.0
+    form, states, worst = starts.layout_f, [starts.f], 0.0
     try:
         for _ in range(steps):
             following, error = equation.step(states[-1].reshape(-1, *form.grid.shape))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spanbench.core.errors import InputError
+from spanbench.errors import InputError
 from spanbench.problems.elements import Elements
 from spanbench.problems.expressions import expression
 from spanbench.problems.two_point import TwoPointProblem

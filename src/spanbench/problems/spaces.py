@@ -14,9 +14,9 @@ from types import ModuleType
 
 import numpy as np
 
-from spanbench.core import plugins
-from spanbench.core.errors import InputError, describe
-from spanbench.core.streams import seed_globals
+from spanbench.calling import plugins
+from spanbench.data.streams import seed_globals
+from spanbench.errors import InputError, describe
 from spanbench.problems import families
 
 WHOLE_ORDER = r"[1-9]|[12]\d|3[0-2]"

@@ -12,7 +12,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from spanbench.core.grids import Grid
+from spanbench.data.grids import Grid
 from spanbench.problems.equation import SteppedEquation
 from spanbench.problems.forcings import refine
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, model_validator
 
-from spanbench.core.settings import Section
+from spanbench.problems.settings import Section
 
 
 def _as_text(value: Any) -> Any:

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from tokenize import TokenError
 
-from spanbench.core.errors import InputError
+from spanbench.errors import InputError
 from spanbench.readers import formats, matlab, netcdf
 from spanbench.readers.stored import Archive
 

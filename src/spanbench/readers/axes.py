@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import combinations
 from math import prod
 
-from spanbench.core.errors import InputError
-from spanbench.core.forms import SPACE
+from spanbench.data.layouts import SPACE
+from spanbench.errors import InputError
 
 ROLES = ("sample", "time", *SPACE, "channel")
 # One for each axis; "" for one of length 1 that plays no part. A tensor field has two of channels.

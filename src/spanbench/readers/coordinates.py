@@ -5,8 +5,8 @@ from math import prod
 
 import numpy as np
 
-from spanbench.core.errors import InputError
-from spanbench.core.forms import SPACE
+from spanbench.data.layouts import SPACE
+from spanbench.errors import InputError
 from spanbench.readers.axes import Roles, Shape, space_of
 from spanbench.readers.limits import MAX_VALUES
 from spanbench.readers.stored import Archive, find

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from spanbench.core.errors import InputError
-from spanbench.core.forms import SPACE
-from spanbench.core.grids import Grid, points_of
+from spanbench.data.grids import Grid, points_of
+from spanbench.data.layouts import SPACE
+from spanbench.errors import InputError
 from spanbench.readers.axes import Roles, Shape, space_of
 from spanbench.readers.keys import Keys, by_axis
 from spanbench.readers.layout import Reading

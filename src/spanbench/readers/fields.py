@@ -5,9 +5,9 @@ from math import prod
 
 import numpy as np
 
-from spanbench.core.errors import InputError
-from spanbench.core.forms import POINTS, SPACE, Form
-from spanbench.core.grids import Grid
+from spanbench.data.grids import Grid
+from spanbench.data.layouts import POINTS, SPACE, Layout
+from spanbench.errors import InputError
 from spanbench.readers.axes import ROLES, Roles, size_of
 from spanbench.readers.domains import Domain
 from spanbench.readers.layout import Reading
@@ -20,7 +20,7 @@ from spanbench.readers.values import is_complex, precision_of, refuse_gaps
 class Field:
     rows: np.ndarray  # in the file's type; for trajectories, the states of one after another's
     lengths: list[int]  # how many rows each trajectory has; for pairs, 1 for each sample
-    form: Form
+    form: Layout
     missing: np.ndarray  # flags for the values that no sample has, which are read as 0
     precision: float
     type_name: str
@@ -90,7 +90,7 @@ def load_field(
     return Field(rows, lengths, form, missing.ravel(), precision, type_name, has_two_parts, notes)
 
 
-def described(name: str, source: str, form: Form, count: str, notes: list[str]) -> str:
+def described(name: str, source: str, form: Layout, count: str, notes: list[str]) -> str:
     """A line that says how a field was read."""
     grid = form.grid
     shape = (grid.size,) if POINTS in form.axes else grid.shape
@@ -183,8 +183,8 @@ def _joined(arrays: list[np.ndarray], axis: int) -> np.ndarray:
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays, axis=axis)
 
 
-def _form(reading: Reading, grid: Grid, channels: int, in_time: bool) -> Form:
-    """The user's own order of axes, completed as `Form` needs it."""
+def _form(reading: Reading, grid: Grid, channels: int, in_time: bool) -> Layout:
+    """The user's own order of axes, completed as `Layout` needs it."""
     axes = list(reading.roles)
     if "sample" not in axes:
         axes = ["sample", *(axes if axes[0] else axes[1:])]
@@ -202,4 +202,4 @@ def _form(reading: Reading, grid: Grid, channels: int, in_time: bool) -> Form:
         axes.append("channel")
     if len(reading.grid) < len(grid.shape):  # a list of points that happen to form a grid
         axes[axes.index("x")] = POINTS
-    return Form(grid, channels, tuple(dict.fromkeys(filter(None, axes))))
+    return Layout(grid, channels, tuple(dict.fromkeys(filter(None, axes))))

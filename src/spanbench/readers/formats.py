@@ -11,8 +11,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from spanbench.core.errors import InputError
-from spanbench.core.forms import SPACE
+from spanbench.data.layouts import SPACE
+from spanbench.errors import InputError
 from spanbench.readers.matlab import class_fault
 from spanbench.readers.netcdf import decoded, packing_step
 from spanbench.readers.stored import (

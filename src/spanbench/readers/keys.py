@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from spanbench.core.errors import InputError
+from spanbench.errors import InputError
 
 Axis = Literal["rows", "columns"]
 

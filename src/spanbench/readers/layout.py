@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from itertools import product
 
-from spanbench.core.errors import InputError
-from spanbench.core.forms import SPACE
+from spanbench.data.layouts import SPACE
+from spanbench.errors import InputError
 from spanbench.readers import axes
 from spanbench.readers.axes import Roles, Shape, grid_of, size_of, space_of, written
 from spanbench.readers.coordinates import Coordinates, fitted, read_coordinates

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from spanbench.core.errors import InputError
+from spanbench.errors import InputError
 
 MAX_POINTS = 512 * 512
 MAX_VALUES = 125_000_000

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError
+from spanbench.data.datasets import Dataset
+from spanbench.errors import InputError
 from spanbench.readers.keys import Axis
 from spanbench.readers.pairs import read_pairs
 

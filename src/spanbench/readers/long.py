@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spanbench.core.errors import InputError
+from spanbench.errors import InputError
 from spanbench.readers.keys import Keys
 from spanbench.readers.sheet import has_columns, read_columns
 from spanbench.readers.stored import Archive, StoredArray, in_memory

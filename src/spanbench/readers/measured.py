@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError
-from spanbench.core.holding_out import split
-from spanbench.core.samples import HELD_OUT
+from spanbench.data.datasets import Dataset
+from spanbench.data.holding_out import split
+from spanbench.data.samples import HELD_OUT
+from spanbench.errors import InputError
 from spanbench.readers.pairs import read_grids, read_pairs
 from spanbench.readers.sources import naming
 

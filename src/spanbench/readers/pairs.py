@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError
-from spanbench.core.grids import Grid
+from spanbench.data.datasets import Dataset
+from spanbench.data.grids import Grid
+from spanbench.errors import InputError
 from spanbench.readers.coordinates import is_rectangular
 from spanbench.readers.domains import Domain
 from spanbench.readers.fields import Field, described, load_field
@@ -52,7 +52,7 @@ def read_grids(path: Path | None, **options: Any) -> list[Grid]:
 
 def missing_inputs(data: Dataset) -> np.ndarray:
     """A flag for each value of f that no sample has, as on land in a field of the sea."""
-    flags = np.zeros(data.form_f.size, bool)
+    flags = np.zeros(data.layout_f.size, bool)
     flags[data.meta.get("missing", [[]])[0]] = True
     return flags
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from math import prod
 from typing import Any
 
-from spanbench.core.errors import InputError
-from spanbench.core.forms import SPACE
+from spanbench.data.layouts import SPACE
+from spanbench.errors import InputError
 from spanbench.readers import limits
 from spanbench.readers.axes import Roles, Shape, grid_of, size_of
 from spanbench.readers.keys import Keys, by_axis

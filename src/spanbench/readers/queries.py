@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError
-from spanbench.core.forms import SPACE
-from spanbench.core.grids import Grid
+from spanbench.data.datasets import Dataset
+from spanbench.data.grids import Grid
+from spanbench.data.layouts import SPACE
+from spanbench.errors import InputError
 from spanbench.readers.domains import Domain
 from spanbench.readers.fields import Field, load_field
 from spanbench.readers.keys import Keys
@@ -59,7 +59,7 @@ def read_queries(path: Path, pairs: Dataset, **options: Any) -> Queries:
         rows = _on_grid(field, pairs)
         labels = reading.array.labels
     names = list(labels) if len(labels) == len(rows) else list(map(str, range(len(rows))))
-    if field.form.size != pairs.form_f.size:
+    if field.form.size != pairs.layout_f.size:
         how += ", interpolated to the data's grid"
     return Queries(rows, names, field.precision, f"the queries are {how}")
 
@@ -116,13 +116,13 @@ def _load(reading: Reading, keys: Keys, expected: Expected) -> Field:
 
 def _on_grid(field: Field, pairs: Dataset) -> np.ndarray:
     """The field's values, with its points in the data's order, or interpolated to its grid."""
-    grid, theirs, rows = pairs.form_f.grid, field.form.grid, field.rows.astype(float)
+    grid, theirs, rows = pairs.layout_f.grid, field.form.grid, field.rows.astype(float)
     masked = missing_inputs(pairs)
     if theirs.size != grid.size:
         theirs = _over_the_same_domain(theirs, grid)
         if field.missing.any() or not theirs.can_resample(grid):
             raise InputError(
-                f"the queries have {rows.shape[1]} points, and the data has {pairs.form_f.size}"
+                f"the queries have {rows.shape[1]} points, and the data has {pairs.layout_f.size}"
             )
         return theirs.resample(rows, grid) * ~masked
     missing = field.missing

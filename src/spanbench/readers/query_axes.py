@@ -5,9 +5,9 @@ from math import prod
 
 import numpy as np
 
-from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError
-from spanbench.core.forms import SPACE
+from spanbench.data.datasets import Dataset
+from spanbench.data.layouts import SPACE
+from spanbench.errors import InputError
 from spanbench.readers import axes
 from spanbench.readers.axes import Roles, Shape, written
 from spanbench.readers.layout import Reading, own_roles, readings
@@ -29,7 +29,7 @@ class Expected:
     @property
     def roles(self) -> Roles:
         """The axes of the data's file, and one for its channels if they came from several."""
-        made_up = ("sample", *SPACE[: len(self.pairs.form_f.grid.shape)])
+        made_up = ("sample", *SPACE[: len(self.pairs.layout_f.grid.shape)])
         roles = tuple(dict.fromkeys(filter(None, self.pairs.meta.get("roles", made_up))))
         is_time_channels = "time" in roles and not self.in_time
         if self.pairs.channels[0] > 1 and "channel" not in roles and not is_time_channels:
@@ -39,11 +39,11 @@ class Expected:
     @property
     def whole_grid(self) -> Shape:
         """The shape of the data's points in its file, before any stride."""
-        return tuple(self.pairs.meta.get("whole_grid", self.pairs.form_f.grid.shape))
+        return tuple(self.pairs.meta.get("whole_grid", self.pairs.layout_f.grid.shape))
 
     @property
     def grids(self) -> list[Shape]:
-        grid = self.pairs.form_f.grid
+        grid = self.pairs.layout_f.grid
         return [grid.shape if len(self.whole_grid) > 1 else (grid.size,), self.whole_grid]
 
     @property
@@ -57,7 +57,7 @@ class Expected:
         return times * sum(each.size("channel") for each in reading.parts)
 
     def fits(self, reading: Reading) -> bool:
-        grid = self.pairs.form_f.grid
+        grid = self.pairs.layout_f.grid
         can_be_sorted = reading.coordinates and grid.is_located and prod(reading.grid) == grid.size
         has_points = can_be_sorted or reading.grid in [*self.grids, grid.shape]
         return bool(has_points) and self.channels_of(reading) in self.channel_counts
@@ -68,7 +68,7 @@ class Expected:
         return is_flat and reading.grid[0] * len(reading.parts) in sizes
 
     def may_resample(self, reading: Reading) -> bool:
-        grid = self.pairs.form_f.grid
+        grid = self.pairs.layout_f.grid
         if reading.coordinates:
             is_placed = len(reading.coordinates.columns) == grid.dimension
         else:  # a line without coordinates could be anything, unless it is a whole period
@@ -102,7 +102,7 @@ def query_reading(
                 return _unflattened(found[0], expected)
             if found:
                 return found[0], str(found[0])
-    form = expected.pairs.form_f
+    form = expected.pairs.layout_f
     raise InputError(
         f"{key!r} has shape {shape}, and the data's forcings have {form.size} points: save the "
         f"queries with {form.described()}, or as a row each"

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from spanbench.core.errors import InputError
+from spanbench.errors import InputError
 from spanbench.readers.limits import check_csv_size
 
 HEADER_WITHIN = 50

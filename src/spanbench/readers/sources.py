@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from spanbench.core.errors import InputError
+from spanbench.errors import InputError
 from spanbench.readers.archives import TABLES, open_archive
 from spanbench.readers.keys import Keys
 from spanbench.readers.stored import (

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from spanbench.core.errors import InputError
-from spanbench.core.forms import as_array
+from spanbench.data.layouts import as_array
+from spanbench.errors import InputError
 
 Index = tuple[slice, ...]  # one for each axis
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from spanbench.core.datasets import FLOAT64
-from spanbench.core.errors import InputError
+from spanbench.data.datasets import FLOAT64
+from spanbench.errors import InputError
 from spanbench.readers.stored import Archive, Index, StoredArray, find
 
 NEGLIGIBLE_IMAGINARY = 1e-4  # as a spectral solver leaves; the audit warns of no smaller error

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from spanbench.core.errors import InputError
+from spanbench.errors import InputError
 from spanbench.readers.limits import check_csv_size
 from spanbench.readers.sheet import HEADER_WITHIN, as_numbers
 from spanbench.readers.stored import Archive, in_memory

@@ -5,7 +5,7 @@ from math import ceil
 
 import numpy as np
 
-from spanbench.core.errors import InputError
+from spanbench.errors import InputError
 
 FALSE_ALARMS = 0.01
 

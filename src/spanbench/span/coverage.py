@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError
-from spanbench.core.forms import real_array
-from spanbench.core.samples import rounding_level, triangle
+from spanbench.data.datasets import Dataset
+from spanbench.data.layouts import real_array
+from spanbench.data.samples import rounding_level, triangle
+from spanbench.errors import InputError
 from spanbench.span.calibration import FALSE_ALARMS
 from spanbench.span.guard import InputGuard, as_inputs
 from spanbench.span.spectrum import (
@@ -113,7 +113,7 @@ def coverage(f: Any, *, x: Any = None, noise: float | None = None) -> Coverage:
     """
     if isinstance(f, Dataset):
         data = replace(f, parameters={})  # queries are rows of f alone
-        grid, channels = data.form_f.grid, data.form_f.channels
+        grid, channels = data.layout_f.grid, data.layout_f.channels
         span = _span(data.f, grid.coordinates, channels, data.precision, noise)
     else:
         data = as_inputs(as_samples(f, "f"))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from spanbench.core.samples import triangle
+from spanbench.data.samples import triangle
 
 FLOOR = 1e-3  # of the largest spread: no direction counts as narrower than this
 FOLDS = 20  # more trajectories than this are held out several at a time

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from spanbench.core.datasets import Dataset
-from spanbench.core.holding_out import is_in_sequence
-from spanbench.core.samples import first_of_each
+from spanbench.data.datasets import Dataset
+from spanbench.data.holding_out import is_in_sequence
+from spanbench.data.samples import first_of_each
 from spanbench.span.calibration import Calibration
 from spanbench.span.ellipsoid import Ellipsoid
 from spanbench.span.odd_rows import far_rows, strange_rows

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spanbench.core.datasets import Dataset
-from spanbench.core.forms import ROWS
+from spanbench.data.datasets import Dataset
+from spanbench.data.layouts import ROWS
 
 # In rows that come with no word of channels, another quantity begins where the columns' spreads,
 # in order, drop by GAP to under 1 / SMALLER of the last quantity's largest.
@@ -39,7 +39,7 @@ def in_blocks(rows: np.ndarray) -> list[np.ndarray]:
 
 
 def stated_quantities(data: Dataset) -> list[Quantity]:
-    form, grid = data.form_f, data.form_f.grid
+    form, grid = data.layout_f, data.layout_f.grid
     shape = grid.shape if grid.axes else ()
     channels = [
         Quantity(
@@ -57,7 +57,7 @@ def stated_quantities(data: Dataset) -> list[Quantity]:
 def find_quantities(data: Dataset) -> list[Quantity]:
     """Those that the data states. Flat rows state none, so there the sizes of the columns tell."""
     stated = stated_quantities(data)
-    if data.form_f.axes != ROWS or data.form_f.channels > 1:
+    if data.layout_f.axes != ROWS or data.layout_f.channels > 1:
         return stated
     smaller = _smaller_quantities(data.f, data.precision)
     if not smaller:

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from spanbench.core.errors import InputError
-from spanbench.core.samples import hold_out
+from spanbench.data.samples import hold_out
+from spanbench.errors import InputError
 from spanbench.span.coverage import as_samples, span_of
 
 NOT_LINEAR = 0.02  # a held-out miss of least squares, over the spread of u

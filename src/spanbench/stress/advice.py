@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from spanbench.core.datasets import Dataset
-from spanbench.scoring.errors import TOLERANCE
+from spanbench.data.datasets import Dataset
+from spanbench.measures.errors import TOLERANCE
 from spanbench.stress.guard import Guard
 from spanbench.stress.next_inputs import repeats
 from spanbench.stress.regression import HOLDS

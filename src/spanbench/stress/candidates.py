@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError, tell
-from spanbench.core.predictors import Predictor
-from spanbench.core.solvers import Solver
-from spanbench.scoring.errors import TOLERANCE, Scored, score_on
+from spanbench.calling.predictors import Predictor
+from spanbench.calling.solvers import Solver
+from spanbench.data.datasets import Dataset
+from spanbench.errors import InputError, tell
+from spanbench.measures.errors import TOLERANCE, Scored, score_on
 from spanbench.span.guard import InputGuard, as_inputs
 from spanbench.stress.features import Features
 from spanbench.stress.forecast import FEWEST

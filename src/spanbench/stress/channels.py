@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError
-from spanbench.core.settings import unknown
+from spanbench.data.datasets import Dataset
+from spanbench.errors import InputError
+from spanbench.problems.settings import unknown
 
 Restore = Callable[[np.ndarray], np.ndarray]
 KINDS = {

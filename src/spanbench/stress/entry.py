@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError
-from spanbench.core.solvers import Solver
+from spanbench.calling.solvers import Solver
+from spanbench.data.datasets import Dataset
+from spanbench.errors import InputError
+from spanbench.measures.errors import TOLERANCE
 from spanbench.problems.spaces import PAPER_SPACES
-from spanbench.scoring.errors import TOLERANCE
 from spanbench.stress import rollout_sentences, sentences
 from spanbench.stress.long_runs import RolloutRequest, RolloutTest
 from spanbench.stress.own_problem import Request, StressTest

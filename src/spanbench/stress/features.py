@@ -5,9 +5,9 @@ from math import prod
 
 import numpy as np
 
-from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError
-from spanbench.core.predictors import Predictor
+from spanbench.calling.predictors import Predictor
+from spanbench.data.datasets import Dataset
+from spanbench.errors import InputError
 from spanbench.span.guard import InputGuard
 from spanbench.span.quantities import values_of
 from spanbench.span.traits import traits_of
@@ -32,13 +32,13 @@ class Features:
 
     @classmethod
     def fit(cls, train: Dataset, inputs: InputGuard, predictor: Predictor) -> "Features":
-        count = np.clip(_ANSWERED_VALUES // predictor.like.form_u.size, 30, _ANSWERED)
+        count = np.clip(_ANSWERED_VALUES // predictor.like.layout_u.size, 30, _ANSWERED)
         u = predictor.predict(spaced(inputs.usual(train), count))
         u = u[np.isfinite(u).all(axis=1)]
         if not len(u):
             raise InputError("the model gives NaN or infinity for its own training inputs")
-        form_u = predictor.like.form_u
-        return cls(inputs, InputGuard.fit(Dataset(u, u[:, :0], form_u, form_u)))
+        layout_u = predictor.like.layout_u
+        return cls(inputs, InputGuard.fit(Dataset(u, u[:, :0], layout_u, layout_u)))
 
     def of(self, data: Dataset, answers: np.ndarray) -> np.ndarray:
         """A row for each sample. It is not finite if the input or the answer is not."""

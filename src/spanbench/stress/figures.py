@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from spanbench.core.grids import Grid
-from spanbench.display.fields import show_field
-from spanbench.display.style import COLOURS
-from spanbench.scoring.errors import TOLERANCE, errors_in
-from spanbench.scoring.green import percent
+from spanbench.data.grids import Grid
+from spanbench.measures.errors import TOLERANCE, errors_in
+from spanbench.measures.green import percent
+from spanbench.pages.fields import show_field
+from spanbench.pages.style import COLOURS
 from spanbench.stress.own_problem import StressTest
 from spanbench.stress.panels import Panel, Panels, error_axis
 from spanbench.stress.results import CloseUp, Result, known_errors
@@ -142,7 +142,7 @@ def show_spectra(axes: Axes, spectra: dict[str, np.ndarray]) -> None:
 
 def _place(result: Result, close_up: CloseUp, axes: Axes) -> None:
     values = close_up.by_place
-    show_field(axes, close_up.worst.form_u.grid, values, np.append(values, 0))
+    show_field(axes, close_up.worst.layout_u.grid, values, np.append(values, 0))
     axes.set_title(_title(result, close_up))
 
 
@@ -162,10 +162,10 @@ def _worst(result: Result, close_up: CloseUp, test: StressTest) -> list[Panel]:
     worst, channel = close_up.worst, slice(close_up.channel, None, close_up.worst.channels[1])
     shown = next((each for each in test.shifts.channels if each.is_field), test.shifts.channels[0])
     truth, answer = worst.u[0, channel], close_up.answer[channel]
-    both, grid = np.concatenate([truth, answer]), worst.form_u.grid
+    both, grid = np.concatenate([truth, answer]), worst.layout_u.grid
     off = percent(np.linalg.norm(answer - truth) / (np.linalg.norm(truth) or 1))
     return [
-        partial(_field, f"{result.label}: input", worst.form_f.grid, shown.of(worst)[0], None),
+        partial(_field, f"{result.label}: input", worst.layout_f.grid, shown.of(worst)[0], None),
         partial(
             _field,
             f"expected by {close_up.symmetry}" if close_up.symmetry else "truth",

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError
-from spanbench.core.predictors import Predictor
-from spanbench.scoring.errors import Scored, score_on
+from spanbench.calling.predictors import Predictor
+from spanbench.data.datasets import Dataset
+from spanbench.errors import InputError
+from spanbench.measures.errors import Scored, score_on
 from spanbench.span.guard import InputGuard
 from spanbench.span.quantities import values_of
 from spanbench.stress.features import INPUT_FLOORS, Features

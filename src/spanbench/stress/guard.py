@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError
-from spanbench.core.forms import real_array
-from spanbench.core.predictors import Predictor, adapt
-from spanbench.scoring.errors import TOLERANCE, score_on
+from spanbench.calling.predictors import Predictor, adapt
+from spanbench.data.datasets import Dataset
+from spanbench.data.layouts import real_array
+from spanbench.errors import InputError
+from spanbench.measures.errors import TOLERANCE, score_on
 from spanbench.span.calibration import FALSE_ALARMS
 from spanbench.span.guard import InputGuard
 from spanbench.span.quantities import values_of
@@ -113,7 +113,7 @@ class Guard:
     def _answers(self, data: Dataset, is_asked: np.ndarray) -> np.ndarray:
         """A model may raise on NaN, or spread it over its batch, so it never gets any."""
         assert self.predictor is not None
-        answers = np.full((len(data.f), self.probes.form_u.size), np.nan)
+        answers = np.full((len(data.f), self.probes.layout_u.size), np.nan)
         if is_asked.any():
             answers[is_asked] = self.predictor.predict(
                 data if is_asked.all() else data.subset(is_asked)
@@ -135,11 +135,11 @@ def read_inputs(
     given: Any, like: Dataset, parameters: Mapping[str, Any] | None = None, name: str = "queries"
 ) -> Dataset:
     """Loaded data, or a batch or one sample in the axes of `like`. They may hold NaN."""
-    form, numbers = like.form_f, dict(parameters or {})
+    form, numbers = like.layout_f, dict(parameters or {})
     if unknown := numbers.keys() - like.parameters.keys():
         raise InputError(f"the training data has no parameter {min(unknown)!r}")
     if isinstance(given, Dataset):
-        if given.form_f.channels != form.channels or not form.grid.matches(given.form_f.grid):
+        if given.layout_f.channels != form.channels or not form.grid.matches(given.layout_f.grid):
             raise InputError(f"the {name} must have the grid and channels of the training data")
         f, numbers = given.f, given.parameters | numbers
     else:

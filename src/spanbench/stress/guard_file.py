@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError
-from spanbench.core.forms import Form
-from spanbench.core.grids import Grid
-from spanbench.core.storage import read_arrays, write_arrays
+from spanbench.data.datasets import Dataset
+from spanbench.data.grids import Grid
+from spanbench.data.layouts import Layout
+from spanbench.data.storage import read_arrays, write_arrays
+from spanbench.errors import InputError
 from spanbench.readers.domains import BentGrid
 from spanbench.span.calibration import Calibration
 from spanbench.span.ellipsoid import Ellipsoid
@@ -26,12 +26,14 @@ _TYPES: dict[str, Any] = {
     "dataset": Dataset,
     "ellipsoid": Ellipsoid,
     "forecast": Forecast,
-    "form": Form,
+    "form": Layout,
     "grid": Grid,
     "input guard": InputGuard,
     "quantity": Quantity,
     "regression": Regression,
 }
+_FIELDS = {"form_f": "layout_f", "form_u": "layout_u"}  # a file's key, and the field that it fills
+_KEYS = {name: key for key, name in _FIELDS.items()}
 _NAMES = {kind: name for name, kind in _TYPES.items()}
 
 
@@ -66,7 +68,7 @@ def _packed(thing: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:
         arrays[name] = thing
         return {"array": name}
     if is_dataclass(thing):
-        values = {each.name: getattr(thing, each.name) for each in fields(thing)}
+        values = {_KEYS.get(f.name, f.name): getattr(thing, f.name) for f in fields(thing)}
         return {_NAMES[type(thing)]: _packed(values, name, arrays)}
     if isinstance(thing, dict):
         return {"dict": [[k, _packed(v, f"{name}/{k}", arrays)] for k, v in thing.items()]}
@@ -87,4 +89,4 @@ def _unpacked(packed: Any, arrays: dict[str, np.ndarray]) -> Any:
     content = _unpacked(content, arrays)
     if kind in ("dict", "tuple"):
         return dict(content) if kind == "dict" else tuple(content)
-    return _TYPES[kind](**content)
+    return _TYPES[kind](**{_FIELDS.get(key, key): value for key, value in content.items()})

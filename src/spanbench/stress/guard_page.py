@@ -8,12 +8,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
-from spanbench.core.datasets import Dataset
-from spanbench.core.storage import write_arrays
-from spanbench.core.streams import stream
-from spanbench.display.fields import show_field
-from spanbench.display.style import COLOURS
-from spanbench.scoring.errors import TOLERANCE, Scored, score_on
+from spanbench.data.datasets import Dataset
+from spanbench.data.storage import write_arrays
+from spanbench.data.streams import stream
+from spanbench.measures.errors import TOLERANCE, Scored, score_on
+from spanbench.pages.fields import show_field
+from spanbench.pages.style import COLOURS
 from spanbench.span.guard import InputGuard
 from spanbench.stress.advice import about_guard, about_next_inputs
 from spanbench.stress.candidates import Kinds, solved_by, unseen
@@ -98,7 +98,7 @@ class GuardPart:
     def write(self, folder: Path) -> None:
         self.guard.save(folder / "guard.npz")
         more = self.next_inputs
-        axes = ",".join(axis for axis in more.form_f.axes if axis != "time")
+        axes = ",".join(axis for axis in more.layout_f.axes if axis != "time")
         write_arrays(
             folder / "next_inputs.npz", {"f": more.inputs} | more.parameters, {"axes": axes}
         )
@@ -128,5 +128,5 @@ def _next_input(more: Dataset, row: int, axes: Axes) -> None:
     fields = more.f.reshape(len(more.f), -1, more.channels[0])
     sizes = np.abs(fields).max(axis=(0, 1)) + 1e-300
     channel = (fields.std(axis=1).std(axis=0) / sizes).argmax()  # never one that is fixed
-    show_field(axes, more.form_f.grid, fields[row, :, channel], None)
+    show_field(axes, more.layout_f.grid, fields[row, :, channel], None)
     axes.set_title(f"input {row}")

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from spanbench.core.callees import is_out_of_memory
-from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError, describe, tell
-from spanbench.core.predictors import Answer, Predictor
-from spanbench.core.solvers import Solver
-from spanbench.core.streams import stream
-from spanbench.display.progress import progress_bar
-from spanbench.scoring.errors import TOLERANCE, Scored, errors_in
-from spanbench.scoring.rollouts import Step, Trajectories, roll_out
+from spanbench.calling.callees import is_out_of_memory
+from spanbench.calling.predictors import Answer, Predictor
+from spanbench.calling.solvers import Solver
+from spanbench.data.datasets import Dataset
+from spanbench.data.streams import stream
+from spanbench.errors import InputError, describe, tell
+from spanbench.measures.errors import TOLERANCE, Scored, errors_in
+from spanbench.measures.rollouts import Step, Trajectories, roll_out
+from spanbench.pages.progress import progress_bar
 from spanbench.span.guard import InputGuard
 from spanbench.span.quantities import values_of
 from spanbench.stress.own_problem import adapt_to_data, check_alike, check_tolerance
@@ -90,7 +90,7 @@ class RolloutTest:
         starts = [each.start(request.history) for each in self.held_out.values()]
         self.model = adapt_to_data(request.model, _varied(_own_grid(request, starts[0])))
         self.predictor = Predictor(self._next_states, self.model.like, any_grid=True)
-        self.form = starts[0].form_u
+        self.form = starts[0].layout_u
         self.guard = InputGuard.fit(request.train) if request.train else None
         self.runs: list[Run] = []
         self.doubts = _seen_in_training(request)
@@ -160,7 +160,7 @@ class RolloutTest:
 
     def _accepted(self, states: Dataset) -> dict[str, float]:
         train = self.request.train
-        if not (self.guard and train and states.form_f.grid.matches(train.form_f.grid)):
+        if not (self.guard and train and states.layout_f.grid.matches(train.layout_f.grid)):
             return {}
         novelty = self.guard.novelty(values_of(states, self.guard.parameters))
         return {
@@ -181,12 +181,12 @@ class RolloutTest:
                 self.doubts.append(
                     f"The model raised {describe(error)}, which counts as a blow-up."
                 )
-            return np.full((1, inputs.form_u.size), np.nan)
+            return np.full((1, inputs.layout_u.size), np.nan)
 
     def _chaos(self, truth: Truth) -> pd.Series:
         """The gap between the solver's runs from the model's first step and from the true one."""
         some, history, step = self.first.only(range(self.count)), self.request.history, 0
-        start = replace(some.start(), form_u=some.data.form_u)
+        start = replace(some.start(), layout_u=some.data.layout_u)
         known = [some.states(time) for time in range(history + 1)]
         solved = self._followed(self.runs[0].label, start, known)
         assert solved is not None
@@ -205,7 +205,7 @@ class RolloutTest:
 
     def _solved_from(self, name: str, size: float) -> Trajectories | None:
         some = self.first.only(range(self.count))
-        first = replace(some.start(), form_u=some.data.form_u)
+        first = replace(some.start(), layout_u=some.data.layout_u)
         start = self.shifts.move(first, {name: size}, stream("rollout", name, self.request.seed))
         start = start.subset(self.shifts.has_moved(first, start))
         if not len(start.f):
@@ -269,7 +269,7 @@ class RolloutTest:
 def _own_grid(request: RolloutRequest, start: Dataset) -> Dataset:
     """Inputs on the grid that the model was trained on, if that is known."""
     train = request.train
-    if not train or train.trajectory is None or train.form_f.grid.matches(start.form_f.grid):
+    if not train or train.trajectory is None or train.layout_f.grid.matches(start.layout_f.grid):
         return start
     return Trajectories(train, request.given).start(request.history)
 
@@ -323,9 +323,9 @@ def _check(request: RolloutRequest) -> None:
         check_alike(name, data, next(iter(sets.values())))
     for name, data in request.held_out.items():
         first = next(iter(request.held_out.values()))
-        if data.form_f.axes != first.form_f.axes:
+        if data.layout_f.axes != first.layout_f.axes:
             raise InputError(
-                f"{name} has other axes than the first set: {','.join(data.form_f.axes)}"
+                f"{name} has other axes than the first set: {','.join(data.layout_f.axes)}"
             )
-        if request.history > 1 and "time" not in data.form_f.axes:
+        if request.history > 1 and "time" not in data.layout_f.axes:
             raise InputError("a history needs trajectories that were loaded with an axis of time")

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError
-from spanbench.core.predictors import Predictor, adapt
-from spanbench.core.solvers import Solver
-from spanbench.core.streams import stream
-from spanbench.scoring.errors import Scored, score_on
+from spanbench.calling.predictors import Predictor, adapt
+from spanbench.calling.solvers import Solver
+from spanbench.data.datasets import Dataset
+from spanbench.data.streams import stream
+from spanbench.errors import InputError
+from spanbench.measures.errors import Scored, score_on
 from spanbench.span.coverage import as_samples
 from spanbench.span.guard import InputGuard, as_inputs
 from spanbench.stress.features import Features
@@ -103,10 +103,10 @@ def _with_model(
             f"solves must be a whole number from {FEWEST_SOLVES} to {MOST}, not {solves!r}"
         )
     if tests and not train.is_solved:
-        train = replace(train, form_u=tests[0].form_u)
+        train = replace(train, layout_u=tests[0].layout_u)
     inputs = InputGuard.fit(train)
     predictor = adapt(model, inputs.usual(train))
-    train = replace(train, form_u=predictor.like.form_u)
+    train = replace(train, layout_u=predictor.like.layout_u)
     for test in tests:
         if not test.shares_grids(train):
             raise InputError("the tests must have the grids and channels of the training data")

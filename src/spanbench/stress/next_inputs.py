@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError, tell
-from spanbench.core.predictors import Predictor, adapt
-from spanbench.core.streams import stream
+from spanbench.calling.predictors import Predictor, adapt
+from spanbench.data.datasets import Dataset
+from spanbench.data.streams import stream
+from spanbench.errors import InputError, tell
 from spanbench.span.guard import InputGuard
 from spanbench.span.quantities import values_of
 from spanbench.stress.candidates import Kinds, draw, shifted
@@ -97,7 +97,7 @@ def choose_next(
 
 
 def most_next_inputs(train: Dataset) -> int:
-    return max(1, MOST_VALUES // (_CANDIDATES * train.form_f.size))
+    return max(1, MOST_VALUES // (_CANDIDATES * train.layout_f.size))
 
 
 def repeats(train_count: int, new_count: int) -> int:

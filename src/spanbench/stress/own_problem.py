@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spanbench.core.callees import callee_of
-from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError, describe, tell
-from spanbench.core.predictors import Answer, Predictor, adapt
-from spanbench.core.solvers import Solver
-from spanbench.core.streams import stream
-from spanbench.display.progress import progress_bar
-from spanbench.scoring.errors import TOLERANCE, Scored, score_on
-from spanbench.scoring.green import percent
+from spanbench.calling.callees import callee_of
+from spanbench.calling.predictors import Answer, Predictor, adapt
+from spanbench.calling.solvers import Solver
+from spanbench.data.datasets import Dataset
+from spanbench.data.streams import stream
+from spanbench.errors import InputError, describe, tell
+from spanbench.measures.errors import TOLERANCE, Scored, score_on
+from spanbench.measures.green import percent
+from spanbench.pages.progress import progress_bar
 from spanbench.span.guard import InputGuard
 from spanbench.stress.results import CloseUp, Result, against_truth
 from spanbench.stress.shifts import SIZES, Shifts
@@ -61,10 +61,10 @@ class StressTest:
         self.doubts: list[str] = []
         like = request.train or next(iter(request.tests.values()))
         solved = next((test for test in request.tests.values() if test.is_solved), None)
-        if solved and not like.is_solved and solved.form_f.grid.matches(like.form_f.grid):
-            like = replace(like, form_u=solved.form_u)
+        if solved and not like.is_solved and solved.layout_f.grid.matches(like.layout_f.grid):
+            like = replace(like, layout_u=solved.layout_u)
         self.predictor = adapt_to_data(request.model, like)
-        self.like = replace(like, form_u=self.predictor.like.form_u)
+        self.like = replace(like, layout_u=self.predictor.like.layout_u)
         self.truth = None if request.equation is None else Truth(request.equation)
         self.shifts = Shifts(self.like, request.kinds)
         self.symmetries = symmetries_of(request.symmetries, self.like, self.shifts.channels)
@@ -130,7 +130,7 @@ class StressTest:
             row["unsolved"] = len(data.f) - len(numbers)
             data = data.subset(numbers) if len(numbers) else replace(data, u=data.u[:, :0])
             numbers = np.arange(len(data.f)) if not len(numbers) else numbers
-        is_on_grid = data.form_f.grid.matches(self.like.form_f.grid)
+        is_on_grid = data.layout_f.grid.matches(self.like.layout_f.grid)
         symmetries = self.symmetries if is_on_grid else []
         if self.symmetries and not is_on_grid:
             notes.append(f"{name} is on another grid, where the symmetries were not tried.")
@@ -159,17 +159,17 @@ class StressTest:
     def _scored(self, name: str, data: Dataset) -> Scored:
         """A test file may hold its samples in another order of axes than the model's."""
         channels = data.channels[1] if data.is_solved else self.like.channels[1]
-        form_f = replace(data.form_f, axes=self.like.form_f.axes)
-        form_u = replace(data.form_u, channels=channels, axes=self.like.form_u.axes)
+        layout_f = replace(data.layout_f, axes=self.like.layout_f.axes)
+        layout_u = replace(data.layout_u, channels=channels, axes=self.like.layout_u.axes)
         try:
-            return score_on(self.predictor, replace(data, form_f=form_f, form_u=form_u))
+            return score_on(self.predictor, replace(data, layout_f=layout_f, layout_u=layout_u))
         except Exception as error:
             raise InputError(f"on {name}, the model raised {describe(error)}") from error
 
     def _disagreement(
         self, symmetries: list[Symmetry | Linearity], data: Dataset, u: np.ndarray
     ) -> tuple[dict[str, Any], dict[str, Any], CloseUp]:
-        data, whole = replace(data, form_f=self.like.form_f, form_u=self.like.form_u), -1.0
+        data, whole = replace(data, layout_f=self.like.layout_f, layout_u=self.like.layout_u), -1.0
         each = np.zeros(len(data.f))
         for symmetry in symmetries:
             comparison = symmetry.compare(self.predictor.predict, data, u)
@@ -264,8 +264,10 @@ def check_alike(name: str, data: Any, like: Any) -> None:
         raise InputError(f"{name} must come from spanbench.load, and is a {type(data).__name__}")
     if data.channels[0] != like.channels[0]:
         raise InputError(f"{name} has {data.channels[0]} input channel(s), not {like.channels[0]}")
-    if len(data.form_f.grid.shape) != len(like.form_f.grid.shape):
-        raise InputError(f"{name} has a grid of shape {data.form_f.grid.shape}, unlike the others")
+    if len(data.layout_f.grid.shape) != len(like.layout_f.grid.shape):
+        raise InputError(
+            f"{name} has a grid of shape {data.layout_f.grid.shape}, unlike the others"
+        )
     for parameter in like.parameters.keys() - data.parameters.keys():
         raise InputError(f"{name} lacks the parameter {parameter}")
 

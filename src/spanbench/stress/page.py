@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from spanbench import __version__
-from spanbench.core.outputs import all_or_nothing
-from spanbench.core.storage import write_text
-from spanbench.core.tables import write_table
-from spanbench.display.page import data_uri, render
-from spanbench.display.style import png, write_figure
-from spanbench.display.tables import Column, Table, latex_file
-from spanbench.scoring.errors import errors_in
-from spanbench.scoring.green import percent
-from spanbench.scoring.rollouts import CORRELATED, rollout_scores
+from spanbench.data.folders import all_or_nothing
+from spanbench.data.storage import write_text
+from spanbench.data.tables import write_table
+from spanbench.measures.errors import errors_in
+from spanbench.measures.green import percent
+from spanbench.measures.rollouts import CORRELATED, rollout_scores
+from spanbench.pages.page import data_uri, render
+from spanbench.pages.style import png, write_figure
+from spanbench.pages.tables import Column, Table, latex_file
 from spanbench.stress import rollout_sentences, sentences
 from spanbench.stress.figures import figures_of
 from spanbench.stress.guard_page import GuardPart

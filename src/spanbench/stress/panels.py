@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 from PIL import Image
 
-from spanbench.display.style import new_figure
+from spanbench.pages.style import new_figure
 
 Panel = Callable[[Axes], None]
 _SIZES = {3: (2.9, 2.3), 4: (2.1, 1.8)}  # of a panel in inches, by the number of columns

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from spanbench.scoring.errors import errors_in
+from spanbench.measures.errors import errors_in
 from spanbench.stress.results import is_past, known_errors
 
 COLUMNS = ["test", "direction", "holds_to", "fails_at", "error", "is_bound"]

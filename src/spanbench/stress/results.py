@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spanbench.core.datasets import Dataset
-from spanbench.scoring.errors import Scored, by_channel, errors_in, ratio
+from spanbench.data.datasets import Dataset
+from spanbench.measures.errors import Scored, by_channel, errors_in, ratio
 from spanbench.stress.scales import GridScales, scales_of
 
 _MEASURED_ON = 100  # samples, for the spectra and the map of errors
@@ -36,7 +36,7 @@ class CloseUp:
         truth = test.u[some, channel::channels]
         with np.errstate(all="ignore"):
             miss = scored.answer.u[some, channel::channels] - truth
-            by_place, scales = np.sqrt(np.mean(miss**2, axis=0)), scales_of(test.form_u.grid)
+            by_place, scales = np.sqrt(np.mean(miss**2, axis=0)), scales_of(test.layout_u.grid)
             spectra = None
             if isinstance(scales, GridScales) and scales.finest > 1:
                 spectra = scales.spectrum(truth), scales.spectrum(miss)

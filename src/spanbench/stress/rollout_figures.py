@@ -7,10 +7,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from spanbench.core.grids import Grid
-from spanbench.display.fields import show_field
-from spanbench.display.style import COLOURS, MATRIX_MAP
-from spanbench.scoring.errors import TOLERANCE, errors_in
+from spanbench.data.grids import Grid
+from spanbench.measures.errors import TOLERANCE, errors_in
+from spanbench.pages.fields import show_field
+from spanbench.pages.style import COLOURS, MATRIX_MAP
 from spanbench.stress.figures import show_spectra
 from spanbench.stress.long_runs import Film, RolloutTest, Run
 from spanbench.stress.panels import Panel, Panels, error_axis
@@ -20,7 +20,7 @@ _SNAPSHOTS = 4
 
 def rollout_figures(test: RolloutTest, table: pd.DataFrame) -> list[Panels]:
     run = test.runs[0]
-    film, grid = test.film(run), run.trajectories.data.form_f.grid
+    film, grid = test.film(run), run.trajectories.data.layout_f.grid
     which = "first to blow up" if run.blown_up else "first"
     spectra = test.runs[: len(test.held_out)]
     return [

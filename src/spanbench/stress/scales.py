@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from spanbench.core.grids import Grid
+from spanbench.data.grids import Grid
 
 HELD = 0.99  # of the power lies within a field's band
 _CENTRES = 500  # of the kernels that smooth scattered points

@@ -5,8 +5,8 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from spanbench.scoring.errors import errors_in
-from spanbench.scoring.green import percent
+from spanbench.measures.errors import errors_in
+from spanbench.measures.green import percent
 from spanbench.stress.own_problem import StressTest
 from spanbench.stress.reach import reach
 from spanbench.stress.results import is_past

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError
-from spanbench.core.settings import unknown
+from spanbench.data.datasets import Dataset
+from spanbench.errors import InputError
+from spanbench.problems.settings import unknown
 from spanbench.stress.channels import Channel, Restore, as_levels, channels_of, in_pieces
 from spanbench.stress.scales import scales_of
 
@@ -49,7 +49,7 @@ class _Field:
 
 class Shifts:
     def __init__(self, train: Dataset, kinds: Mapping[int, str] | None = None) -> None:
-        self.train, self.grid = train, train.form_f.grid
+        self.train, self.grid = train, train.layout_f.grid
         self.channels, self.scales = channels_of(train, kinds), scales_of(self.grid)
         self._fields = [self._measured(channel) for channel in self.channels if channel.is_field]
         # A parameter, or a channel that is constant in space, is one number for each sample.

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError
-from spanbench.core.forms import as_array
-from spanbench.core.predictors import Predictor, adapt
-from spanbench.core.solvers import Solver
+from spanbench.calling.predictors import Predictor, adapt
+from spanbench.calling.solvers import Solver
+from spanbench.data.datasets import Dataset
+from spanbench.data.layouts import as_array
+from spanbench.errors import InputError
+from spanbench.measures.cross_validation import draw_tests, listed, name_of, warn_under_floor
+from spanbench.measures.errors import TOLERANCE, case_columns, score_on
+from spanbench.measures.green import percent
 from spanbench.problems.direct import draw, recipe_for, spaces_for
 from spanbench.problems.recipe import Case, equation_of
-from spanbench.scoring.cross_validation import draw_tests, listed, name_of, warn_under_floor
-from spanbench.scoring.errors import TOLERANCE, case_columns, score_on
-from spanbench.scoring.green import percent
 from spanbench.span.calibration import FALSE_ALARMS
 from spanbench.span.coverage import as_samples
 from spanbench.span.guard import InputGuard
@@ -53,11 +53,11 @@ def stress_on_spaces(
         scored = score_on(predictor, test)
         row = case_columns(test.meta) | scored.row() | {"why": scored.answer.why}
         if guard:
-            grid = predictor.like.form_f.grid
+            grid = predictor.like.layout_f.grid
             f = (
                 test.f
-                if test.form_f.grid.matches(grid)
-                else test.form_f.grid.resample(test.f, grid)
+                if test.layout_f.grid.matches(grid)
+                else test.layout_f.grid.resample(test.f, grid)
             )
             accepted, failed = guard.novelty(f) <= threshold, scored.errors > TOLERANCE
             row |= {"accepted": accepted.mean(), "failed": failed.mean()}

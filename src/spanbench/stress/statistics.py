@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spanbench.core.forms import Form
-from spanbench.scoring.errors import ratio
-from spanbench.scoring.rollouts import Step, Trajectories
+from spanbench.data.layouts import Layout
+from spanbench.measures.errors import ratio
+from spanbench.measures.rollouts import Step, Trajectories
 from spanbench.stress.scales import GridScales, scales_of
 
 _TIMES = 25  # at most, that a mean over time is taken at
@@ -21,7 +21,7 @@ class Statistics:
     spectrum: np.ndarray  # (trajectories, channels, wavenumbers); on scattered points, one bin
 
     @classmethod
-    def of(cls, rows: np.ndarray, form: Form) -> "Statistics":
+    def of(cls, rows: np.ndarray, form: Layout) -> "Statistics":
         fields = rows.reshape(len(rows), -1, form.channels).transpose(0, 2, 1).astype(float)
         mean, scales = fields.mean(axis=2), scales_of(form.grid)
         if not isinstance(scales, GridScales):
@@ -62,7 +62,7 @@ class Climate:
 
     def __init__(self, trajectories: Trajectories, history: int, steps: int) -> None:
         self.trajectories, self.history, self.steps = trajectories, history, steps
-        self.form = trajectories.start(history).form_u
+        self.form = trajectories.start(history).layout_u
         self.settled = self._of_data(0.75, 1)
         # Means over the last quarter of the steps, or for one that blew up sooner, over all.
         self._model = self._truth = self.settled

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from spanbench.core.datasets import Dataset
-from spanbench.core.samples import first_of_each
+from spanbench.data.datasets import Dataset
+from spanbench.data.samples import first_of_each
 from spanbench.span.guard import InputGuard
 from spanbench.span.quantities import in_blocks, values_of
 

@@ -12,17 +12,17 @@ from typing import Any
 
 import numpy as np
 
-from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError, describe
-from spanbench.core.forms import Form
-from spanbench.core.predictors import Answer
-from spanbench.core.settings import unknown
-from spanbench.scoring.errors import Scored, ratio
+from spanbench.calling.predictors import Answer
+from spanbench.data.datasets import Dataset
+from spanbench.data.layouts import Layout
+from spanbench.errors import InputError, describe
+from spanbench.measures.errors import Scored, ratio
+from spanbench.problems.settings import unknown
 from spanbench.stress.channels import Channel
 
 NAMES = ("translate", "reflect", "reflect-odd", "transpose", "linear")
 Apply = Callable[[Dataset], np.ndarray]  # a model or a solver: rows of u for a set's inputs
-Move = Callable[[np.ndarray, Form], np.ndarray]  # of rows
+Move = Callable[[np.ndarray, Layout], np.ndarray]  # of rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +53,8 @@ class Symmetry:
 
     def compare(self, apply: Apply, inputs: Dataset, u: np.ndarray) -> Comparison:
         """`u` is what `apply` gave for `inputs`."""
-        moved = inputs.with_inputs(self.move_f(inputs.f, inputs.form_f), **inputs.parameters)
-        expected = replace(moved, u=self.move_u(u, inputs.form_u))
+        moved = inputs.with_inputs(self.move_f(inputs.f, inputs.layout_f), **inputs.parameters)
+        expected = replace(moved, u=self.move_u(u, inputs.layout_u))
         return Comparison(Scored(expected, Answer(apply(moved))))
 
 
@@ -105,19 +105,19 @@ def doubt_from_data(symmetry: Symmetry | Linearity, train: Dataset) -> float:
         return 0
     samples = len(train.f) if train.trajectory is None else len(np.unique(train.trajectory))
 
-    def over_chance(rows: np.ndarray, move: Move, form: Form) -> tuple[float, float]:
+    def over_chance(rows: np.ndarray, move: Move, form: Layout) -> tuple[float, float]:
         mean, some = rows.mean(axis=0, keepdims=True), rows[:: 1 + len(rows) // 100]
         change = np.linalg.norm(move(mean, form) - mean)
         chance = np.sqrt(np.sum((move(some, form) - some).var(axis=0)) / samples)
         return float(ratio(change, chance)), float(ratio(change, np.linalg.norm(mean)))
 
-    in_f, _ = over_chance(train.f, symmetry.move_f, train.form_f)
-    in_u, share = over_chance(train.u, symmetry.move_u, train.form_u)
+    in_f, _ = over_chance(train.f, symmetry.move_f, train.layout_f)
+    in_u, share = over_chance(train.u, symmetry.move_u, train.layout_u)
     return share if samples >= 20 and in_f < 3 and in_u > 6 else 0
 
 
 def _named(name: str, like: Dataset, channels: list[Channel]) -> Iterator[Symmetry]:
-    grid, grid_u = like.form_f.grid, like.form_u.grid
+    grid, grid_u = like.layout_f.grid, like.layout_u.grid
     if name not in NAMES:
         raise InputError(f"{unknown('symmetry', name, list(NAMES))}, or a pair of functions")
     if not (grid.is_even and grid.matches(grid_u)):
@@ -144,7 +144,7 @@ def _named(name: str, like: Dataset, channels: list[Channel]) -> Iterator[Symmet
 
 def _moves(name: str, like: Dataset) -> Iterator[Callable[[np.ndarray], np.ndarray]]:
     """Of fields, which are (samples, *grid, channels)."""
-    grid = like.form_f.grid
+    grid = like.layout_f.grid
     axes = np.arange(1, 1 + grid.dimension)
     if name == "transpose":
         yield lambda fields: fields.swapaxes(1, 2)
@@ -159,7 +159,7 @@ def _moves(name: str, like: Dataset) -> Iterator[Callable[[np.ndarray], np.ndarr
 
 
 def _of_rows(move: Callable[[np.ndarray], np.ndarray], signs: Any, stays: list[int]) -> Move:
-    def moved(rows: np.ndarray, form: Form) -> np.ndarray:
+    def moved(rows: np.ndarray, form: Layout) -> np.ndarray:
         fields = move(form.fields(rows)) * signs
         fields[..., stays] = form.fields(rows)[..., stays]
         return fields.reshape(len(rows), -1)
@@ -174,7 +174,7 @@ def _users(pair: Any, like: Dataset) -> Symmetry:
     name = getattr(pair[0], "__name__", "own").strip("<>")
 
     def of_rows(function: Callable[[np.ndarray], Any]) -> Move:
-        def moved(rows: np.ndarray, form: Form) -> np.ndarray:
+        def moved(rows: np.ndarray, form: Layout) -> np.ndarray:
             try:
                 return form.read(function(form.arrange(rows).copy()), "its result").astype(float)
             except Exception as error:
@@ -183,9 +183,9 @@ def _users(pair: Any, like: Dataset) -> Symmetry:
         return moved
 
     symmetry = Symmetry(name, *map(of_rows, pair))
-    before = np.random.default_rng(0).normal(size=(2, like.form_u.size))
+    before = np.random.default_rng(0).normal(size=(2, like.layout_u.size))
     distances = [
-        np.linalg.norm(u[0] - u[1]) for u in (before, symmetry.move_u(before, like.form_u))
+        np.linalg.norm(u[0] - u[1]) for u in (before, symmetry.move_u(before, like.layout_u))
     ]
     if distances[1] > 1.01 * distances[0]:
         raise InputError(f"the symmetry {name} stretches solutions, so it bounds no error")
@@ -193,7 +193,7 @@ def _users(pair: Any, like: Dataset) -> Symmetry:
 
 
 def _is_square(like: Dataset) -> bool:
-    grid = like.form_f.grid
+    grid = like.layout_f.grid
     sides = zip(
         grid.shape, grid.periodic, np.round(grid.lengths / grid.lengths.max(), 5), strict=True
     )
@@ -205,4 +205,6 @@ def _is_coordinate(channel: Channel, like: Dataset) -> bool:
     values = channel.of(like)[0]
     if channel.kind != "fixed" or not np.ptp(values):
         return False
-    return any(abs(np.corrcoef(values, x)[0, 1]) > 1 - 1e-6 for x in like.form_f.grid.coordinates.T)
+    return any(
+        abs(np.corrcoef(values, x)[0, 1]) > 1 - 1e-6 for x in like.layout_f.grid.coordinates.T
+    )

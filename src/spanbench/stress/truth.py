@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from spanbench.core.callees import arguments_of
-from spanbench.core.datasets import Dataset
-from spanbench.core.errors import InputError
-from spanbench.core.predictors import Answer
-from spanbench.core.solvers import Solver, solve_or_nan
+from spanbench.calling.callees import arguments_of
+from spanbench.calling.predictors import Answer
+from spanbench.calling.solvers import Solver, solve_or_nan
+from spanbench.data.datasets import Dataset
+from spanbench.errors import InputError
+from spanbench.measures.cross_validation import name_of
+from spanbench.measures.errors import Scored
+from spanbench.measures.green import percent
 from spanbench.problems.direct import solve
-from spanbench.scoring.cross_validation import name_of
-from spanbench.scoring.errors import Scored
-from spanbench.scoring.green import percent
 from spanbench.stress.symmetries import Linearity, Symmetry
 
 CHECKED_ON = 2  # samples

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from spanbench.core.datasets import Basis
-from spanbench.core.storage import read_arrays
+from spanbench.data.datasets import Basis
+from spanbench.data.storage import read_arrays
 from spanbench.problems.equation import LinearEquation
 from spanbench.problems.spaces import Space
 

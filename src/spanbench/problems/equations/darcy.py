@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from spanbench.core.errors import InputError
+from spanbench.errors import InputError
 from spanbench.problems.equation import SolvedEquation
 from spanbench.problems.forcings import Forcings, refine
 

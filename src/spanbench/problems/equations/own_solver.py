@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spanbench.core import plugins
-from spanbench.core.grids import points_of
-from spanbench.core.solvers import Solver, solve_rows
-from spanbench.core.streams import seed_globals
+from spanbench.calling import plugins
+from spanbench.calling.solvers import Solver, solve_rows
+from spanbench.data.grids import points_of
+from spanbench.data.streams import seed_globals
 from spanbench.problems.equation import SolvedEquation
 from spanbench.problems.forcings import Forcings
 

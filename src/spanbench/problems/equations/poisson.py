@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from spanbench.core.datasets import Basis
+from spanbench.data.datasets import Basis
 from spanbench.problems.equation import LinearEquation
 from spanbench.problems.quadrature import integrate
 from spanbench.problems.spaces import Integral, Space

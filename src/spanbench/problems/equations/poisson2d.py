@@ -11,9 +11,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spanbench.core.datasets import Basis
-from spanbench.core.errors import InputError
-from spanbench.core.grids import points_of
+from spanbench.data.datasets import Basis
+from spanbench.data.grids import points_of
+from spanbench.errors import InputError
 from spanbench.problems.equation import LinearEquation
 from spanbench.problems.spaces import Space, orders
 

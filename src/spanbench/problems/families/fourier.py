@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spanbench.core.errors import InputError
+from spanbench.errors import InputError
 from spanbench.problems.spaces import WHOLE_ORDER, Space
 
 ORDER = WHOLE_ORDER

@@ -1,0 +1,54 @@
+"""u = W2 leaky_relu(W1 f + b1) + b2."""
+
+from __future__ import annotations
+
+from spanbench.bench.models.lazy import torch
+from spanbench.bench.models.network import Network, NetworkSettings, Stack, affine, mean_square
+
+_SLOPE = 0.01
+
+
+class MLP(Network):
+    class Settings(NetworkSettings):
+        pass
+
+    settings: Settings
+    title = "MLP"
+    step_ms = (4, 6)
+    has_fast_form = True
+
+    def build(self) -> torch.nn.Module:
+        width = self.settings.width
+        return torch.nn.Sequential(
+            torch.nn.Linear(self.n_in, width),
+            torch.nn.LeakyReLU(_SLOPE),
+            torch.nn.Linear(width, self.n_out),
+        )
+
+    def fast_forward(self, stack: Stack, f: torch.Tensor) -> torch.Tensor:
+        return affine(stack, "2", _first_layer(stack, f)[1]).mT
+
+    def fast_gradients(
+        self, stack: Stack, f: torch.Tensor, u: torch.Tensor
+    ) -> tuple[torch.Tensor, list[torch.Tensor]]:
+        """By hand. The step is bound by memory, and autograd makes one more hidden-sized array."""
+        stack = {name: weight.detach() for name, weight in stack.items()}
+        inputs, hidden = _first_layer(stack, f)
+        residual = affine(stack, "2", hidden).sub_(u.mT)
+        losses = mean_square(residual)
+        residual *= 2 / u[0].numel()
+        second = torch.bmm(residual, hidden.mT)
+        back = torch.bmm(stack["2.weight"].mT, residual)
+        torch.ops.aten.leaky_relu_backward.grad_input(back, hidden, _SLOPE, True, grad_input=back)
+        first = torch.bmm(back, inputs.mT)
+        return losses, [first[..., :-1], first[..., -1], second, residual.sum(2)]
+
+
+def _first_layer(stack: Stack, f: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """With b1 as a column of W1, neither it nor its gradient takes a pass over the hidden layer."""
+    inputs = torch.nn.functional.pad(f.mT, (0, 0, 0, 1), value=1)
+    weight = torch.cat([stack["0.weight"], stack["0.bias"][..., None]], dim=2)
+    return inputs, torch.nn.functional.leaky_relu_(torch.bmm(weight, inputs), _SLOPE)
+
+
+MODEL = MLP

@@ -1,0 +1,135 @@
+"""The stock route: the library's module and torch's AdamW, one run after another."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.optim import Optimizer
+from torch.optim.adamw import adamw
+
+from spanbench.bench.models.base import Weights
+from spanbench.bench.models.network import Network, copied
+from spanbench.bench.models.schedule import BETAS
+from spanbench.data.datasets import Dataset
+from spanbench.data.streams import seed_globals
+
+
+class StockStepper:
+    def __init__(
+        self, model: Network, modules: list[nn.Module], sets: list[Dataset], keys: list[str]
+    ) -> None:
+        self.model, self.keys = model, keys
+        self.modules = [model.place(module).train() for module in modules]
+        self.data = [[model.tensor(array) for array in model.pairs(data)] for data in sets]
+        theirs = [model.own_optimizer(module) for module in self.modules]
+        self.is_theirs = any(theirs)
+        self.optimizers = [
+            own or self._optimizer(module) for own, module in zip(theirs, self.modules, strict=True)
+        ]
+
+    def advance(self, start: int, rates: np.ndarray, rows: np.ndarray | None) -> Tensor:
+        losses = torch.zeros(len(self.modules), device=self.model.device)
+        order = None if rows is None else torch.tensor(rows, device=self.model.device)
+        for run, (module, optimizer) in enumerate(zip(self.modules, self.optimizers, strict=True)):
+            # For dropout and the like: with this, a resumed run needs no saved random state.
+            seed_globals(self.keys[run], "noise", start)
+            (f, u), parameters = self.data[run], optimizer.param_groups[0]["params"]
+            for step, rate in enumerate(rates.tolist()):
+                batch = (f, u) if order is None else _rows(order[step, run], f, u)
+                if self.is_theirs:
+                    losses[run] += self._their_step(module, optimizer, batch, rate)
+                    continue
+                optimizer.param_groups[0]["lr"] = rate
+                for parameter in parameters:
+                    parameter.grad = None
+                loss = self.model.loss(module, *batch)
+                loss.backward()
+                _step(optimizer)
+                losses[run] += loss.detach()
+        return losses / len(rates)
+
+    def state(self) -> Weights:
+        state: Weights = {}
+        for run, (module, optimizer) in enumerate(zip(self.modules, self.optimizers, strict=True)):
+            state |= {f"{run}/module/{name}": v for name, v in self.model.state_of(module).items()}
+            for index, moments in optimizer.state_dict()["state"].items():
+                state |= {f"{run}/{index}/{name}": copied(v) for name, v in moments.items()}
+        return state
+
+    def restore(self, state: Weights) -> None:
+        for run, (module, optimizer) in enumerate(zip(self.modules, self.optimizers, strict=True)):
+            parts: dict[str, Weights] = {}
+            for key, value in state.items():
+                owner, part, name = key.split("/", 2)
+                if int(owner) == run:
+                    parts.setdefault(part, {})[name] = value
+            self.model.restore(module, parts.pop("module"), self.keys[run])
+            moments = {
+                int(index): {name: torch.from_numpy(value) for name, value in values.items()}
+                for index, values in parts.items()
+            }
+            optimizer.load_state_dict({**optimizer.state_dict(), "state": moments})
+
+    def trained_modules(self) -> list[nn.Module]:
+        return self.modules
+
+    def _their_step(
+        self, module: nn.Module, optimizer: Optimizer, batch: tuple[Tensor, ...], rate: float
+    ) -> Tensor:
+        """Each group's rate follows the schedule in proportion. L-BFGS needs the closure."""
+        for group in optimizer.param_groups:
+            first = group.setdefault("initial_lr", group["lr"])
+            group["lr"] = first * rate / self.model.settings.rate
+        losses = []
+
+        def closure() -> Any:
+            module.zero_grad()
+            loss = self.model.loss(module, *batch)
+            loss.backward()
+            losses.append(loss.detach())
+            return loss
+
+        if isinstance(optimizer, torch.optim.LBFGS):
+            optimizer.step(closure)
+        else:
+            closure()
+            optimizer.step()
+        return losses[0]
+
+    def _optimizer(self, module: nn.Module) -> Optimizer:
+        """Fused, except as the baseline `route: stock`, or for weights that it cannot take."""
+        weights = list(module.parameters())
+        is_plain = all(w.is_floating_point() and w.is_contiguous() for w in weights)
+        fused = self.model.spec.route == "fast" and is_plain
+        return torch.optim.AdamW(
+            weights, weight_decay=self.model.settings.weight_decay, fused=fused
+        )
+
+
+def _step(optimizer: Optimizer) -> None:
+    """For a small module, the hooks and checks of `step` take longer than the update itself."""
+    (group,) = optimizer.param_groups
+    live = [weight for weight in group["params"] if weight.grad is not None]
+    states = [optimizer.state[weight] for weight in live]
+    if not (group["fused"] and states and all(states)):  # the first step makes the state
+        optimizer.step()
+        return
+    means, squares, counts = ([s[key] for s in states] for key in ("exp_avg", "exp_avg_sq", "step"))
+    with torch.no_grad():
+        adamw(
+            live,
+            [weight.grad for weight in live],
+            means,
+            squares,
+            [],
+            counts,
+            fused=True,
+            beta1=BETAS[0],
+            beta2=BETAS[1],
+            **{key: group[key] for key in ("lr", "weight_decay", "eps", "amsgrad", "maximize")},
+        )
+
+
+def _rows(chosen: Tensor, *arrays: Tensor) -> tuple[Tensor, ...]:
+    return tuple(array.index_select(0, chosen) for array in arrays)

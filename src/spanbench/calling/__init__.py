@@ -1,0 +1,1 @@
+"""Users' code: loading it, and the one adapter each for a model and for a solver."""

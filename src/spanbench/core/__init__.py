@@ -1,1 +1,0 @@
-"""What everything else stands on: datasets, files, random streams, errors and users' code."""

@@ -1,0 +1,141 @@
+"""How a field is laid out: in our flat rows, and in the arrays of a user's files and code."""
+
+import sys
+from dataclasses import dataclass, replace
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from spanbench.data.grids import Grid
+from spanbench.errors import InputError
+
+SPACE = ("x", "y", "z")
+# Two more axes that a model may want: all points in one, and all points and channels in one.
+POINTS, VALUES = "points", "values"
+ROWS = ("sample", VALUES)
+# What a user's function may call the argument that takes the points.
+COORDINATES = ("x", "xs", "y", "grid", "points", "coords", "coordinates", "pos", "mesh", "nodes")
+_ROUNDING = 1e-6  # an imaginary part this small beside the real one is what an FFT leaves
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """We keep a flat row for each sample: point by point, and within a point channel by channel.
+
+    `axes` is the order that the user has, such as ("sample", "channel", "x", "y"). It holds
+    "sample", and "channel" if there are several. Scattered points lie along "x". For trajectories
+    it also holds "time", which only a stack of several states has.
+    """
+
+    grid: Grid
+    channels: int = 1
+    axes: tuple[str, ...] = ROWS
+
+    @property
+    def size(self) -> int:
+        return self.grid.size * self.channels
+
+    def fields(self, rows: Any) -> Any:
+        """As (samples, *grid, channels)."""
+        return rows.reshape(len(rows), *self.grid.shape, self.channels)
+
+    def shape(self, count: int) -> tuple[int, ...]:
+        """Of `count` samples in the user's axes."""
+        sizes = self._sizes(count)
+        return tuple(sizes[axis] for axis in self.axes if axis != "time")
+
+    def arrange(self, rows: Any) -> Any:
+        """An array or tensor of rows, or (samples, times, values), in the user's axes."""
+        sizes = self._sizes(len(rows)) | {"time": rows.shape[1]}
+        theirs = [axis for axis in self.axes if axis != "time" or rows.ndim == 3]
+        ours = _in_our_order(theirs)
+        values = rows.reshape([sizes[axis] for axis in ours])
+        return _transposed(values, [ours.index(axis) for axis in theirs])
+
+    def fits(self, values: Any, count: int) -> bool:
+        """Whether `values` holds `count` samples in the user's axes, but for any of length 1."""
+        return _without_ones(values.shape) == _without_ones(self.shape(count))
+
+    def rows(self, values: Any, count: int) -> Any:
+        """The inverse of `arrange`, for an array or tensor that `fits`."""
+        theirs = [axis for axis in self.axes if axis != "time"]
+        order = [theirs.index(axis) for axis in _in_our_order(theirs)]
+        return _transposed(values.reshape(self.shape(count)), order).reshape(count, self.size)
+
+    def read(self, values: Any, name: str) -> np.ndarray:
+        """Rows from a batch that a user gives, or from one sample. They may hold NaN."""
+        array = real_array(values, name)
+        count = max(array.size // self.size, 1)
+        if not self.fits(array, count):
+            raise InputError(f"{name} must have {self.described()}, not shape {array.shape}")
+        return self.rows(array, count)
+
+    def coordinates(self) -> np.ndarray:
+        """The user's axes of points, and then one for x, y and z."""
+        space = [axis for axis in self.axes if axis in SPACE] or [POINTS]
+        located = Layout(self.grid, self.grid.dimension, ("sample", *space, "channel"))
+        return located.arrange(self.grid.points.reshape(1, -1))[0].copy()
+
+    def with_channel_axis(self) -> "Layout":
+        """Last, if there are several channels and `axes` has no place for them."""
+        if self.channels == 1 or "channel" in self.axes or VALUES in self.axes:
+            return self
+        return replace(self, axes=(*self.axes, "channel"))
+
+    def described(self, count: int | str = "N") -> str:
+        """Such as "the axes (sample, x) = (N, 128)"."""
+        names = [axis for axis in self.axes if axis != "time"]
+        sizes = self._sizes(0) | {"sample": count}
+        return f"the axes ({', '.join(names)}) = ({', '.join(str(sizes[n]) for n in names)})"
+
+    def _sizes(self, count: int) -> dict[str, int]:
+        sizes = {"sample": count, "channel": self.channels, VALUES: self.size}
+        return sizes | {POINTS: prod(self.grid.shape), **dict(zip(SPACE, self.grid.shape))}  # noqa: B905
+
+
+def as_array(values: Any) -> np.ndarray:
+    """Anything like an array, as one. A tensor may be on any device, and may have gradients."""
+    torch = sys.modules.get("torch")
+    if torch and torch.is_tensor(values):
+        # NumPy has no bfloat16, and float32 holds every such value exactly.
+        return (values.float() if values.dtype == torch.bfloat16 else values).numpy(force=True)
+    return np.asarray(values)
+
+
+def real_answer(given: Any) -> Any:
+    """What a user's model or solver gave, as a real array or tensor, or a line on what it is."""
+    if isinstance(given, list) and not any(hasattr(item, "detach") for item in given):
+        given = np.asarray(given)
+    if not hasattr(given, "shape"):
+        keys = f" with the keys {', '.join(map(repr, given))}" if isinstance(given, dict) else ""
+        kind = "None" if given is None else f"a {type(given).__name__}{keys}"
+        raise InputError(f"gave {kind}, and must give one array")
+    values = given if hasattr(given, "detach") else np.asarray(given)
+    if "complex" not in str(values.dtype):
+        return values
+    if abs(values.imag).max() > _ROUNDING * abs(values.real).max():
+        raise InputError("gave complex values; load the two parts as channels, and give those")
+    return values.real
+
+
+def real_array(values: Any, name: str) -> np.ndarray:
+    try:
+        array = as_array(values)
+    except ValueError as error:
+        raise InputError(f"the rows of {name} differ in length") from error
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{name} must hold real numbers, not {array.dtype}")
+    return array
+
+
+def _in_our_order(axes: list[str]) -> list[str]:
+    return [axis for axis in ("sample", "time", *SPACE, POINTS, VALUES, "channel") if axis in axes]
+
+
+def _transposed(values: Any, order: list[int]) -> Any:
+    return values.transpose(order) if isinstance(values, np.ndarray) else values.permute(order)
+
+
+def _without_ones(shape: tuple[int, ...]) -> list[int]:
+    return [size for size in shape if size != 1]

@@ -1,0 +1,142 @@
+"""Scores in digits, by which models are ranked. Higher is better."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from spanbench.errors import InputError
+from spanbench.measures.rollouts import rollout_scores
+from spanbench.problems.direct import recipe_for
+from spanbench.problems.equation import is_stepped
+from spanbench.problems.recipe import Recipe
+from spanbench.span.containment import spans_by_name
+
+MOST = 4
+SPANS = ["own", "inside", "outside"]
+PARTS = [*SPANS, "amplitude", "grid"]
+COLUMNS = ["model", "equation", "digits", *PARTS, "digits_low", "digits_high"]
+COLUMNS += ["parameters", "steps", "samples", "seconds", "seeds", "diverged"]
+MEANINGS = {
+    "digits": "the mean of own, inside and outside",
+    "own": "on new samples of the training space",
+    "inside": "on other spaces that the training space contains",
+    "outside": "on all the remaining spaces",
+    "amplitude": "on the training space, at other amplitudes",
+    "grid": "on the training space, sampled on other grids",
+}
+DEFINITION = (
+    f"Digits are -log10 of the relative L2 error, kept between 0 and {MOST}. Predicting zero, or "
+    "diverging, earns 0. A score is a mean over pairs of train and test set, and then over seeds."
+)
+
+
+def digits_of(relative_mse: pd.Series) -> pd.Series:
+    """A run that diverged has no error, and earns 0."""
+    with np.errstate(divide="ignore"):
+        return (0 - np.log10(relative_mse) / 2).clip(0, MOST).fillna(0)
+
+
+def with_parts(table: pd.DataFrame, spans: pd.DataFrame, n_grid: int) -> pd.DataFrame:
+    """The cells that count, each with the one of `PARTS` that it counts towards, as `part`."""
+    table = table.merge(spans[["train", "test", "contains"]], how="left")
+    is_usual_size = table.get("amplitude", pd.Series(1, table.index)) == 1
+    is_usual_grid = table.get("n_grid", pd.Series(n_grid, table.index)) == n_grid
+    is_usual, is_own = is_usual_size & is_usual_grid, table.train == table.test
+    cases = [
+        is_usual & is_own,
+        is_usual & table.contains.eq(True),
+        is_usual,
+        is_own & is_usual_grid,
+        is_own & is_usual_size,
+    ]
+    table["part"] = np.select(cases, PARTS, "")
+    return table[table.part != ""].drop(columns="contains")
+
+
+def summarise(cells: pd.DataFrame) -> dict[str, float]:
+    """One model's scores, from `with_parts`. A part that has no cells is NaN, and is left out."""
+    digits = digits_of(cells.relative_mse)
+    by_seed = digits.groupby([cells.seed, cells.part]).mean().unstack().reindex(columns=PARTS)
+    overall = by_seed[SPANS].mean(axis=1)
+    diverged = cells[cells.relative_mse.isna()].drop_duplicates(["train", "seed"])
+    scores = {"digits": overall.mean(), **by_seed.mean()}
+    scores |= {"digits_low": overall.min(), "digits_high": overall.max()}
+    return scores | {"seeds": len(by_seed), "diverged": len(diverged)}
+
+
+def seed_range(scores: pd.DataFrame) -> pd.Series:
+    """The lowest and the highest digits of a single seed, in words."""
+    both = scores.digits_low.map("{:.2f}".format) + scores.digits_high.map(" to {:.2f}".format)
+    return both.where(scores.seeds > 1, "one seed")
+
+
+def score(
+    table: pd.DataFrame | Sequence[pd.DataFrame], *, n_grid: int | None = None
+) -> pd.DataFrame:
+    """A row for each model, in the leaderboard's columns. Higher is better, from 0 to 4 digits.
+
+    `table` is from `cross_validate`, `stress_test` or the workflow, or is a list of such tables.
+    `n_grid` is the training grid, which a table forgets when it is saved; by default the usual.
+    A model from `stress_test` has no own space: its `digits` are the mean over all test spaces.
+    A table from `rollout` gives a row for each test instead, with its `valid_steps`.
+
+    It warns if the rows differ in equation, spaces, grid or samples. A saved table forgets its
+    equation too: state it with `table.assign(equation="poisson")`.
+    """
+    rows, trials = [], []
+    tables: Sequence[pd.DataFrame] = table if isinstance(table, list | tuple) else [table]
+    if tables and all("step" in getattr(each, "columns", []) for each in tables):
+        return pd.concat(map(rollout_scores, tables), ignore_index=True)
+    for each in tables:
+        if not {"test", "relative_mse"} <= set(getattr(each, "columns", [])) or each.empty:
+            raise InputError("score takes tables from cross_validate or stress_test")
+        if {"size", "step"} & set(each.columns):
+            raise InputError(
+                "a stress test of loaded data has no single score, since its shifts are made to "
+                "fail: see its summary. And rollouts are scored apart from other tables"
+            )
+        usual = {"model": "model", "equation": each.attrs.get("equation", ""), "seed": 0}
+        each = each.assign(**{key: usual[key] for key in usual if key not in each})
+        for (model, equation), cells in each.groupby(["model", "equation"], sort=False):
+            recipe = recipe_for(str(equation)) if is_stepped(str(equation)) else Recipe()
+            grid = n_grid or each.attrs.get("n_grid", recipe.n_grid)
+            about = {"model": model, "equation": equation, "samples": each.attrs.get("samples")}
+            about["steps"] = cells.steps.max() if "steps" in cells else np.nan
+            rows.append(about | _scores(cells, str(model), replace(recipe, n_grid=grid)))
+            trials.append(_trial(cells, str(equation), grid, about["samples"]))
+    if unlike := [name for name, values in pd.DataFrame(trials).items() if values.nunique() > 1]:
+        message = f"these models had different {' and '.join(unlike)}: do not rank them together"
+        warnings.warn(message, stacklevel=2)
+    return pd.DataFrame(rows).reindex(columns=COLUMNS)
+
+
+def _trial(cells: pd.DataFrame, equation: str, n_grid: int, samples: int | None) -> dict[str, Any]:
+    """What a model was put through, under the words that a warning has for each part."""
+    return {
+        "equations (see that column)": equation,
+        "spaces or grids": (frozenset(cells.test), n_grid),
+        "train sets": frozenset(cells.get("train", [])),
+        "numbers of training samples": samples,
+    }
+
+
+def _scores(cells: pd.DataFrame, model: str, recipe: Recipe) -> dict[str, float]:
+    n_grid = recipe.n_grid
+    keys = [key for key in ("train", "test", "seed", "amplitude", "n_grid") if key in cells]
+    if cells.duplicated(keys).any():
+        raise InputError(
+            f"the table has the same cell twice for {model!r}: pass the tables as a list, or name "
+            "each with table.assign(model=...)"
+        )
+    if "n_grid" in cells and n_grid not in set(cells.n_grid):
+        raise InputError(f"no cell is on the training grid of {n_grid} intervals; is n_grid right?")
+    if "train" not in cells:
+        no_spans = pd.DataFrame(columns=["train", "test", "contains"])
+        found = summarise(with_parts(cells.assign(train=cells.test), no_spans, n_grid))
+        return found | {"own": np.nan}
+    spans = spans_by_name(dict.fromkeys([*cells.train, *cells.test]), recipe)
+    return summarise(with_parts(cells, spans, n_grid))

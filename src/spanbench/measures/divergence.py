@@ -1,0 +1,13 @@
+"""Whether a training run has diverged."""
+
+import numpy as np
+
+# A training error this many times that of predicting zero, or not finite, is a divergence.
+DIVERGED = 1e6
+
+
+def training_error(prediction: np.ndarray, target: np.ndarray) -> tuple[str, float]:
+    """A run's status, and its MSE on its whole training set (NaN if it diverged)."""
+    with np.errstate(all="ignore"):
+        mse = float(np.mean((prediction - target) ** 2))
+    return ("ok", mse) if mse <= DIVERGED * np.mean(target**2) else ("diverged", np.nan)
