@@ -15,7 +15,7 @@ from torch import nn
 
 import spanbench
 from spanbench.data.streams import stream
-from spanbench.stress.shifts import Shifts
+from spanbench.inputs.shifts import Shifts
 
 POINTS, VISCOSITY, TIME, SUBSTEPS = 64, 0.02, 0.1, 80
 SAMPLES, MORE, REPEATS, TESTED, STEPS = 1000, 50, 10, 100, 1500

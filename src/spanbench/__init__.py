@@ -7,6 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from spanbench.guards.make_guard import guard
+    from spanbench.guards.next_inputs import next_inputs
     from spanbench.measures.cross_validation import cross_validate
     from spanbench.measures.digits import score
     from spanbench.measures.green import extract_green
@@ -16,10 +18,8 @@ if TYPE_CHECKING:
     from spanbench.span.coverage import coverage
     from spanbench.span.superposition import superpose
     from spanbench.stress.entry import rollout, stress_test
-    from spanbench.stress.make_guard import guard
-    from spanbench.stress.next_inputs import next_inputs
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "coverage",
     "cross_validate",
@@ -38,8 +38,8 @@ __all__ = [
 
 # Loaded on first use: each of the workflow's jobs imports this file.
 _HOMES = {
-    "next_inputs": "stress.next_inputs",
-    "guard": "stress.make_guard",
+    "next_inputs": "guards.next_inputs",
+    "guard": "guards.make_guard",
     "coverage": "span.coverage",
     "cross_validate": "measures.cross_validation",
     "dataset": "problems.direct",

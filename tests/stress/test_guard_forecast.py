@@ -15,10 +15,10 @@ from sklearn.neighbors import KNeighborsRegressor
 import spanbench
 from spanbench.calling.predictors import adapt
 from spanbench.errors import InputError
+from spanbench.guards.make_guard import guard_from_scores
+from spanbench.guards.regression import Regression
 from spanbench.measures.errors import score_on
 from spanbench.stress.advice import about_guard
-from spanbench.stress.make_guard import guard_from_scores
-from spanbench.stress.regression import Regression
 
 X = np.arange(48) / 48
 STORED = Path(__file__).parent.parent / "format_v1/guard.npz"

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import spanbench
-from spanbench.stress.shifts import Shifts
+from spanbench.inputs.shifts import Shifts
 
 RNG = np.random.default_rng(0)
 X = np.arange(64) / 64

@@ -5,8 +5,8 @@ import numpy as np
 from spanbench.audit.diagnose import NO_SIGNAL, NOT_LINEAR, OPEN_OFFSET, STANDING_STILL, TOO_FEW
 from spanbench.audit.findings import Findings
 from spanbench.audit.trial import PLAINLY_NOT_LINEAR
-from spanbench.measures.green import percent
-from spanbench.span.calibration import FALSE_ALARMS
+from spanbench.guards.calibration import FALSE_ALARMS
+from spanbench.words import percent
 
 Answer = tuple[str, str]
 

@@ -6,8 +6,8 @@ import pandas as pd
 from spanbench.audit.answers import Answer
 from spanbench.audit.findings import Findings
 from spanbench.audit.queries import NEGLIGIBLE_MISS, JudgedQueries
-from spanbench.measures.green import percent
 from spanbench.pages.tables import Column, Table
+from spanbench.words import percent
 
 _LINEAR = {True: "yes", False: "no", None: "not shown"}
 _CLEARLY = 1.25  # a file is better only if the next is this many times worse

@@ -122,7 +122,7 @@ def audit_pairs(
         linearity=linearity,
         lone=lone,
         fitted=fitted,
-        areas=pairs.weights if grid.is_located else None,
+        areas=pairs.input_weights if grid.is_located else None,
         undetermined=flags,
         finest=finest_scale(present, grid) if grid.is_located else None,
         queries=judged,
@@ -134,7 +134,7 @@ def _fit_and_test(
     pairs: Dataset, units: tuple[np.ndarray, np.ndarray], keep_trial: bool
 ) -> tuple[Trial, Map, Coverage, int]:
     """The trial, the map and span of all the samples, and how many of those are lone."""
-    areas = pairs.weights
+    areas = pairs.input_weights
     is_same_form = (
         pairs.channels[0] == pairs.channels[1] and pairs.layout_f.size == pairs.layout_u.size
     )

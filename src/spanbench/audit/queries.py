@@ -6,8 +6,8 @@ import numpy as np
 
 from spanbench.audit.diagnose import MAX_OUTSIDE
 from spanbench.audit.verdicts import Verdicts
-from spanbench.measures.green import percent
 from spanbench.span.coverage import Coverage
+from spanbench.words import percent
 
 # For a map that may not be linear the span promises nothing, and warns only of a large miss.
 MAX_OUTSIDE_IF_NOT_LINEAR = 0.25

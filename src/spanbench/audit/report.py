@@ -12,7 +12,7 @@ from spanbench.audit import downloads
 from spanbench.audit.cross import cross_errors
 from spanbench.audit.findings import Findings
 from spanbench.audit.page import audit_page
-from spanbench.data.folders import all_or_nothing
+from spanbench.data.folders import results_folder
 from spanbench.data.storage import write_arrays, write_json, write_text
 
 CROSS_HEADER = "fitted to \\ tested on"
@@ -37,7 +37,7 @@ def write_audit(audits: dict[str, Findings], out: Path) -> list[Path]:
     texts["suggested.csv"] = downloads.as_rows(next(iter(audits.values())))
     texts |= dict(points.values()) | {"report.html": audit_page(audits, cross, points)}
     records = [_record(name, found) for name, found in audits.items()]
-    with all_or_nothing(out, stale=_earlier_outputs(out)) as draft:
+    with results_folder(out) as draft:
         write_json(draft / "audit.json", {"spanbench": __version__, "files": records})
         write_arrays(draft / "green.npz", _arrays(audits), {"files": list(audits)})
         for name, text in texts.items():
@@ -47,22 +47,6 @@ def write_audit(audits: dict[str, Findings], out: Path) -> list[Path]:
 
 def _points_name(number: int) -> str:
     return "suggested_points.csv" if number == 1 else f"suggested_points_{number}.csv"
-
-
-def _earlier_outputs(out: Path) -> list[str]:
-    """Those that not every audit writes. A user's own file of such a name starts otherwise."""
-    starts = {out / "cross.csv": CROSS_HEADER}
-    for pattern in (
-        "suggested_points.csv",
-        "suggested_points_[0-9].csv",
-        "suggested_points_[0-9][0-9].csv",
-    ):
-        starts |= dict.fromkeys(out.glob(pattern), "sample,x,")
-    return [
-        path.name
-        for path, start in starts.items()
-        if path.is_file() and path.read_bytes().startswith(start.encode())
-    ]
 
 
 def _queries(found: Findings) -> list[dict[str, Any]]:

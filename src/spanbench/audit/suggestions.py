@@ -8,9 +8,9 @@ from spanbench.audit.diagnose import MAX_OUTSIDE
 from spanbench.audit.places import without_masked, wrapped
 from spanbench.data.datasets import Dataset
 from spanbench.data.samples import triangle
+from spanbench.guards.next_inputs import choose_next
 from spanbench.readers.pairs import missing_inputs
 from spanbench.span.coverage import Coverage
-from spanbench.stress.next_inputs import choose_next
 
 USUAL_COUNT = 4
 MOST_FOR_QUERIES = 32  # unless more are asked for

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from spanbench.data.datasets import Dataset
-from spanbench.span.calibration import FALSE_ALARMS
-from spanbench.span.guard import InputGuard
-from spanbench.span.quantities import values_of
+from spanbench.guards.calibration import FALSE_ALARMS
+from spanbench.guards.novelty import InputGuard
+from spanbench.guards.quantities import values_of
 
 __all__ = ["FALSE_ALARMS", "Verdicts", "judge_queries"]
 

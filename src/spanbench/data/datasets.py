@@ -28,23 +28,32 @@ class Basis:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """Inputs `f` and solutions `u`, a flat row for each sample. Their forms say what a row holds.
+    """Inputs `f` and solutions `u`, a flat row for each sample. Layouts say what a row holds.
 
-    Inputs that have no solutions have a `u` with no columns. A set from a linear equation also
-    keeps its `basis` and `coefficients`, and is stored as those.
+    Inputs that have no solutions have a `u` with no columns. A design table, whose inputs are its
+    `parameters` alone, has an `f` with no columns. Named outputs are the channels of a `u` on a
+    single point. A set from a linear equation also keeps its `basis` and `coefficients`, and is
+    stored as those.
+
+    `meta` may hold "read", the lines that say how it was read; "units", by the name of a channel,
+    parameter or coordinate; and "time_step", for trajectories whose times are known.
     """
 
     f: np.ndarray
     u: np.ndarray
     layout_f: Layout
     layout_u: Layout
-    parameters: dict[str, np.ndarray] = field(default_factory=dict)  # a number for each sample
+    # A value for each sample. Whole numbers have an integer type, and a category is text.
+    parameters: dict[str, np.ndarray] = field(default_factory=dict)
     # For pairs in time: which trajectory each is from, counting from 0. Each one's are in order.
     trajectory: np.ndarray | None = None
     precision: float = FLOAT64  # the machine epsilon of f as it was first stored
     basis: Basis | None = None
     coefficients: np.ndarray | None = None
     meta: dict[str, Any] = field(default_factory=dict)
+    # True for each value of u that counts: one row for all samples, or a row for each. Where it is
+    # False, as on land in a field of the sea, u may hold any finite number. None if all count.
+    mask: np.ndarray | None = None
 
     @classmethod
     def of(
@@ -74,9 +83,24 @@ class Dataset:
         return self.layout_u.grid.points
 
     @property
-    def inputs(self) -> np.ndarray:
-        """f in the user's own axes."""
-        return self.layout_f.arrange(self.f)
+    def count(self) -> int:
+        """The number of samples."""
+        return len(self.f)
+
+    @property
+    def is_table(self) -> bool:
+        """Whether the inputs are parameters alone, with no field."""
+        return self.layout_f.channels == 0
+
+    @property
+    def parts(self) -> list["Dataset"]:
+        """Sets that each lie on one grid. `Meshes` has one for each sample."""
+        return [self]
+
+    @property
+    def inputs(self) -> Any:
+        """f in the user's own axes. For a design table, the (samples, parameters) table."""
+        return as_table(self.parameters) if self.is_table else self.layout_f.arrange(self.f)
 
     @property
     def outputs(self) -> np.ndarray:
@@ -88,6 +112,11 @@ class Dataset:
     @property
     def is_solved(self) -> bool:
         return self.u.shape[1] > 0
+
+    @property
+    def has_own_masks(self) -> bool:
+        """Whether the points that count differ from sample to sample."""
+        return self.mask is not None and len(self.mask) > 1
 
     @property
     def channels(self) -> tuple[int, int]:
@@ -106,6 +135,11 @@ class Dataset:
 
     @property
     def weights(self) -> np.ndarray:
+        """The length, area or volume that each of u's points stands for."""
+        return self.layout_u.grid.weights
+
+    @property
+    def input_weights(self) -> np.ndarray:
         """The quadrature weight of each value in a row of f."""
         grid = self.layout_f.grid
         if not grid.weights.all():
@@ -131,6 +165,7 @@ class Dataset:
             parameters={name: values[rows] for name, values in self.parameters.items()},
             trajectory=None if self.trajectory is None else self.trajectory[rows],
             coefficients=None if self.coefficients is None else self.coefficients[rows],
+            mask=self.mask[rows] if self.mask is not None and self.has_own_masks else self.mask,
         )
 
     def as_rows(self) -> "Dataset":
@@ -150,11 +185,16 @@ class Dataset:
             np.empty((0, layout_f.size)), np.empty((0, layout_u.size)), layout_f, layout_u
         )
 
-    def with_inputs(self, f: np.ndarray, **parameters: np.ndarray) -> "Dataset":
-        """Other inputs of the same form, not yet solved."""
-        unsolved = np.empty((len(f), 0))
+    def with_inputs(self, f: np.ndarray, /, **parameters: np.ndarray) -> "Dataset":
+        """Other inputs of the same layout, not yet solved."""
         return Dataset(
-            f, unsolved, self.layout_f, self.layout_u, parameters, precision=self.precision
+            f,
+            np.empty((len(f), 0)),
+            self.layout_f,
+            self.layout_u,
+            parameters,
+            precision=self.precision,
+            mask=None if self.has_own_masks else self.mask,
         )
 
     def compressed(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -173,6 +213,15 @@ class Dataset:
             f, u = rows @ self.basis.f, rows @ self.basis.u + one * self.basis.offset
         scale = np.sqrt(len(factor) / len(self.f))
         return scale * f, scale * one, scale * u
+
+
+def as_table(parameters: dict[str, np.ndarray]) -> Any:
+    """(samples, parameters) in the order given: an array of floats, or with text a DataFrame."""
+    if all(values.dtype.kind != "U" for values in parameters.values()):
+        return np.column_stack(list(parameters.values())).astype(float)
+    import pandas as pd  # slow to import, and most jobs have no use for it
+
+    return pd.DataFrame(parameters)
 
 
 def write_dataset(path: Path, data: Dataset) -> None:

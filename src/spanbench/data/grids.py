@@ -17,6 +17,11 @@ class Grid:
     points: np.ndarray  # (size,) on a line, or else (size, dimension)
     periods: tuple[float, ...] = ()  # of each axis, 0 where it is not periodic; () for none
     is_located: bool = True  # False if a file gave no coordinates, and these are made up
+    # The length, area or volume of each point, if the user, a mesh's cells or a latitude gave it.
+    stated_weights: np.ndarray | None = None
+    # The shape of points that a file keeps in rows and columns, though they form no rectangle.
+    counts: tuple[int, ...] = ()
+    names: tuple[str, ...] = ()  # of the coordinates, if a file has them, such as ("lon", "lat")
 
     @classmethod
     def even(
@@ -35,6 +40,11 @@ class Grid:
             for count, end, wrap in zip(shape, lengths, wraps, strict=True)
         ]
         return cls(points_of(*axes), tuple((lengths * wraps).tolist()), is_located)
+
+    @classmethod
+    def single(cls) -> "Grid":
+        """One point with no place, which holds plain numbers such as a table's outputs."""
+        return cls(np.zeros(1), is_located=False)
 
     @property
     def size(self) -> int:
@@ -70,7 +80,7 @@ class Grid:
     @property
     def shape(self) -> tuple[int, ...]:
         """Scattered points count as one axis."""
-        return tuple(map(len, self.axes)) if self.axes else (self.size,)
+        return self.counts or (tuple(map(len, self.axes)) if self.axes else (self.size,))
 
     @property
     def is_even(self) -> bool:
@@ -83,9 +93,12 @@ class Grid:
     def weights(self) -> np.ndarray:
         """The length, area or volume that each point stands for: sum(weights * f) integrates f.
 
-        This is the trapezoid rule on a rectangular grid, in any order, and its analogue on the
-        Delaunay cells of scattered points. Without coordinates, every point counts 1.
+        Unless they were stated, this is the trapezoid rule on a rectangular grid, in any order,
+        and its analogue on the Delaunay cells of scattered points. Without coordinates, every
+        point counts 1.
         """
+        if self.stated_weights is not None:
+            return self.stated_weights
         if not self.is_located:
             return np.ones(self.size)
         axes = [np.unique(column, return_inverse=True) for column in self.coordinates.T]

@@ -31,10 +31,21 @@ class Layout:
     grid: Grid
     channels: int = 1
     axes: tuple[str, ...] = ROWS
+    # A name for each channel, if they have any. Channels of one name, such as the time slices of a
+    # solution, are one field and are measured together.
+    names: tuple[str, ...] = ()
 
     @property
     def size(self) -> int:
         return self.grid.size * self.channels
+
+    def named_channels(self, lone: str = "u") -> dict[str, list[int]]:
+        """The numbers of the channels under each name. Those with no names are u, or u0, u1, ..."""
+        numbered = [f"{lone}{n}" for n in range(self.channels)] if self.channels != 1 else [lone]
+        found: dict[str, list[int]] = {}
+        for number, name in enumerate(self.names or numbered):
+            found.setdefault(name, []).append(number)
+        return found
 
     def fields(self, rows: Any) -> Any:
         """As (samples, *grid, channels)."""

@@ -1,1 +1,1 @@
-"""How wrong a model is: test cases, the one scoring function, and scores made of its tables."""
+"""Every error, baseline, quantity and metric."""

@@ -54,13 +54,6 @@ def distance(matrix: np.ndarray, exact: np.ndarray) -> float:
     return float(np.linalg.norm(matrix - exact) / np.linalg.norm(exact))
 
 
-def percent(error: float) -> str:
-    """To two digits, or more for a large one."""
-    if not error < 1e4:
-        return f"{100 * error:.0e}%" if error != np.inf else "infinitely far"
-    return f"{error:,.0%}" if error >= 0.1 else f"{100 * error:.2g}%"
-
-
 def interior_inverse(matrix: np.ndarray) -> np.ndarray:
     """A's first and last rows are zero, so only its interior block has an inverse.
 

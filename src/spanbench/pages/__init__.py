@@ -1,1 +1,1 @@
-"""The look of figures and pages."""
+"""Sentences, figures and HTML, made from tables. Nothing here calls a model or a solver."""

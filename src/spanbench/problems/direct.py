@@ -22,8 +22,8 @@ from spanbench.problems.equation import (
 from spanbench.problems.forcings import Forcings
 from spanbench.problems.generate import generate
 from spanbench.problems.recipe import MAX_GRID, MAX_GRID_2D, MAX_VALUES, Case, Recipe, equation_of
-from spanbench.problems.settings import unknown
 from spanbench.problems.spaces import PAPER_SPACES
+from spanbench.words import unknown
 
 
 def recipe_for(equation: str | Solver, n_grid: int | None = None) -> Recipe:

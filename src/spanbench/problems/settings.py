@@ -1,9 +1,10 @@
 """The base of every typed block of the config."""
 
-from difflib import get_close_matches
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from spanbench.words import unknown
 
 Count = Annotated[int, Field(ge=1, le=100_000_000)]
 Positive = Annotated[float, Field(gt=0)]
@@ -31,9 +32,3 @@ class Section(BaseModel):
             if key not in cls.model_fields:
                 raise ValueError(unknown("key", key, list(cls.model_fields)))
         return given
-
-
-def unknown(what: str, name: object, allowed: list[str]) -> str:
-    close = get_close_matches(str(name), allowed, 1)
-    hint = f" (did you mean {close[0]!r}?)" if close else ""
-    return f"unknown {what} {name!r}{hint}; allowed: {', '.join(allowed)}"

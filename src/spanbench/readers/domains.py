@@ -9,24 +9,13 @@ import numpy as np
 from spanbench.data.grids import Grid, points_of
 from spanbench.data.layouts import SPACE
 from spanbench.errors import InputError
-from spanbench.readers.axes import Roles, Shape, space_of
+from spanbench.readers.axes import Roles, space_of
 from spanbench.readers.keys import Keys, by_axis
 from spanbench.readers.layout import Reading
 from spanbench.readers.parts import Part
 
 # How much is read to look for a repeated end, and how many samples are no coincidence.
 _PROBED_VALUES, _PROBED_TIMES, _ENOUGH = 2**18, 4, 12
-
-
-@dataclass(frozen=True, eq=False)
-class BentGrid(Grid):
-    """Points that a file keeps in rows and columns, though they form no rectangular grid."""
-
-    counts: Shape = ()
-
-    @property
-    def shape(self) -> Shape:
-        return self.counts
 
 
 @dataclass(frozen=True)
@@ -59,7 +48,7 @@ class Domain:
                 f"the coordinates of {reading.key!r} repeat the point {points[counts.argmax()]}"
             )
         if len(shape) > 1 and grid.shape != shape:
-            return BentGrid(grid.points, periods, counts=shape)
+            return Grid(grid.points, periods, counts=shape)
         return grid
 
     def check_wrapping(self, reading: Reading, part: Part) -> None:

@@ -1,1 +1,1 @@
-"""The span of a set of forcings: what lies outside it, and what to measure next."""
+"""What a set of inputs spans, and the least-squares map on that span."""

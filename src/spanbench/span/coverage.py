@@ -9,8 +9,8 @@ from spanbench.data.datasets import Dataset
 from spanbench.data.layouts import real_array
 from spanbench.data.samples import rounding_level, triangle
 from spanbench.errors import InputError
-from spanbench.span.calibration import FALSE_ALARMS
-from spanbench.span.guard import InputGuard, as_inputs
+from spanbench.guards.calibration import FALSE_ALARMS
+from spanbench.guards.novelty import InputGuard, as_inputs
 from spanbench.span.spectrum import (
     Floor,
     noise_floor,

@@ -3,10 +3,10 @@
 import numpy as np
 
 from spanbench.data.datasets import Dataset
+from spanbench.guards.guard import Guard
+from spanbench.guards.next_inputs import repeats
+from spanbench.guards.regression import HOLDS
 from spanbench.measures.errors import TOLERANCE
-from spanbench.stress.guard import Guard
-from spanbench.stress.next_inputs import repeats
-from spanbench.stress.regression import HOLDS
 
 
 def about_guard(guard: Guard, tolerance: float = TOLERANCE) -> list[str]:

@@ -7,14 +7,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from spanbench.data.grids import Grid
+from spanbench.inputs.shifts import MEANINGS
 from spanbench.measures.errors import TOLERANCE, errors_in
-from spanbench.measures.green import percent
 from spanbench.pages.fields import show_field
+from spanbench.pages.panels import Panel, Panels, error_axis
 from spanbench.pages.style import COLOURS
 from spanbench.stress.own_problem import StressTest
-from spanbench.stress.panels import Panel, Panels, error_axis
 from spanbench.stress.results import CloseUp, Result, known_errors
-from spanbench.stress.shifts import MEANINGS
+from spanbench.words import percent
 
 _SHOWN = 3  # sets, in the figures that look closely
 

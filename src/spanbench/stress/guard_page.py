@@ -11,18 +11,18 @@ from matplotlib.ticker import FuncFormatter, NullFormatter
 from spanbench.data.datasets import Dataset
 from spanbench.data.storage import write_arrays
 from spanbench.data.streams import stream
+from spanbench.guards.candidates import Kinds, solved_by, unseen
+from spanbench.guards.guard import Guard
+from spanbench.guards.make_guard import guard_from_scores
+from spanbench.guards.next_inputs import choose_next, most_next_inputs
+from spanbench.guards.novelty import InputGuard
+from spanbench.guards.regression import Regression
 from spanbench.measures.errors import TOLERANCE, Scored, score_on
 from spanbench.pages.fields import show_field
+from spanbench.pages.panels import Panels, error_axis
 from spanbench.pages.style import COLOURS
-from spanbench.span.guard import InputGuard
 from spanbench.stress.advice import about_guard, about_next_inputs
-from spanbench.stress.candidates import Kinds, solved_by, unseen
-from spanbench.stress.guard import Guard
-from spanbench.stress.make_guard import guard_from_scores
-from spanbench.stress.next_inputs import choose_next, most_next_inputs
 from spanbench.stress.own_problem import StressTest
-from spanbench.stress.panels import Panels, error_axis
-from spanbench.stress.regression import Regression
 
 NEXT = 50  # inputs that are offered
 _SHOWN = 3

@@ -14,13 +14,13 @@ from spanbench.calling.solvers import Solver
 from spanbench.data.datasets import Dataset
 from spanbench.data.streams import stream
 from spanbench.errors import InputError, describe, tell
+from spanbench.guards.novelty import InputGuard
+from spanbench.guards.quantities import values_of
+from spanbench.inputs.shifts import Shifts
 from spanbench.measures.errors import TOLERANCE, Scored, errors_in
 from spanbench.measures.rollouts import Step, Trajectories, roll_out
-from spanbench.pages.progress import progress_bar
-from spanbench.span.guard import InputGuard
-from spanbench.span.quantities import values_of
+from spanbench.progress import progress_bar
 from spanbench.stress.own_problem import adapt_to_data, check_alike, check_tolerance
-from spanbench.stress.shifts import Shifts
 from spanbench.stress.statistics import Climate
 from spanbench.stress.truth import CHECKED_ON, RUNAWAY, Truth
 

@@ -14,15 +14,15 @@ from spanbench.calling.solvers import Solver
 from spanbench.data.datasets import Dataset
 from spanbench.data.streams import stream
 from spanbench.errors import InputError, describe, tell
+from spanbench.guards.novelty import InputGuard
+from spanbench.guards.subsets import spaced
+from spanbench.inputs.shifts import SIZES, Shifts
+from spanbench.inputs.symmetries import NAMES, Linearity, Symmetry, doubt_from_data, symmetries_of
 from spanbench.measures.errors import TOLERANCE, Scored, score_on
-from spanbench.measures.green import percent
-from spanbench.pages.progress import progress_bar
-from spanbench.span.guard import InputGuard
+from spanbench.progress import progress_bar
 from spanbench.stress.results import CloseUp, Result, against_truth
-from spanbench.stress.shifts import SIZES, Shifts
-from spanbench.stress.subsets import spaced
-from spanbench.stress.symmetries import NAMES, Linearity, Symmetry, doubt_from_data, symmetries_of
 from spanbench.stress.truth import CHECKED_ON, Truth
+from spanbench.words import percent
 
 SOLVES = 500  # the budget, unless the user gives one or a count
 RESERVE = 10  # of those solves are kept for the page's guard, or a fiftieth if that is less

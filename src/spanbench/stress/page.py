@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from spanbench import __version__
-from spanbench.data.folders import all_or_nothing
+from spanbench.data.folders import results_folder
 from spanbench.data.storage import write_text
 from spanbench.data.tables import write_table
 from spanbench.measures.errors import errors_in
-from spanbench.measures.green import percent
 from spanbench.measures.rollouts import CORRELATED, rollout_scores
 from spanbench.pages.page import data_uri, render
+from spanbench.pages.panels import Panels, apart
 from spanbench.pages.style import png, write_figure
 from spanbench.pages.tables import Column, Table, latex_file
 from spanbench.stress import rollout_sentences, sentences
@@ -21,8 +21,8 @@ from spanbench.stress.figures import figures_of
 from spanbench.stress.guard_page import GuardPart
 from spanbench.stress.long_runs import RolloutTest
 from spanbench.stress.own_problem import StressTest
-from spanbench.stress.panels import Panels, apart
 from spanbench.stress.rollout_figures import rollout_figures
+from spanbench.words import percent
 
 _TEMPLATE = Path(__file__).with_name("templates") / "stress.html"
 _FIGURES = (
@@ -70,7 +70,7 @@ class Part:
 def write_page(out: Path, parts: list[Part], guard: GuardPart | None, read: list[str]) -> None:
     """`read` says how the data was read."""
     pictures = {}
-    with all_or_nothing(out, stale=OUTPUTS) as draft:
+    with results_folder(out) as draft:
         for part in parts:
             for name, table in part.files.items():
                 write_table(draft / name, _safe_in_a_spreadsheet(table))

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from spanbench.data.datasets import Dataset
+from spanbench.inputs.scales import GridScales, scales_of
 from spanbench.measures.errors import Scored, by_channel, errors_in, ratio
-from spanbench.stress.scales import GridScales, scales_of
 
 _MEASURED_ON = 100  # samples, for the spectra and the map of errors
 

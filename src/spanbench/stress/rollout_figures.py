@@ -10,10 +10,10 @@ from matplotlib.ticker import MaxNLocator
 from spanbench.data.grids import Grid
 from spanbench.measures.errors import TOLERANCE, errors_in
 from spanbench.pages.fields import show_field
+from spanbench.pages.panels import Panel, Panels, error_axis
 from spanbench.pages.style import COLOURS, MATRIX_MAP
 from spanbench.stress.figures import show_spectra
 from spanbench.stress.long_runs import Film, RolloutTest, Run
-from spanbench.stress.panels import Panel, Panels, error_axis
 
 _SNAPSHOTS = 4
 

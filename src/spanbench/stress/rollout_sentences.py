@@ -1,10 +1,10 @@
 """Rollouts in plain words: how long they stay right, and what becomes of them afterwards."""
 
 from spanbench.measures.errors import errors_in
-from spanbench.measures.green import percent
 from spanbench.measures.rollouts import CORRELATED, correlated_steps, valid_steps
 from spanbench.stress.long_runs import RolloutTest, Run
 from spanbench.stress.sentences import listed
+from spanbench.words import percent
 
 
 def findings(test: RolloutTest) -> list[str]:

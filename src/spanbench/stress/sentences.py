@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from spanbench.measures.errors import errors_in
-from spanbench.measures.green import percent
 from spanbench.stress.own_problem import StressTest
 from spanbench.stress.reach import reach
 from spanbench.stress.results import is_past
+from spanbench.words import percent
 
 _AGREES = 1e-4  # a disagreement under this is rounding
 

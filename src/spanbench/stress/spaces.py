@@ -11,14 +11,14 @@ from spanbench.calling.solvers import Solver
 from spanbench.data.datasets import Dataset
 from spanbench.data.layouts import as_array
 from spanbench.errors import InputError
+from spanbench.guards.calibration import FALSE_ALARMS
+from spanbench.guards.novelty import InputGuard
 from spanbench.measures.cross_validation import draw_tests, listed, name_of, warn_under_floor
 from spanbench.measures.errors import TOLERANCE, case_columns, score_on
-from spanbench.measures.green import percent
 from spanbench.problems.direct import draw, recipe_for, spaces_for
 from spanbench.problems.recipe import Case, equation_of
-from spanbench.span.calibration import FALSE_ALARMS
 from spanbench.span.coverage import as_samples
-from spanbench.span.guard import InputGuard
+from spanbench.words import percent
 
 _NAMED = 6
 

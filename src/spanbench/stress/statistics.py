@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from spanbench.data.layouts import Layout
+from spanbench.inputs.scales import GridScales, scales_of
 from spanbench.measures.errors import ratio
 from spanbench.measures.rollouts import Step, Trajectories
-from spanbench.stress.scales import GridScales, scales_of
 
 _TIMES = 25  # at most, that a mean over time is taken at
 _FLAT = 1e-10  # a channel whose variance is under this, of its squared mean, is constant in space

@@ -9,11 +9,11 @@ from spanbench.calling.predictors import Answer
 from spanbench.calling.solvers import Solver, solve_or_nan
 from spanbench.data.datasets import Dataset
 from spanbench.errors import InputError
+from spanbench.inputs.symmetries import Linearity, Symmetry
 from spanbench.measures.cross_validation import name_of
 from spanbench.measures.errors import Scored
-from spanbench.measures.green import percent
 from spanbench.problems.direct import solve
-from spanbench.stress.symmetries import Linearity, Symmetry
+from spanbench.words import percent
 
 CHECKED_ON = 2  # samples
 RUNAWAY = 1000  # a solver has failed at this many times the largest value that the data suggests

@@ -12,7 +12,7 @@ from harness import ROOT
 from spanbench.bench.paper.reference.summary import Summary
 from spanbench.bench.workflow.paper_scale import paper_scope
 from spanbench.data.tables import read_table, write_table
-from spanbench.measures.green import percent
+from spanbench.words import percent
 
 REFERENCE = ROOT / "results/reference"
 PUBLISHED = Summary(REFERENCE, paper_scope().labels)

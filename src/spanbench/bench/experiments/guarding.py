@@ -5,9 +5,9 @@ import pandas as pd
 
 from spanbench.calling.predictors import Predictor
 from spanbench.data.datasets import Dataset
+from spanbench.guards.make_guard import guard
+from spanbench.guards.novelty import InputGuard
 from spanbench.measures.errors import TOLERANCE, score_on
-from spanbench.span.guard import InputGuard
-from spanbench.stress.make_guard import guard
 
 GOOD = TOLERANCE / 2  # an answer between this and the tolerance may go either way
 

@@ -14,7 +14,7 @@ class LeastSquares(SelfFitting):
     libraries = ("scipy.linalg",)
 
     def fit(self, data: Dataset, key: str) -> Fit:
-        found = fit(summarise(data, np.arange(len(data.f))), data.weights, affine=True)
+        found = fit(summarise(data, np.arange(len(data.f))), data.input_weights, affine=True)
         loss = np.mean((found(data.f) - data.u) ** 2)
         stored = {"duals": found.duals, "responses": found.responses, "offset": found.offset}
         return Fit(stored, np.array([[1, loss]]))

@@ -14,8 +14,8 @@ from spanbench.calling import plugins
 from spanbench.errors import InputError
 from spanbench.problems.expressions import expression
 from spanbench.problems.recipe import MAX_VALUES
-from spanbench.problems.settings import unknown
 from spanbench.problems.spaces import built_in_families, check_name, ordered
+from spanbench.words import unknown
 
 
 def load_config(raw: Mapping[str, Any]) -> Config:

@@ -12,7 +12,8 @@ from spanbench.bench.workflow.config import matching, naming
 from spanbench.bench.workflow.schema import Config
 from spanbench.calling import plugins
 from spanbench.errors import InputError
-from spanbench.problems.settings import Count, Names, Section, unknown
+from spanbench.problems.settings import Count, Names, Section
+from spanbench.words import unknown
 
 
 class Resources(Section):

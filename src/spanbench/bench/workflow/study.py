@@ -23,8 +23,8 @@ from spanbench.bench.workflow.experiments import (
 from spanbench.errors import InputError
 from spanbench.problems.equation import TWO_POINT
 from spanbench.problems.recipe import MAX_GRID_2D, Recipe, equation_of
-from spanbench.problems.settings import unknown
 from spanbench.problems.spaces import families_in, split
+from spanbench.words import unknown
 
 
 class Study:

@@ -10,8 +10,9 @@ from spanbench.bench.paper.claims.trials import Claim, Evidence, Outcome, for_ea
 from spanbench.bench.paper.row_errors import SHOWS, impulse_errors, inverse_errors
 from spanbench.bench.paper.theory.trained import linear_against_theory
 from spanbench.bench.reports.results import Missing
-from spanbench.measures.green import interior_inverse, percent
+from spanbench.measures.green import interior_inverse
 from spanbench.problems.spaces import PAPER_SPACES
+from spanbench.words import percent
 
 WELL_CONDITIONED = 30  # descent slows with its square, and then still converges in the steps taken
 

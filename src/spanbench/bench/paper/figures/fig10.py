@@ -4,9 +4,10 @@ import pandas as pd
 
 from spanbench.bench.reports.artifacts import Artifact, Drawn
 from spanbench.bench.reports.results import Results
-from spanbench.measures.green import distance, percent
+from spanbench.measures.green import distance
 from spanbench.pages.matrices import as_rows, show_matrix, show_response
 from spanbench.pages.style import new_figure
+from spanbench.words import percent
 
 
 def draw(results: Results) -> Drawn:

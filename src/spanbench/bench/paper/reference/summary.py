@@ -10,8 +10,8 @@ from spanbench.bench.paper.reference.rows import read_records
 from spanbench.bench.reports.labels import Labels
 from spanbench.data.storage import read_json
 from spanbench.data.tables import read_table
-from spanbench.measures.green import percent
 from spanbench.pages.tables import Column, Table
+from spanbench.words import percent
 
 # The claims that state the thesis: a model is right inside its training span, and only there.
 THESIS = [claim.id for claim in CLAIMS if claim.id.endswith("_blocks") or claim.id == "ood_gap"]

@@ -12,10 +12,10 @@ import numpy as np
 from spanbench.data.datasets import Dataset
 from spanbench.data.holding_out import is_in_sequence
 from spanbench.data.samples import first_of_each
-from spanbench.span.calibration import Calibration
-from spanbench.span.ellipsoid import Ellipsoid
-from spanbench.span.odd_rows import far_rows, strange_rows
-from spanbench.span.quantities import (
+from spanbench.guards.calibration import Calibration
+from spanbench.guards.ellipsoid import Ellipsoid
+from spanbench.guards.odd_rows import far_rows, strange_rows
+from spanbench.guards.quantities import (
     Quantity,
     find_quantities,
     in_blocks,
@@ -23,8 +23,8 @@ from spanbench.span.quantities import (
     units_of,
     values_of,
 )
+from spanbench.guards.traits import oddest_trait, traits_of
 from spanbench.span.spectrum import precision_of
-from spanbench.span.traits import oddest_trait, traits_of
 
 STRETCHES = 5  # a lone trajectory is cut into this many
 _NAMED = 8

@@ -10,14 +10,14 @@ from spanbench.calling.predictors import Predictor, adapt
 from spanbench.data.datasets import Dataset
 from spanbench.data.streams import stream
 from spanbench.errors import InputError, tell
-from spanbench.span.guard import InputGuard
-from spanbench.span.quantities import values_of
-from spanbench.stress.candidates import Kinds, draw, shifted
-from spanbench.stress.channels import channels_of
-from spanbench.stress.guard import read_inputs
-from spanbench.stress.make_guard import training_set
-from spanbench.stress.subsets import is_in_training
-from spanbench.stress.symmetries import Linearity, Symmetry, disagreement, symmetries_of
+from spanbench.guards.candidates import Kinds, draw, shifted
+from spanbench.guards.guard import read_inputs
+from spanbench.guards.make_guard import training_set
+from spanbench.guards.novelty import InputGuard
+from spanbench.guards.quantities import values_of
+from spanbench.guards.subsets import is_in_training
+from spanbench.inputs.channels import channels_of
+from spanbench.inputs.symmetries import Linearity, Symmetry, disagreement, symmetries_of
 
 MOST_VALUES = 2**26  # in all the candidates
 NEW_SHARE = 1 / 3  # of the training rows, once the new samples are repeated

@@ -8,10 +8,10 @@ import numpy as np
 from spanbench.calling.predictors import Predictor
 from spanbench.data.datasets import Dataset
 from spanbench.errors import InputError
-from spanbench.span.guard import InputGuard
-from spanbench.span.quantities import values_of
-from spanbench.span.traits import traits_of
-from spanbench.stress.subsets import spaced
+from spanbench.guards.novelty import InputGuard
+from spanbench.guards.quantities import values_of
+from spanbench.guards.subsets import spaced
+from spanbench.guards.traits import traits_of
 
 INPUT_FLOORS, ANSWER_FLOORS = (1.0, 30.0, 300.0), (10.0,)  # times the guard's own
 _ANSWERED = 300  # training inputs, to learn what this model's answers are like

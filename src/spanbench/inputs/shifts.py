@@ -11,9 +11,9 @@ import numpy as np
 
 from spanbench.data.datasets import Dataset
 from spanbench.errors import InputError
-from spanbench.problems.settings import unknown
-from spanbench.stress.channels import Channel, Restore, as_levels, channels_of, in_pieces
-from spanbench.stress.scales import scales_of
+from spanbench.inputs.channels import Channel, Restore, as_levels, channels_of, in_pieces
+from spanbench.inputs.scales import scales_of
+from spanbench.words import unknown
 
 SIZES = {
     "amplitude": (0.3, 0.6, 1.3, 1.6, 2.0, 2.5),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spanbench.span.quantities import Quantity, in_blocks
+from spanbench.guards.quantities import Quantity, in_blocks
 
 FAR = 30  # times as far from the median row as the rest: a fill value, or a run that blew up
 STRANGE = 100  # times the novelty of the rest: a shape that no other sample has

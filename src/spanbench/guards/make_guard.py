@@ -15,13 +15,13 @@ from spanbench.calling.solvers import Solver
 from spanbench.data.datasets import Dataset
 from spanbench.data.streams import stream
 from spanbench.errors import InputError
+from spanbench.guards.features import Features
+from spanbench.guards.forecast import MOST, Forecast
+from spanbench.guards.guard import Guard, read_inputs
+from spanbench.guards.novelty import InputGuard, as_inputs
+from spanbench.guards.subsets import joined, spaced
 from spanbench.measures.errors import Scored, score_on
 from spanbench.span.coverage import as_samples
-from spanbench.span.guard import InputGuard, as_inputs
-from spanbench.stress.features import Features
-from spanbench.stress.forecast import MOST, Forecast
-from spanbench.stress.guard import Guard, read_inputs
-from spanbench.stress.subsets import joined, spaced
 
 SOLVES, FEWEST_SOLVES = 100, 25
 _PROBES = 8
@@ -117,7 +117,7 @@ def _with_model(
     features, notes = Features.fit(train, inputs, predictor), list[str]()
     if equation is not None:
         # Imported here, so that a saved guard runs with only NumPy and pandas.
-        from spanbench.stress.candidates import solve_for_forecast
+        from spanbench.guards.candidates import solve_for_forecast
 
         rng = stream("guard", seed)
         solved, notes = solve_for_forecast(train, features, predictor, equation, solves, rng, kinds)

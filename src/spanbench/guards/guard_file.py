@@ -11,17 +11,16 @@ from spanbench.data.grids import Grid
 from spanbench.data.layouts import Layout
 from spanbench.data.storage import read_arrays, write_arrays
 from spanbench.errors import InputError
-from spanbench.readers.domains import BentGrid
-from spanbench.span.calibration import Calibration
-from spanbench.span.ellipsoid import Ellipsoid
-from spanbench.span.guard import InputGuard
-from spanbench.span.quantities import Quantity
-from spanbench.stress.forecast import Forecast
-from spanbench.stress.regression import Regression
+from spanbench.guards.calibration import Calibration
+from spanbench.guards.ellipsoid import Ellipsoid
+from spanbench.guards.forecast import Forecast
+from spanbench.guards.novelty import InputGuard
+from spanbench.guards.quantities import Quantity
+from spanbench.guards.regression import Regression
 
 # All that a file can make. These names, and those of the types' fields, are the file's format.
 _TYPES: dict[str, Any] = {
-    "bent grid": BentGrid,
+    "bent grid": Grid,
     "calibration": Calibration,
     "dataset": Dataset,
     "ellipsoid": Ellipsoid,

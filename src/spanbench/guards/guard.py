@@ -14,13 +14,13 @@ from spanbench.calling.predictors import Predictor, adapt
 from spanbench.data.datasets import Dataset
 from spanbench.data.layouts import real_array
 from spanbench.errors import InputError
+from spanbench.guards.calibration import FALSE_ALARMS
+from spanbench.guards.features import INPUT_FLOORS, Features
+from spanbench.guards.forecast import Forecast
+from spanbench.guards.guard_file import read_guard, write_guard
+from spanbench.guards.novelty import InputGuard
+from spanbench.guards.quantities import values_of
 from spanbench.measures.errors import TOLERANCE, score_on
-from spanbench.span.calibration import FALSE_ALARMS
-from spanbench.span.guard import InputGuard
-from spanbench.span.quantities import values_of
-from spanbench.stress.features import INPUT_FLOORS, Features
-from spanbench.stress.forecast import Forecast
-from spanbench.stress.guard_file import read_guard, write_guard
 
 SAME_MODEL = 2e-3  # answers may differ by this much, as they do between devices
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from spanbench.data.datasets import Dataset
 from spanbench.data.samples import first_of_each
-from spanbench.span.guard import InputGuard
-from spanbench.span.quantities import in_blocks, values_of
+from spanbench.guards.novelty import InputGuard
+from spanbench.guards.quantities import in_blocks, values_of
 
 
 def joined(sets: list[Dataset]) -> Dataset:

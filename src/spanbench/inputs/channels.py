@@ -7,7 +7,7 @@ import numpy as np
 
 from spanbench.data.datasets import Dataset
 from spanbench.errors import InputError
-from spanbench.problems.settings import unknown
+from spanbench.words import unknown
 
 Restore = Callable[[np.ndarray], np.ndarray]
 KINDS = {

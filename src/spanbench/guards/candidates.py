@@ -9,12 +9,12 @@ from spanbench.calling.predictors import Predictor
 from spanbench.calling.solvers import Solver
 from spanbench.data.datasets import Dataset
 from spanbench.errors import InputError, tell
+from spanbench.guards.features import Features
+from spanbench.guards.forecast import FEWEST
+from spanbench.guards.novelty import InputGuard, as_inputs
+from spanbench.guards.subsets import is_in_training, joined, spaced, spread_out
+from spanbench.inputs.shifts import Shifts
 from spanbench.measures.errors import TOLERANCE, Scored, score_on
-from spanbench.span.guard import InputGuard, as_inputs
-from spanbench.stress.features import Features
-from spanbench.stress.forecast import FEWEST
-from spanbench.stress.shifts import Shifts
-from spanbench.stress.subsets import is_in_training, joined, spaced, spread_out
 from spanbench.stress.truth import Truth
 
 Kinds = Mapping[int, str] | None  # what a user states of each channel (channels.py)

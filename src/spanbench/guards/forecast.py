@@ -7,12 +7,12 @@ import numpy as np
 from spanbench.calling.predictors import Predictor
 from spanbench.data.datasets import Dataset
 from spanbench.errors import InputError
+from spanbench.guards.features import INPUT_FLOORS, Features
+from spanbench.guards.novelty import InputGuard
+from spanbench.guards.quantities import values_of
+from spanbench.guards.regression import Regression
+from spanbench.guards.subsets import is_in_training, spaced, spread_out
 from spanbench.measures.errors import Scored, score_on
-from spanbench.span.guard import InputGuard
-from spanbench.span.quantities import values_of
-from spanbench.stress.features import INPUT_FLOORS, Features
-from spanbench.stress.regression import Regression
-from spanbench.stress.subsets import is_in_training, spaced, spread_out
 
 FEWEST, MOST = 20, 400  # solutions that a forecast is fitted to
 LEAST_ERROR, MOST_ERROR = 1e-4, 10.0  # errors beyond these are not told apart

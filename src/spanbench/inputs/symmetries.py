@@ -16,9 +16,9 @@ from spanbench.calling.predictors import Answer
 from spanbench.data.datasets import Dataset
 from spanbench.data.layouts import Layout
 from spanbench.errors import InputError, describe
+from spanbench.inputs.channels import Channel
 from spanbench.measures.errors import Scored, ratio
-from spanbench.problems.settings import unknown
-from spanbench.stress.channels import Channel
+from spanbench.words import unknown
 
 NAMES = ("translate", "reflect", "reflect-odd", "transpose", "linear")
 Apply = Callable[[Dataset], np.ndarray]  # a model or a solver: rows of u for a set's inputs

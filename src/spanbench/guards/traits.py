@@ -4,7 +4,7 @@ from math import prod
 
 import numpy as np
 
-from spanbench.span.quantities import Quantity
+from spanbench.guards.quantities import Quantity
 
 NOTABLE = 1.2  # a trait is named in a reason once it is this many times its extreme in training
 

@@ -1,0 +1,1 @@
+"""The public functions that run a check and then write its page."""

@@ -1,0 +1,1 @@
+"""New inputs for a test: draws like the training inputs, shifts of them, and symmetries."""
