@@ -69,26 +69,38 @@ def test_fast_outputs_and_gradients_match_the_library(name, n_grid):
             assert relative(gradient[run], as_real(module.get_parameter(key).grad)) < 1e-5, key
 
 
+@pytest.fixture(params=["native", "torch"])
+def form(request, monkeypatch):
+    """Each form of the fast route. Where the compiler fails, the steps are taken in torch."""
+    if request.param == "torch":
+        monkeypatch.setenv("CC", "false")
+    return request.param
+
+
 @pytest.mark.parametrize("name", STACKABLE)
-def test_fast_training_follows_the_stock_loop_and_loads_into_the_module(name):
+def test_fast_training_follows_the_stock_loop_and_loads_into_the_module(name, form):
     data = sets("cos3")
     fast_model, stock_model = (short(name, data, route=route) for route in ("fast", "stock"))
     (fast,), (stock,) = train(fast_model, data), train(stock_model, data)
+    assert (fast.form, stock.form) == (form, "stock")
     assert_allclose(fast.curve, stock.curve, rtol=1e-4)
     expected = stock_model.predictor(stock.weights)(data[0].f)
     for model in (fast_model, stock_model):
-        assert_allclose(model.predictor(fast.weights)(data[0].f), expected, atol=1e-4)
+        # Not entry by entry: where a gradient cancels to round-off, AdamW magnifies what is left.
+        error = model.predictor(fast.weights)(data[0].f) - expected
+        assert np.sqrt(np.mean(error**2)) < 1e-4
 
 
 def test_a_grid_past_the_fast_form_takes_the_stock_route():
     data = sets("cos3", n_grid=70)
     model = short("fno", data, steps=2)
     assert not model.is_fast
-    assert finish(model, train(model, data)[0], data[0]).status == "ok"
+    run = finish(model, train(model, data)[0], data[0])
+    assert (run.status, run.form) == ("ok", "stock")
 
 
 @pytest.mark.parametrize("name", STACKABLE)
-def test_stacked_runs_are_the_single_runs_even_beside_a_diverging_one(name):
+def test_stacked_runs_are_the_single_runs_even_beside_a_diverging_one(name, form):
     first, broken, last = sets("fem", "sin2", "cos3")
     data = [first, replace(broken, f=broken.f * 1e30), last]
     model = short(name, data)
@@ -130,10 +142,12 @@ def interrupt(model, data, path):
         train(model, data, Killed(path, 0, "settings and code"))
 
 
-@pytest.mark.parametrize("kind", ["fast", "stock", "dropout"])
-def test_a_resumed_run_ends_with_the_same_weights(kind, tmp_path, capsys):
+@pytest.mark.parametrize("kind", ["native", "torch", "stock", "dropout"])
+def test_a_resumed_run_ends_with_the_same_weights(kind, tmp_path, capsys, monkeypatch):
     data, path = sets("fem", "cos3"), tmp_path / "checkpoint.npz"
-    name, changes = "fno", {"route": kind}
+    name, changes = "fno", {"route": "stock" if kind == "stock" else "fast"}
+    if kind == "torch":
+        monkeypatch.setenv("CC", "false")
     if kind == "dropout":
         (tmp_path / "own.py").write_text(
             "from torch.nn import *\n"
@@ -147,6 +161,19 @@ def test_a_resumed_run_ends_with_the_same_weights(kind, tmp_path, capsys):
     for ours, whole in zip(resumed, train(short(name, data, **changes), data), strict=True):
         assert_array_equal(ours.curve, whole.curve)
         assert all(np.array_equal(ours.weights[key], whole.weights[key]) for key in whole.weights)
+
+
+@pytest.mark.parametrize("compilers", [("cc", "false"), ("false", "cc")])
+def test_a_run_goes_on_where_it_gains_or_loses_its_compiler(compilers, tmp_path, monkeypatch):
+    data, path = sets("fem", "cos3"), tmp_path / "checkpoint.npz"
+    monkeypatch.setenv("CC", compilers[0])
+    whole = train(short("fno", data), data)
+    interrupt(short("fno", data), data, path)
+    monkeypatch.setenv("CC", compilers[1])
+    resumed = train(short("fno", data), data, Checkpoint(path, 99, "settings and code"))
+    for ours, expected in zip(resumed, whole, strict=True):
+        assert ours.form == "native+torch"
+        assert_allclose(ours.curve, expected.curve, rtol=1e-5)
 
 
 def test_a_checkpoint_of_other_settings_or_data_or_a_damaged_one_is_not_used(tmp_path):
@@ -174,6 +201,7 @@ def test_the_fno_step_traces_as_one_graph():
 @pytest.mark.parametrize("name", STACKABLE)
 def test_the_gpus_tolerance_would_catch_a_wrong_update(name, fault, monkeypatch):
     """The last two are what a CUDA graph does if it captures a value in place of a tensor."""
+    monkeypatch.setenv("CC", "false")  # as on a GPU, the steps are taken in torch
     data, advance = sets("fem"), FastStepper.advance
     (right,), first = train(short(name, data), data), {}
 

@@ -75,6 +75,7 @@ class RunSpec(BaseModel):
 class Fit:
     weights: Weights
     curve: np.ndarray  # rows of (step, loss)
+    form: str = ""  # what took a network's steps: native, torch, stock, or "native+torch"
 
 
 class Model(ABC):

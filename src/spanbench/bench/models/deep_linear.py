@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from spanbench.bench.models.lazy import torch
+from spanbench.bench.models.native_form import Arrays, NativeForm, dense
 from spanbench.bench.models.network import Network, Stack, affine, mean_square
 from spanbench.bench.models.schedule import BatchSchedule
 from spanbench.data.datasets import Dataset
@@ -42,6 +43,13 @@ class DeepLinear(Network):
         for layer in "01":
             v = torch.baddbmm(stack[f"{layer}.bias"][..., None] * one, stack[f"{layer}.weight"], v)
         return mean_square(v - u.mT)
+
+    def native_form(self) -> NativeForm | None:
+        return NativeForm("deep_linear", (self.n_in, self.settings.width, self.n_out), _arrange)
+
+
+def _arrange(weights: Arrays) -> list[np.ndarray]:
+    return dense(weights, "0", is_first=True) + dense(weights, "1")
 
 
 MODEL = DeepLinear

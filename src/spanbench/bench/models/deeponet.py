@@ -9,6 +9,7 @@ import numpy as np
 from spanbench.bench.models.base import Needs
 from spanbench.bench.models.deepxde_backend import import_deepxde
 from spanbench.bench.models.lazy import torch
+from spanbench.bench.models.native_form import Arrays, NativeForm, dense, padded
 from spanbench.bench.models.network import Network, NetworkSettings, Stack, affine
 
 
@@ -60,6 +61,22 @@ class DeepONet(Network):
 
     def _activate(self, v: torch.Tensor) -> torch.Tensor:
         return getattr(torch, f"{self.activation}_")(v)
+
+    def native_form(self) -> NativeForm:
+        points = self.points.numpy()
+        sizes = (self.n_in, self.settings.width, *points.shape)
+        return NativeForm("deeponet", sizes, _arrange, [points])
+
+
+def _arrange(weights: Arrays) -> list[np.ndarray]:
+    weight, bias = weights["branch.linears.1.weight"], weights["branch.linears.1.bias"]
+    return [
+        *dense(weights, "branch.linears.0", is_first=True),
+        np.hstack([padded(weight), padded(bias[:, None])]),
+        *dense(weights, "trunk.linears.0", is_first=True),
+        *dense(weights, "trunk.linears.1"),
+        padded(weights["b.0"].ravel()),
+    ]
 
 
 MODEL = DeepONet

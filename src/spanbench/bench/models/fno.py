@@ -15,12 +15,14 @@ from pydantic import Field
 from spanbench.bench.models.base import RunSpec, Weights
 from spanbench.bench.models.lazy import torch
 from spanbench.bench.models.mode_order import modes_in_order
+from spanbench.bench.models.native_form import Arrays, NativeForm, dense, padded
 from spanbench.bench.models.network import Network, NetworkSettings, Stack
 from spanbench.bench.models.real_fft import hermitian_irfftn
 from spanbench.calling.predictors import Predict
 from spanbench.data.datasets import Dataset
 
 _BLOCKS = 4
+_MAX_NATIVE_MODES = 129  # as in spectral.h
 
 
 class FNO(Network):
@@ -108,6 +110,36 @@ class FNO(Network):
         bias = stack[f"fno_blocks.convs.{block}.bias"].expand(-1, -1, batch).reshape(runs, 1, -1)
         inverse = self.inverse_dft.expand(runs, -1, -1)
         return torch.baddbmm(bias, inverse, spectrum.view(runs, -1, channels * batch)).view(v.shape)
+
+    def native_form(self) -> NativeForm | None:
+        if self.live_modes > _MAX_NATIVE_MODES:
+            return None
+        nodes, width = self.n_in, self.settings.width
+        modes = np.arange(self.live_modes)
+        angles = 2 * np.pi * np.outer(modes, modes) / nodes
+        complex_modes = slice(1, (nodes + 1) // 2)
+        inputs = np.column_stack([np.zeros(nodes), np.arange(nodes) / nodes])  # f goes first
+        constants = [np.cos(angles), -np.sin(angles[complex_modes, complex_modes]), inputs]
+        hidden = 2 * width, round(width / 2)  # neuraloperator's, at the two ends and in a block
+        return NativeForm("fno", (nodes, width, *hidden), self._arrange, constants)
+
+    def _arrange(self, weights: Arrays) -> list[np.ndarray]:
+        matrices = dense(weights, "lifting.fcs.0", is_first=True) + dense(weights, "lifting.fcs.1")
+        for block in range(_BLOCKS):
+            matrices += [
+                padded(weights[f"fno_blocks.fno_skips.{block}.conv.weight"][:, :, 0].T),
+                padded(weights[f"fno_blocks.convs.{block}.bias"].ravel()),
+            ]
+            spectral = weights[f"fno_blocks.convs.{block}.weight.tensor"]
+            for mode in range(self.live_modes):
+                parts = 2 if 0 < 2 * mode < self.n_in else 1  # the first and last may be real
+                matrices += [padded(spectral[:, :, mode, part]) for part in range(parts)]
+            matrices += dense(weights, f"fno_blocks.channel_mlp.{block}.fcs.0")
+            matrices += dense(weights, f"fno_blocks.channel_mlp.{block}.fcs.1")
+            matrices.append(padded(weights[f"fno_blocks.channel_mlp_skips.{block}.weight"].ravel()))
+        matrices += dense(weights, "projection.fcs.0")
+        last = [weights[f"projection.fcs.1.{name}"].ravel() for name in ("weight", "bias")]
+        return [*matrices, *map(padded, last)]
 
 
 def _gelu(v: torch.Tensor) -> torch.Tensor:

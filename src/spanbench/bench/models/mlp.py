@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from spanbench.bench.models.lazy import torch
+from spanbench.bench.models.native_form import Arrays, NativeForm, padded
 from spanbench.bench.models.network import Network, NetworkSettings, Stack, affine, mean_square
 
 _SLOPE = 0.01
+_STRIP = 32  # hidden units; both are as in mlp.c
 
 
 class MLP(Network):
@@ -42,6 +46,21 @@ class MLP(Network):
         torch.ops.aten.leaky_relu_backward.grad_input(back, hidden, _SLOPE, True, grad_input=back)
         first = torch.bmm(back, inputs.mT)
         return losses, [first[..., :-1], first[..., -1], second, residual.sum(2)]
+
+    def native_form(self) -> NativeForm | None:
+        strips = -(-self.settings.width // _STRIP)
+        return NativeForm("mlp", (self.n_in, strips, self.n_out), _arrange)
+
+
+def _arrange(weights: Arrays) -> list[np.ndarray]:
+    wide = [weights["0.weight"].T, weights["0.bias"][None], padded(weights["2.weight"])]
+    return [*map(_in_strips, wide), padded(weights["2.bias"])]
+
+
+def _in_strips(matrix: np.ndarray) -> np.ndarray:
+    """From (rows, units) to (strips, rows, units of a strip)."""
+    matrix = np.pad(matrix, [(0, 0), (0, -matrix.shape[1] % _STRIP)])
+    return matrix.reshape(len(matrix), -1, _STRIP).swapaxes(0, 1)
 
 
 def _first_layer(stack: Stack, f: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:

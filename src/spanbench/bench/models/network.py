@@ -2,6 +2,7 @@
 
 The library's module defines the model. A *fast form* is the same function written over that
 module's parameters, each with one more leading axis, so that many runs train side by side.
+A *native form* is its whole training step in C, which takes the fast form's place on a CPU.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ import numpy as np
 
 from spanbench.bench.models.base import Model, RunSpec, Weights
 from spanbench.bench.models.lazy import torch
+from spanbench.bench.models.native_form import NativeForm
 from spanbench.bench.models.schedule import BatchSchedule
 from spanbench.calling.predictors import Predict
 from spanbench.data.datasets import Dataset
@@ -121,6 +123,10 @@ class Network(Model):
 
     def fast_rows(self, data: Dataset) -> tuple[np.ndarray, np.ndarray]:
         return self.pairs(data)
+
+    def native_form(self) -> NativeForm | None:
+        """It trains on rows of `fast_rows`. None if the C does not cover this model or shape."""
+        return None
 
     def place(self, module: torch.nn.Module) -> torch.nn.Module:
         return module.to(self.device)

@@ -5,13 +5,17 @@ It uses tanh, because a ReLU trunk has u'' = 0. The two mean squares have equal 
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
+
 from spanbench.bench.models.deeponet import DeepONet
 from spanbench.bench.models.deepxde_backend import import_deepxde
 from spanbench.bench.models.lazy import torch
+from spanbench.bench.models.native_form import NativeForm
 from spanbench.bench.models.network import Stack, mean_square
 
 
@@ -66,6 +70,10 @@ class PhysicsInformedDeepONet(DeepONet):
         u_xx, ends = both.split([self.n_out, 2], dim=1)
         equation = self.spec.k * u_xx + f.mT
         return mean_square(equation) + mean_square(ends + stack["b.0"][:, None, None])
+
+    def native_form(self) -> NativeForm:
+        form = super().native_form()
+        return replace(form, name="pi_deeponet", constants=[*form.constants, np.array(self.spec.k)])
 
 
 MODEL = PhysicsInformedDeepONet

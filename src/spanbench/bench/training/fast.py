@@ -27,6 +27,8 @@ from spanbench.data.datasets import Dataset
 class FastStepper:
     """A step reads and writes only tensors made here, so it can be captured and replayed."""
 
+    form = "torch"
+
     def __init__(
         self, model: Network, modules: list[nn.Module], sets: list[Dataset], chunk: int
     ) -> None:

@@ -26,6 +26,7 @@ class Run:
     data: dict[str, Any] = field(default_factory=dict)  # the `meta` of its train set
     # Only for the leaderboard, since times differ from run to run: seconds, parameters and rate.
     cost: dict[str, float] = field(default_factory=dict)
+    form: str = ""  # see `Fit`; empty for other models, and in runs stored before version 0.4
 
     @property
     def key(self) -> str:
@@ -55,7 +56,9 @@ def finish(model: Model, fit: Fit, data: Dataset) -> Run:
     if np.isfinite(fit.curve[-1, 1]):  # after a divergence, saturated units can still look finite
         predict = trained(model, fit.weights, model.spec.key(data.space))
         status, mse = training_error(predict(inputs), targets)
-    return Run(model.spec, data.space, status, mse, fit.weights, fit.curve, data.meta)
+    return Run(
+        model.spec, data.space, status, mse, fit.weights, fit.curve, data.meta, form=fit.form
+    )
 
 
 def with_cost(run: Run, began: float, **more: float) -> Run:
@@ -77,6 +80,7 @@ def write_run(path: Path, run: Run) -> None:
     }
     meta = {"settings": run.spec.flat(), "space": run.space, "status": run.status, "data": run.data}
     meta |= {"cost": run.cost} if run.spec.is_ranked else {}
+    meta |= {"form": run.form} if run.form else {}
     write_arrays(path, {**arrays, "curve": run.curve, "train_mse": run.train_mse}, meta)
     print(f"{run.space}: {run.status}, training MSE {run.train_mse:.3e}")
 
@@ -86,7 +90,7 @@ def read_run(path: Path) -> Run:
     curve, mse = arrays.pop("curve"), float(arrays.pop("train_mse"))
     weights = {name.removeprefix("weights/"): value for name, value in arrays.items()}
     spec = RunSpec(**meta["settings"])
-    about = meta.get("data", {}), meta.get("cost", {})
+    about = meta.get("data", {}), meta.get("cost", {}), meta.get("form", "")
     return Run(spec, meta["space"], meta["status"], mse, weights, curve, *about)
 
 

@@ -16,6 +16,8 @@ from spanbench.data.streams import seed_globals
 
 
 class StockStepper:
+    form = "stock"
+
     def __init__(
         self, model: Network, modules: list[nn.Module], sets: list[Dataset], keys: list[str]
     ) -> None:

@@ -59,7 +59,14 @@ def _imports(path: Path) -> list[Path]:
     modules = []
     for module, names in _IMPORT.findall(path.read_text()) if path.suffix == ".py" else ():
         modules += [module, *(f"{module}.{name}" for name in re.findall(r"\w+", names))]
-    return [module_file(module) for module in modules if _is_a_file(module)]
+    files = [module_file(module) for module in modules if _is_a_file(module)]
+    return files + _c_sources(path.parent)
+
+
+@cache
+def _c_sources(folder: Path) -> list[Path]:
+    """A module may compile the C files that lie beside it."""
+    return sorted(folder.glob("*.[ch]"))
 
 
 @cache
