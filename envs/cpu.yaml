@@ -27,6 +27,18 @@ dependencies:
       - neuraloperator==2.0.0
       - xarray==2026.12.0
       - h5netcdf==1.9.0
+      - cftime==1.6.7
+      - zarr==3.5.0
+      - openpyxl==3.1.5
+      - pyvista==0.49.3
+      # For the tests
+      - netCDF4==1.7.6
+      - safetensors==0.8.0
+      - smt==2.15.0
+      - onnx==1.24.0
+      - onnxruntime==1.32.0
+      - distributed==2026.11.0
+      - playwright==1.66.1
       - pytest==9.2.0
       - pytest-xdist==3.9.0
       - hypothesis==6.177.3
