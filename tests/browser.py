@@ -1,77 +1,44 @@
-"""Headless Chromium over its DevTools pipe: enough to open a page, point at it and ask."""
+"""Open a page in Chromium, through Playwright."""
 
-import json
-import os
 import shutil
-import subprocess
-from contextlib import contextmanager
 
 import pytest
+from playwright.sync_api import sync_playwright
 
-PHONE = {"width": 390, "height": 844, "deviceScaleFactor": 1, "mobile": False}
-
-
-class Page:
-    def __init__(self, send):
-        self.send = send
-
-    def ask(self, script):
-        answer = self.send("Runtime.evaluate", expression=script, returnByValue=True)
-        assert "exceptionDetails" not in answer, answer
-        return answer["result"].get("value")
-
-    def centre(self, element):
-        """Where a finger would go, once the element is on the screen."""
-        return self.ask(
-            f"""{element}.scrollIntoView({{block: 'center', inline: 'center'}});
-            var box = {element}.getBoundingClientRect();
-            ({{x: box.x + box.width / 2, y: box.y + box.height / 2}})"""
-        )
-
-    def faults(self):
-        """What it fetches, links that lead nowhere, and whether it is wider than the screen."""
-        return self.ask(
-            """[...performance.getEntriesByType('resource').map(entry => entry.name),
-            ...[...document.querySelectorAll('a[href^="#"]')].map(link => link.hash)
-                .filter(hash => !document.getElementById(hash.slice(1))),
-            ...(document.documentElement.scrollWidth > innerWidth ? ['too wide'] : [])]"""
-        )
+PHONE, LAPTOP = 390, 1280  # widths in pixels
 
 
-@contextmanager
-def open_page(path, profile):
-    """The loaded page, at a phone's width."""
+@pytest.fixture
+def open_page():
+    """`open_page(path, width=PHONE)` loads a local file, and returns Playwright's `Page`.
+
+    The test fails if a script on the page raises an error.
+    """
     chromium = shutil.which("chromium") or shutil.which("google-chrome")
     if not chromium:
         pytest.skip("needs chromium on the PATH")
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync"
-    flags += " --disable-background-networking --disable-component-update --remote-debugging-pipe"
-    flags += " --no-sandbox" * (os.geteuid() == 0)
-    # Chromium reads commands from descriptor 3 and answers on 4.
-    shell = ["timeout", "120", "sh", "-c", 'exec "$@" 3<&0 4>&1 >/dev/null 2>&1', "sh", chromium]
-    command = [*shell, *flags.split(), f"--user-data-dir={profile}", "about:blank"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        session = {}
+    errors = []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
 
-        def receive(wanted):
-            while True:
-                message = json.loads(b"".join(iter(lambda: process.stdout.read(1) or b"\0", b"\0")))
-                if wanted(message):
-                    return message
+        def load(path, width=PHONE):
+            page = browser.new_page(viewport={"width": width, "height": 844}, has_touch=True)
+            page.on("pageerror", lambda error: errors.append(error.message))
+            page.goto(path.resolve().as_uri())
+            return page
 
-        def send(method, **params):
-            message = {"id": 1, "method": method, "params": params, **session}
-            process.stdin.write(json.dumps(message).encode() + b"\0")
-            process.stdin.flush()
-            return receive(lambda reply: "id" in reply)["result"]
+        yield load
+        browser.close()
+    assert errors == []
 
-        try:
-            target = send("Target.createTarget", url="about:blank")
-            session.update(send("Target.attachToTarget", **target, flatten=True))
-            send("Page.enable")
-            send("Emulation.setDeviceMetricsOverride", **PHONE)
-            send("Page.navigate", url=path.as_uri())
-            receive(lambda event: event.get("method") == "Page.loadEventFired")
-            yield Page(send)
-        finally:
-            process.terminate()
+
+def faults(page):
+    """The files that a page fetches, its links to missing parts, and whether it is too wide."""
+    return page.evaluate(
+        """[...[...document.querySelectorAll('[src], link[href]')]
+            .map(element => element.src || element.href).filter(url => !url.startsWith('data:')),
+        ...performance.getEntriesByType('resource').map(entry => entry.name),
+        ...[...document.querySelectorAll('a[href^="#"]')].map(link => link.hash)
+            .filter(hash => !document.getElementById(hash.slice(1))),
+        ...(document.documentElement.scrollWidth > innerWidth ? ['too wide'] : [])]"""
+    )

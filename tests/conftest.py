@@ -4,6 +4,7 @@ os.environ["OMP_NUM_THREADS"] = "1"  # two test workers share two cores
 
 import pytest
 
+from browser import open_page  # noqa: F401 (a fixture)
 from harness import Project
 from spanbench.calling.sources import forget_uses
 

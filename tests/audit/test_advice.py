@@ -13,7 +13,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from auditing import audit, refusal, suggested
-from browser import open_page
+from browser import faults
 
 X = np.linspace(0, 1, 41)
 RING = np.arange(32) * 2 * np.pi / 32
@@ -257,7 +257,7 @@ def test_files_that_both_span_the_queries_are_compared_by_distance(rng):
     )
 
 
-def test_refusals_come_first_with_their_reasons_and_the_rest_are_folded(rng, tmp_path):
+def test_refusals_come_first_with_their_reasons_and_the_rest_are_folded(rng, tmp_path, open_page):
     save("a.npz", sines(rng, 200, [1, 2, 3]))
     queries = 0.5 * sines(rng, 40, [1, 2, 3])
     queries[17] = 20 * np.sin(np.pi * X)
@@ -265,12 +265,12 @@ def test_refusals_come_first_with_their_reasons_and_the_rest_are_folded(rng, tmp
     np.savez("q.npz", f=queries)
     done = audit(f"a.npz {LOCATED} --query q.npz", render=True)
     assert np.flatnonzero(done.queries("reason")).tolist() == [17, 31]
-    with open_page(tmp_path / "out/report.html", tmp_path / "profile") as page:
-        rows = "[...document.querySelectorAll('.scores tbody tr')].filter(r => r.checkVisibility())"
-        shown = page.ask(f"{rows}.map(row => row.innerText)")
-        assert len(shown) == 8 and {row.split()[0] for row in shown[:2]} == {"17", "31"}
-        assert all(done.queries("reason")[int(row.split()[0])] in row for row in shown)
-        assert page.faults() == []
+    page = open_page(tmp_path / "out/report.html")
+    rows = "[...document.querySelectorAll('.scores tbody tr')].filter(r => r.checkVisibility())"
+    shown = page.evaluate(f"{rows}.map(row => row.innerText)")
+    assert len(shown) == 8 and {row.split()[0] for row in shown[:2]} == {"17", "31"}
+    assert all(done.queries("reason")[int(row.split()[0])] in row for row in shown)
+    assert faults(page) == []
 
 
 @pytest.mark.parametrize("fails_at", [2, 4])

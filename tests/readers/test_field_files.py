@@ -17,7 +17,7 @@ from scipy.io.matlab import MatlabObject
 from typer.testing import CliRunner
 
 import spanbench
-from browser import open_page
+from browser import faults
 from spanbench.audit.answers import linearity
 from spanbench.audit.diagnose import NO_SIGNAL, OPEN_OFFSET
 from spanbench.audit.findings import audit_pairs
@@ -225,16 +225,18 @@ def test_nothing_finer_than_the_forcings_is_claimed():
     assert scales == pytest.approx([1.82 * 1.1] * 2, rel=0.15)
 
 
-def test_a_nonlinear_map_is_said_to_be_first_and_has_no_greens_function(audit, tmp_path):
+def test_a_nonlinear_map_is_said_to_be_first_and_has_no_greens_function(audit, tmp_path, open_page):
     data = spanbench.dataset("sin4", equation="burgers", amplitude=2, count=300)
     np.savez("a.npz", f=data.f, u=data.u, x=data.x)
     said, _ = audit("a.npz --x-f x --x-u x --query a.npz")
     assert said.splitlines()[1].strip().startswith("The map is not linear")
     assert "kernel" not in np.load("out/green.npz")
     assert np.loadtxt("out/suggested.csv", delimiter=",").shape == (4, 23)
-    with open_page(tmp_path / "out/report.html", tmp_path / "profile") as page:
-        assert page.ask("document.querySelector('p').innerText").startswith("The map is not linear")
-        assert page.faults() == []
+    page = open_page(tmp_path / "out/report.html")
+    assert page.evaluate("document.querySelector('p').innerText").startswith(
+        "The map is not linear"
+    )
+    assert faults(page) == []
 
 
 def test_fields_up_to_512_a_side(tmp_path):

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from typer.testing import CliRunner
 
 import spanbench
-from browser import open_page
+from browser import faults
 from spanbench.cli.main import app
 
 TRAIN = pairs(waves(200))
@@ -189,7 +189,9 @@ def test_the_released_form_names_its_equation():
     assert said.startswith("The model was tested against Poisson's equation")
 
 
-def test_the_command_writes_one_page_that_works_offline_on_a_phone(tmp_path, monkeypatch):
+def test_the_command_writes_one_page_that_works_offline_on_a_phone(
+    tmp_path, monkeypatch, open_page
+):
     monkeypatch.chdir(tmp_path)
     for name, f in {"train": waves(60), "rough": waves(9, modes=[3, 6])}.items():
         np.savez(name, x=f, y=heat(f))
@@ -199,9 +201,9 @@ def test_the_command_writes_one_page_that_works_offline_on_a_phone(tmp_path, mon
     done = CliRunner().invoke(app, [*words.split(), "--shift", "finer", "--out", "out"])
     assert done.exit_code == 0 and "It fails on <b>$_^$" in done.output
     assert set(pd.read_csv("out/stress.csv").test) == {"train", "<b>$_^$", "'+1", "finer"}
-    with open_page(tmp_path / "out/report.html", tmp_path / "profile") as page:
-        assert page.faults() == [] and not page.ask("document.querySelector('b')")
-        links = page.ask("[...document.links].map(link => link.getAttribute('href'))")
+    page = open_page(tmp_path / "out/report.html")
+    assert faults(page) == [] and not page.evaluate("document.querySelector('b')")
+    links = page.evaluate("[...document.links].map(link => link.getAttribute('href'))")
     files = {link for link in links if not link.startswith("#")}
     assert {"stress.csv", "tables.tex", "figures/worst.pdf"} <= files
     assert all((tmp_path / "out" / name).stat().st_size for name in files)

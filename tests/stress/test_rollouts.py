@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from typer.testing import CliRunner
 
 import spanbench
-from browser import open_page
+from browser import faults
 from spanbench.cli.main import app
 
 HELD_OUT = trajectories(advect)
@@ -126,7 +126,7 @@ def test_memory_does_not_hold_the_states():
     assert peak(100) - peak(10) < 3 * 500 * N * 8  # three of the 90 further states
 
 
-def test_the_command_adds_rollouts_to_the_page(tmp_path, monkeypatch):
+def test_the_command_adds_rollouts_to_the_page(tmp_path, monkeypatch, open_page):
     monkeypatch.chdir(tmp_path)
     for name, seed in {"train": 2, "test": 1}.items():
         np.save(name, trajectories(advect, seed=seed).inputs.reshape(6, -1, N))
@@ -135,9 +135,9 @@ def test_the_command_adds_rollouts_to_the_page(tmp_path, monkeypatch):
     words += " --axes sample,time,x --periodic --rollout 50 --out out"
     done = CliRunner().invoke(app, words.split())
     assert done.exit_code == 0 and "Within 50 steps, 6 of 6 blow up" in done.output
-    with open_page(tmp_path / "out/report.html", tmp_path / "profile") as page:
-        assert page.faults() == []
-        sections = page.ask("[...document.querySelectorAll('h3')].map(each => each.id)")
+    page = open_page(tmp_path / "out/report.html")
+    assert faults(page) == []
+    sections = page.evaluate("[...document.querySelectorAll('h3')].map(each => each.id)")
     assert {"stress", "rollout", "space_time", "statistics"} <= set(sections)
 
 

@@ -1,13 +1,12 @@
 """The reference's own page in a browser, and the README's account of it."""
 
 import shutil
-import time
 
 import pytest
 import yaml
 
 import spanbench
-from browser import open_page
+from browser import faults
 from harness import ROOT
 from spanbench.bench.paper.reference.summary import Summary
 from spanbench.bench.workflow.paper_scale import paper_scope
@@ -65,57 +64,44 @@ def test_the_figure_of_a_verdict_has_its_number():
     assert any(f"error {percent(error)} on" in claims.number["green_fno"] for error in errors)
 
 
-@pytest.fixture(scope="module")
-def page(tmp_path_factory):
-    with open_page(REFERENCE / "report.html", tmp_path_factory.mktemp("profile")) as page:
-        yield page
+@pytest.fixture
+def page(open_page):
+    return open_page(REFERENCE / "report.html")
 
 
 def test_it_opens_with_the_result_and_nothing_is_cut_off_on_a_phone(page):
-    text = page.ask("document.body.innerText")
+    text = page.evaluate("document.body.innerText")
     assert PUBLISHED.thesis() in text[:800] and PUBLISHED.tally() in text[:800]
-    assert all(fault.endswith(".png") for fault in page.faults())
-    assert page.ask("[...document.images].every(image => image.naturalWidth)")
-    for link in page.ask("[...document.querySelectorAll('[download]')].map(a => a.pathname)"):
+    assert all(fault.endswith(".png") for fault in faults(page))
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth)")
+    for link in page.evaluate("[...document.querySelectorAll('[download]')].map(a => a.pathname)"):
         assert (REFERENCE / "figures" / link.rpartition("/")[2]).exists()
     boxes = "[...document.querySelectorAll('.wide')]"
-    assert page.ask(f"{boxes}.filter(box => box.scrollWidth > box.clientWidth).length") == 0
+    assert page.evaluate(f"{boxes}.filter(box => box.scrollWidth > box.clientWidth).length") == 0
 
 
 @pytest.mark.parametrize("part", ["numbers", "command"])
 def test_a_link_lands_on_its_own_figure(page, part):
-    page.ask(f"document.querySelector('#claim-eq35 [href$={part}]').click()")
-    assert page.ask("document.elementFromPoint(195, 200).closest('section').id") == "fig02"
+    page.evaluate(f"document.querySelector('#claim-eq35 [href$={part}]').click()")
+    assert page.evaluate("document.elementFromPoint(195, 200).closest('section').id") == "fig02"
 
 
 def test_a_click_holds_a_cell_until_the_next(page):
-    def point(index, *events):
-        where = page.centre(f"document.querySelectorAll('#map i')[{index}]")
-        for event in ("mouseMoved", *events):
-            button = "none" if event == "mouseMoved" else "left"
-            page.send("Input.dispatchMouseEvent", type=event, button=button, **where)
-        return page.ask("readout.textContent").split(":")[0]
-
-    click = "mousePressed", "mouseReleased"
-    assert point(26, *click) == point(53) == "Trained on poly1, tested on poly1"
-    point(26, *click)
-    assert point(53) == "Trained on poly2, tested on poly3"
+    cells, readout = page.locator("#map i"), page.locator("#readout")
+    cells.nth(26).click()
+    cells.nth(53).hover()
+    assert readout.text_content().startswith("Trained on poly1, tested on poly1")
+    cells.nth(26).click()
+    cells.nth(53).hover()
+    assert readout.text_content().startswith("Trained on poly2, tested on poly3")
 
 
 def test_after_back_the_heatmap_is_the_chosen_models(page):
-    def go(script, ending):
-        page.ask(script)
-        arrived = f"location.href.endsWith('{ending}') && document.readyState == 'complete'"
-        while not page.ask(arrived):
-            time.sleep(0.05)
-
-    go("location.hash = 'heatmaps'", "#heatmaps")
-    page.ask("model.value = 'fno'; model.dispatchEvent(new Event('change'))")
-    page.ask("onunload = () => {}")  # as with a large page, the browser now keeps no live copy
-    go("location = 'figures/fig03.png'", ".png")
-    go("history.back()", "#heatmaps")
-    time.sleep(0.2)
-    assert page.ask("summary.textContent.startsWith(model.selectedOptions[0].text + ' (')")
+    page.select_option("#model", "fno")
+    page.evaluate("onunload = () => {}")  # as with a large page, the browser keeps no live copy
+    page.goto((REFERENCE / "figures/fig03.png").as_uri())
+    page.go_back()
+    page.wait_for_function("summary.textContent.startsWith(model.selectedOptions[0].text + ' (')")
 
 
 def test_the_citation_is_of_this_version_of_the_software():

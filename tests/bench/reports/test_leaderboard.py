@@ -11,7 +11,7 @@ from sklearn.linear_model import LinearRegression
 from typer.testing import CliRunner
 
 import spanbench
-from browser import open_page
+from browser import faults
 from harness import ROOT, settings, study
 from spanbench.bench.reports.leaderboard.publishing import publish_rows
 from spanbench.bench.reports.leaderboard.ranking import boards
@@ -184,22 +184,22 @@ def test_a_cell_shows_its_error_past_100_percent_and_a_diverged_run_as_such(tmp_
     assert page.count("beating it shows little") == 1
 
 
-def test_the_page_leads_from_a_row_to_its_heatmap_on_a_phone(board, tmp_path):
+def test_the_page_leads_from_a_row_to_its_heatmap_on_a_phone(board, tmp_path, open_page):
     write_leaderboard(tmp_path / "board", [board])
-    with open_page(tmp_path / "board.html", tmp_path / "profile") as page:
-        ties = page.ask(
-            "[...document.querySelectorAll('[data-heading=ties]')].map(c => c.innerText)"
-        )
-        assert ties == ["2", "1", "-", "-"]
-        assert page.ask("document.querySelectorAll('b').length") == 0
-        page.ask("document.querySelectorAll('.scores a')[1].click()")
-        maps = "[...document.querySelectorAll('.map')].filter(map => map.offsetHeight)"
-        (shown,) = page.ask(f"{maps}.map(map => map.innerText)")
-        assert shown.startswith("b on poisson") and "sin2\t1%\t1%" in shown
-        assert page.ask("[...document.querySelectorAll('.scores')][0].scrollWidth") < 390
-        files = "[...document.links].filter(a => !a.hash).map(a => a.getAttribute('href'))"
-        assert [(tmp_path / name).exists() for name in page.ask(files)] == [True] * 4
-        assert page.faults() == []
+    page = open_page(tmp_path / "board.html")
+    ties = page.evaluate(
+        "[...document.querySelectorAll('[data-heading=ties]')].map(c => c.innerText)"
+    )
+    assert ties == ["2", "1", "-", "-"]
+    assert page.evaluate("document.querySelectorAll('b').length") == 0
+    page.evaluate("document.querySelectorAll('.scores a')[1].click()")
+    maps = "[...document.querySelectorAll('.map')].filter(map => map.offsetHeight)"
+    (shown,) = page.evaluate(f"{maps}.map(map => map.innerText)")
+    assert shown.startswith("b on poisson") and "sin2\t1%\t1%" in shown
+    assert page.evaluate("[...document.querySelectorAll('.scores')][0].scrollWidth") < 390
+    files = "[...document.links].filter(a => !a.hash).map(a => a.getAttribute('href'))"
+    assert [(tmp_path / name).exists() for name in page.evaluate(files)] == [True] * 4
+    assert faults(page) == []
 
 
 MODELS = """

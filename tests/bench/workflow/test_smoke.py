@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import spanbench
-from browser import open_page
+from browser import faults
 from harness import errors
 from spanbench.bench.paper.claims.criteria import OPERATOR_MODELS
 from spanbench.bench.training.runs import read_run
@@ -75,34 +75,34 @@ def test_claims_provenance_figures_logs_and_benchmarks(smoke):
     assert "max_rss" in (smoke.results / "benchmarks/runs/poisson/fno/fem/seed0.tsv").read_text()
 
 
-def test_the_report_works_offline_on_a_phone_by_mouse_touch_and_keyboard(smoke, tmp_path):
+def test_the_report_works_offline_on_a_phone_by_mouse_touch_and_keyboard(
+    smoke, tmp_path, open_page
+):
     alone = tmp_path / "report.html"
     shutil.copy(smoke.results / "report.html", alone)
-    with open_page(alone, tmp_path / "profile") as page:
-        claims = pd.read_csv(smoke.results / "claims.csv", index_col="id")
-        rows = "[...document.querySelectorAll('.claim[data-verdict]')]"
-        shown = page.ask(f"{rows}.map(row => [row.id.slice(6), row.dataset.verdict])")
-        assert dict(shown) == claims.verdict.to_dict()
-        is_firm = [verdict in ("holds", "differs") for _, verdict in shown]
-        assert is_firm == sorted(is_firm, reverse=True)
-        assert page.ask("[...document.images].filter(image => image.naturalWidth).length") >= 17
-        assert page.faults() == []
+    page = open_page(alone)
+    claims = pd.read_csv(smoke.results / "claims.csv", index_col="id")
+    rows = "[...document.querySelectorAll('.claim[data-verdict]')]"
+    shown = page.evaluate(f"{rows}.map(row => [row.id.slice(6), row.dataset.verdict])")
+    assert dict(shown) == claims.verdict.to_dict()
+    is_firm = [verdict in ("holds", "differs") for _, verdict in shown]
+    assert is_firm == sorted(is_firm, reverse=True)
+    assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") >= 17
+    assert faults(page) == []
 
-        def centre(row, column):
-            return page.centre(f"document.querySelectorAll('#map i')[{7 * row + column}]")
+    def cell(row, column):
+        return page.locator("#map i").nth(7 * row + column)
 
-        def shows(train, test, model="linear"):
-            error = errors(smoke.table(model)).loc[train, test]
-            words = f"Trained on {train}, tested on {test}: relative MSE {error:.2e}"
-            return words in page.ask("document.querySelector('#readout').textContent")
+    def shows(train, test, model="linear"):
+        error = errors(smoke.table(model)).loc[train, test]
+        words = f"Trained on {train}, tested on {test}: relative MSE {error:.2e}"
+        return words in page.evaluate("document.querySelector('#readout').textContent")
 
-        page.send("Input.dispatchMouseEvent", type="mouseMoved", **centre(5, 6))
-        assert shows("sin2", "sin4")
-        page.send("Input.dispatchTouchEvent", type="touchStart", touchPoints=[centre(2, 1)])
-        page.send("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
-        assert shows("poly3", "poly1")
-        page.ask("document.querySelector('#map').focus()")
-        page.send("Input.dispatchKeyEvent", type="keyDown", key="ArrowDown")
-        assert shows("cos2", "poly1")
-        page.ask("model.value = 'fno'; model.dispatchEvent(new Event('change'))")
-        assert shows("cos2", "poly1", "fno")
+    cell(5, 6).hover()
+    assert shows("sin2", "sin4")
+    cell(2, 1).tap()
+    assert shows("poly3", "poly1")
+    page.locator("#map").press("ArrowDown")
+    assert shows("cos2", "poly1")
+    page.select_option("#model", "fno")
+    assert shows("cos2", "poly1", "fno")
