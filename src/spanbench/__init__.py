@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from spanbench.guards.coverage import coverage
     from spanbench.guards.make_guard import guard
     from spanbench.guards.next_inputs import next_inputs
     from spanbench.measures.cross_validation import cross_validate
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from spanbench.pages.plotting import plot
     from spanbench.problems.direct import dataset, solve
     from spanbench.readers.loading import load
-    from spanbench.span.coverage import coverage
     from spanbench.span.superposition import superpose
     from spanbench.stress.entry import rollout, stress_test
 
@@ -40,7 +40,7 @@ __all__ = [
 _HOMES = {
     "next_inputs": "guards.next_inputs",
     "guard": "guards.make_guard",
-    "coverage": "span.coverage",
+    "coverage": "guards.coverage",
     "cross_validate": "measures.cross_validation",
     "dataset": "problems.direct",
     "solve": "problems.direct",

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from spanbench.audit.diagnose import NOT_LINEAR, TOO_FEW
-from spanbench.audit.findings import audit_pairs
+from spanbench.checks.audit.diagnose import NOT_LINEAR, TOO_FEW
+from spanbench.checks.audit.findings import audit_pairs
 from spanbench.cli.main import app
 from spanbench.data.datasets import Dataset
 from spanbench.data.grids import Grid

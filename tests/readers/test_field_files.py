@@ -18,12 +18,12 @@ from typer.testing import CliRunner
 
 import spanbench
 from browser import faults
-from spanbench.audit.answers import linearity
-from spanbench.audit.diagnose import NO_SIGNAL, OPEN_OFFSET
-from spanbench.audit.findings import audit_pairs
+from spanbench.checks.audit.diagnose import NO_SIGNAL, OPEN_OFFSET
+from spanbench.checks.audit.findings import audit_pairs
 from spanbench.cli.main import app
 from spanbench.data.datasets import Dataset
 from spanbench.errors import InputError
+from spanbench.pages.audit.answers import linearity
 from spanbench.readers.pairs import read_pairs
 
 RNG = np.random.default_rng(0)

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from scipy.io import loadmat
 
 import spanbench
-from spanbench.audit.verdicts import judge_queries
+from spanbench.checks.audit.verdicts import judge_queries
 from spanbench.data.datasets import Dataset
 from spanbench.data.grids import Grid
 from spanbench.data.layouts import Layout

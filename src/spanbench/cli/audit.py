@@ -36,9 +36,10 @@ def audit(
     stride: reading.Stride = None,
 ) -> None:
     """Say where a model trained on your data will fail, and what to measure next."""
-    from spanbench.audit.findings import audit_pairs
-    from spanbench.audit.report import output_names, write_audit
-    from spanbench.audit.summary import side_by_side, summary
+    from spanbench.api.audit import report
+    from spanbench.checks.audit.findings import audit_pairs
+    from spanbench.pages.audit.report import output_names
+    from spanbench.pages.audit.summary import summary
     from spanbench.readers.pairs import read_pairs
     from spanbench.readers.queries import read_queries
     from spanbench.readers.sources import files_in, naming
@@ -69,9 +70,7 @@ def audit(
             audits[name] = audit_pairs(pairs, **asked, suggest=suggest, keep_trial=len(holders) > 1)
         del pairs  # before the next file is loaded
         typer.echo(summary(name, audits[name]))
-    if len(audits) > 1:
-        typer.echo(side_by_side(audits))
-    typer.echo(f"wrote {', '.join(map(str, write_audit(audits, out)))}")
+    report(audits, out, typer.echo)
 
 
 def _names(data: list[Path]) -> list[str]:

@@ -1,6 +1,6 @@
 """The span of a set of forcings: its dimension, what lies outside it, and what to add next."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,6 @@ from spanbench.data.datasets import Dataset
 from spanbench.data.layouts import real_array
 from spanbench.data.samples import rounding_level, triangle
 from spanbench.errors import InputError
-from spanbench.guards.calibration import FALSE_ALARMS
-from spanbench.guards.novelty import InputGuard, as_inputs
 from spanbench.span.spectrum import (
     Floor,
     noise_floor,
@@ -26,7 +24,7 @@ _COVARIANCE_VALUES = 2**23
 
 
 @dataclass(frozen=True, eq=False)
-class Coverage:
+class Span:
     """The subspace that some forcings span, in the Euclidean inner product of nodal values."""
 
     basis: np.ndarray = field(repr=False)  # (rank, n): orthonormal rows, strongest first
@@ -35,7 +33,6 @@ class Coverage:
     noise: float  # standard deviation of the noise on one value; 0 if there is none
     x: np.ndarray = field(repr=False)  # (points, dimensions)
     channels: int = 1  # values at each point
-    _guard: InputGuard | None = field(default=None, repr=False)
 
     @property
     def rank(self) -> int:
@@ -45,24 +42,6 @@ class Coverage:
         """The fraction of each row's energy outside the span, from 0 to 1. A zero row gives 0."""
         energy = np.sum(_remove(self._unit_rows(queries), self.basis) ** 2, axis=1)
         return np.minimum(energy, 1.0)
-
-    def novelty(self, queries: Any) -> np.ndarray:
-        """How strange each row is, in direction, amplitude or offset. Larger is stranger.
-
-        For rows like the forcings it is about the number of directions in which those vary.
-        """
-        assert self._guard is not None
-        return self._guard.novelty(self._rows(queries))
-
-    def accepts(self, queries: Any, false_alarms: float = FALSE_ALARMS) -> np.ndarray:
-        """Whether each row is like the forcings. Of rows that are, `false_alarms` are refused.
-
-        That rate comes from holding out each forcing or trajectory in turn, so it holds on average
-        and is no guarantee. It is an error to ask for less than their number can vouch for.
-        """
-        assert self._guard is not None
-        threshold = self._guard.threshold(false_alarms)
-        return self.novelty(queries) <= threshold
 
     def suggest(self, count: int, queries: Any = None) -> np.ndarray:
         """The `count` forcings that add most: orthonormal rows, orthogonal to the span.
@@ -102,40 +81,18 @@ class Coverage:
         return rows
 
 
-def coverage(f: Any, *, x: Any = None, noise: float | None = None) -> Coverage:
-    """Find the span of the rows of `f`, shape (count, n).
-
-    `x`, shape (n,) or (n, 2), says what "smooth" means to `suggest`; the default is an even 1D
-    grid. `noise` is the standard deviation of the noise on each value, 0 for exact data; by
-    default it is estimated from a flat floor at the end of the spectrum, if there is one.
-
-    `f` may be loaded data, which states its own points, channels and trajectories.
-    """
+def span_of(f: np.ndarray | Dataset, *, x: Any = None, noise: float | None = None) -> Span:
+    """The span of the rows of `f` on the points `x`, or that of loaded data on its own points."""
     if isinstance(f, Dataset):
-        data = replace(f, parameters={})  # queries are rows of f alone
-        grid, channels = data.layout_f.grid, data.layout_f.channels
-        span = _span(data.f, grid.coordinates, channels, data.precision, noise)
+        rows, precision = f.f, f.precision
+        points, channels = f.layout_f.grid.coordinates, f.layout_f.channels
     else:
-        data = as_inputs(as_samples(f, "f"))
-        span = span_of(data.f, x=x, noise=noise)
-    guard = InputGuard.fit(data)
-    guard.warn()
-    return replace(span, _guard=guard)
-
-
-def span_of(f: np.ndarray, *, x: Any = None, noise: float | None = None) -> Coverage:
-    """`coverage` without `novelty` and `accepts`, and so without their cost and warnings."""
-    return _span(f, as_points(x, f.shape[1]), 1, precision_of(f), noise)
-
-
-def _span(
-    f: np.ndarray, points: np.ndarray, channels: int, precision: float, noise: float | None
-) -> Coverage:
-    r = triangle(f) if len(f) > f.shape[1] else f.astype(float)
+        rows, precision, points, channels = f, precision_of(f), as_points(x, f.shape[1]), 1
+    r = triangle(rows) if len(rows) > rows.shape[1] else rows.astype(float)
     _, values, directions = np.linalg.svd(r, full_matrices=False)
     sizes = np.hypot.reduce(np.abs(r), axis=0)
-    threshold, noise = threshold_of(values, sizes, len(f), precision, noise)
-    return Coverage(directions[values > threshold], values, threshold, noise, points, channels)
+    threshold, noise = threshold_of(values, sizes, len(rows), precision, noise)
+    return Span(directions[values > threshold], values, threshold, noise, points, channels)
 
 
 def threshold_of(

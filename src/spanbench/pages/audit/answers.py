@@ -2,9 +2,15 @@
 
 import numpy as np
 
-from spanbench.audit.diagnose import NO_SIGNAL, NOT_LINEAR, OPEN_OFFSET, STANDING_STILL, TOO_FEW
-from spanbench.audit.findings import Findings
-from spanbench.audit.trial import PLAINLY_NOT_LINEAR
+from spanbench.checks.audit.diagnose import (
+    NO_SIGNAL,
+    NOT_LINEAR,
+    OPEN_OFFSET,
+    STANDING_STILL,
+    TOO_FEW,
+)
+from spanbench.checks.audit.findings import Findings
+from spanbench.checks.audit.trial import PLAINLY_NOT_LINEAR
 from spanbench.guards.calibration import FALSE_ALARMS
 from spanbench.words import percent
 

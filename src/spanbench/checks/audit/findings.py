@@ -4,20 +4,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from spanbench.audit import diagnose
-from spanbench.audit import queries as asked
-from spanbench.audit.kernel import finest_scale, undetermined
-from spanbench.audit.linearity import Linearity, judge_linearity
-from spanbench.audit.places import without_masked
-from spanbench.audit.queries import JudgedQueries
-from spanbench.audit.suggestions import Suggestions, directions_to_add, inputs_to_add
-from spanbench.audit.trial import Trial, run_trial, span_of, with_causes_checked
-from spanbench.audit.verdicts import judge_queries
+from spanbench.checks.audit import diagnose
+from spanbench.checks.audit import queries as asked
+from spanbench.checks.audit.kernel import finest_scale, undetermined
+from spanbench.checks.audit.linearity import Linearity, judge_linearity
+from spanbench.checks.audit.places import without_masked
+from spanbench.checks.audit.queries import JudgedQueries
+from spanbench.checks.audit.suggestions import Suggestions, directions_to_add, inputs_to_add
+from spanbench.checks.audit.trial import Trial, run_trial, span_of, with_causes_checked
+from spanbench.checks.audit.verdicts import judge_queries
 from spanbench.data.datasets import Dataset
 from spanbench.data.holding_out import split
 from spanbench.data.layouts import Layout
 from spanbench.errors import InputError
-from spanbench.span.coverage import Coverage
+from spanbench.span.coverage import Span
 from spanbench.span.least_squares import Map, fit
 from spanbench.span.summary import summarise
 
@@ -29,7 +29,7 @@ class Findings:
     count: int
     read: list[str]  # how the file was read
     units: tuple[np.ndarray, np.ndarray]  # of each value of f and u; the maps are in these units
-    cover: Coverage
+    cover: Span
     trial: Trial
     linearity: Linearity
     lone: int  # samples that alone have a direction, and so were not held out
@@ -132,7 +132,7 @@ def audit_pairs(
 
 def _fit_and_test(
     pairs: Dataset, units: tuple[np.ndarray, np.ndarray], keep_trial: bool
-) -> tuple[Trial, Map, Coverage, int]:
+) -> tuple[Trial, Map, Span, int]:
     """The trial, the map and span of all the samples, and how many of those are lone."""
     areas = pairs.input_weights
     is_same_form = (
@@ -140,7 +140,7 @@ def _fit_and_test(
     )
     unmoved = units[0] / units[1] if is_same_form else None
 
-    def attempt(rest: np.ndarray, chosen: np.ndarray, which: str) -> tuple[Trial, Map, Coverage]:
+    def attempt(rest: np.ndarray, chosen: np.ndarray, which: str) -> tuple[Trial, Map, Span]:
         trial = run_trial(pairs, areas, rest, chosen, which, unmoved)
         trial = trial if keep_trial else replace(trial, fitted=None)
         everything = summarise(pairs, np.arange(len(pairs.f)))

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from spanbench.audit.findings import Findings
+from spanbench.checks.audit.findings import Findings
 from spanbench.data.layouts import SPACE
 
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from spanbench import __version__
-from spanbench.audit import answers, comparison, figures
-from spanbench.audit.findings import Findings
+from spanbench.checks.audit.findings import Findings
+from spanbench.pages.audit import answers, comparison, figures
 from spanbench.pages.page import data_uri, render
 from spanbench.pages.style import png
 from spanbench.pages.tables import Column, Table

@@ -7,7 +7,7 @@ import numpy as np
 from spanbench.data.datasets import Dataset
 from spanbench.data.grids import Grid
 from spanbench.readers.pairs import missing_inputs
-from spanbench.span.coverage import Coverage
+from spanbench.span.coverage import Span
 
 
 def wrapped(points: np.ndarray, grid: Grid) -> np.ndarray:
@@ -22,7 +22,7 @@ def wrapped(points: np.ndarray, grid: Grid) -> np.ndarray:
     return np.column_stack(columns)
 
 
-def without_masked(cover: Coverage, pairs: Dataset) -> tuple[Coverage, np.ndarray | slice]:
+def without_masked(cover: Span, pairs: Dataset) -> tuple[Span, np.ndarray | slice]:
     """The same span on the points that have data, and which values of f those hold."""
     has_data = ~missing_inputs(pairs).reshape(-1, cover.channels).all(axis=1)
     if has_data.all():

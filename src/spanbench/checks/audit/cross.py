@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from spanbench.audit.findings import Findings
-from spanbench.audit.trial import relative_error
 from spanbench.calling.predictors import Predictor
+from spanbench.checks.audit.findings import Findings
+from spanbench.checks.audit.trial import relative_error
 
 
 def cross_errors(audits: list[Findings]) -> np.ndarray:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spanbench.audit.trial import Trial
+from spanbench.checks.audit.trial import Trial
 from spanbench.data.datasets import Dataset
 from spanbench.data.samples import first_of_each
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from spanbench.audit.places import wrapped
+from spanbench.checks.audit.places import wrapped
 from spanbench.data.grids import Grid
-from spanbench.span.coverage import Coverage
+from spanbench.span.coverage import Span
 from spanbench.span.least_squares import Map
 
 # Column y of G is the response to a source at y, here a Gaussian of this standard deviation as a
@@ -17,7 +17,7 @@ MAX_UNSETTLED = 0.05
 _SOURCE_VALUES = 2**22  # on a large grid only some sources are tried, and their neighbours follow
 
 
-def undetermined(determined: Coverage, fitted: Map, grid: Grid) -> np.ndarray:
+def undetermined(determined: Span, fitted: Map, grid: Grid) -> np.ndarray:
     """A flag for each column. Without coordinates, a source is a single point."""
     from scipy.spatial import KDTree
 
@@ -31,7 +31,7 @@ def undetermined(determined: Coverage, fitted: Map, grid: Grid) -> np.ndarray:
     return flags | (unseen & _is_unsettled(determined, fitted))
 
 
-def finest_scale(determined: Coverage, grid: Grid) -> float | None:
+def finest_scale(determined: Span, grid: Grid) -> float | None:
     """The standard deviation of the narrowest source that is resolved at most places, in x's units.
 
     None if not even a quarter of the domain is. It is never less than the grid allows.
@@ -49,11 +49,11 @@ def _extent(x: np.ndarray) -> float:
     return float(np.linalg.norm(np.ptp(x, axis=0))) or 1.0
 
 
-def _spread_out(cover: Coverage, most: int) -> np.ndarray:
+def _spread_out(cover: Span, most: int) -> np.ndarray:
     return np.random.default_rng(0).permutation(len(cover.x))[: max(most, 15)]
 
 
-def _unseen_share(cover: Coverage, grid: Grid, points: np.ndarray, width: float) -> np.ndarray:
+def _unseen_share(cover: Span, grid: Grid, points: np.ndarray, width: float) -> np.ndarray:
     """(points, channels): of a Gaussian source's energy."""
     from scipy.spatial.distance import cdist
 
@@ -62,7 +62,7 @@ def _unseen_share(cover: Coverage, grid: Grid, points: np.ndarray, width: float)
     return cover.outside(np.kron(bumps, np.eye(cover.channels))).reshape(len(points), -1)
 
 
-def _is_unsettled(cover: Coverage, fitted: Map) -> np.ndarray:
+def _is_unsettled(cover: Span, fitted: Map) -> np.ndarray:
     order = np.lexsort(cover.x.T[::-1])
     axes, rank = Grid(cover.x[order].squeeze()).axes, len(fitted.basis)
     if axes is None or not rank or fitted.basis.size > _SOURCE_VALUES:  # no measure of roughness

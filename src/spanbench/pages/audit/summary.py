@@ -1,7 +1,7 @@
 """What an audit prints."""
 
-from spanbench.audit import answers, comparison
-from spanbench.audit.findings import Findings
+from spanbench.checks.audit.findings import Findings
+from spanbench.pages.audit import answers, comparison
 
 PRINTED_QUERIES = 5
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from spanbench.audit.answers import Answer
-from spanbench.audit.findings import Findings
-from spanbench.audit.queries import NEGLIGIBLE_MISS, JudgedQueries
+from spanbench.checks.audit.findings import Findings
+from spanbench.checks.audit.queries import NEGLIGIBLE_MISS, JudgedQueries
+from spanbench.pages.audit.answers import Answer
 from spanbench.pages.tables import Column, Table
 from spanbench.words import percent
 

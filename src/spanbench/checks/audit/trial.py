@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from spanbench.audit import diagnose
+from spanbench.checks.audit import diagnose
 from spanbench.data.datasets import FLOAT64, Dataset
-from spanbench.span.coverage import Coverage, threshold_of
+from spanbench.span.coverage import Span, threshold_of
 from spanbench.span.least_squares import Map, fit
 from spanbench.span.summary import Summary, summarise
 
@@ -113,7 +113,7 @@ def run_trial(
     )
 
 
-def with_causes_checked(trial: Trial, pairs: Dataset, cover: Coverage) -> Trial:
+def with_causes_checked(trial: Trial, pairs: Dataset, cover: Span) -> Trial:
     """No map is called nonlinear while a linear one fits every sample. `cover` is of them all."""
     held = trial.held_out.u
     miss = trial.error * float(np.linalg.norm(held)) / np.sqrt(len(held))
@@ -125,7 +125,7 @@ def with_causes_checked(trial: Trial, pairs: Dataset, cover: Coverage) -> Trial:
     return replace(trial, warnings=list(dict.fromkeys(causes)))
 
 
-def span_of(data: Summary, fitted: Map, pairs: Dataset) -> Coverage:
+def span_of(data: Summary, fitted: Map, pairs: Dataset) -> Span:
     """The forcings' coverage. What looks like a noise floor is signal if u responds to it."""
     coordinates, frame = data.frame
     _, values, directions = np.linalg.svd(coordinates, full_matrices=False)
@@ -137,7 +137,7 @@ def span_of(data: Summary, fitted: Map, pairs: Dataset) -> Coverage:
     threshold, noise = levels[int(len(fitted.basis) > sum(ranks) / 2)]
     points = pairs.layout_f.grid.coordinates
     basis = directions[values > threshold] @ frame
-    return Coverage(basis, values, threshold, noise, points, pairs.channels[0])
+    return Span(basis, values, threshold, noise, points, pairs.channels[0])
 
 
 def relative_error(prediction: np.ndarray, u: np.ndarray) -> float:

@@ -8,8 +8,8 @@ from matplotlib.colors import CenteredNorm, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from spanbench.audit.diagnose import OPEN_OFFSET
-from spanbench.audit.findings import Findings
+from spanbench.checks.audit.diagnose import OPEN_OFFSET
+from spanbench.checks.audit.findings import Findings
 from spanbench.data.grids import Grid
 from spanbench.pages.style import COLOURS, ERROR_MAP, MATRIX_MAP, new_figure
 

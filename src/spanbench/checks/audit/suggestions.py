@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from spanbench.audit.diagnose import MAX_OUTSIDE
-from spanbench.audit.places import without_masked, wrapped
+from spanbench.checks.audit.diagnose import MAX_OUTSIDE
+from spanbench.checks.audit.places import without_masked, wrapped
 from spanbench.data.datasets import Dataset
 from spanbench.data.samples import triangle
 from spanbench.guards.next_inputs import choose_next
 from spanbench.readers.pairs import missing_inputs
-from spanbench.span.coverage import Coverage
+from spanbench.span.coverage import Span
 
 USUAL_COUNT = 4
 MOST_FOR_QUERIES = 32  # unless more are asked for
@@ -24,7 +24,7 @@ class Suggestions:
 
 
 def directions_to_add(
-    cover: Coverage,
+    cover: Span,
     pairs: Dataset,
     count: int | None,
     queries: np.ndarray | None,
@@ -59,7 +59,7 @@ def inputs_to_add(pairs: Dataset, count: int | None, doubtful: np.ndarray | None
 
 
 def _lacking(
-    cover: Coverage, queries: np.ndarray, rounding: np.ndarray
+    cover: Span, queries: np.ndarray, rounding: np.ndarray
 ) -> tuple[int, np.ndarray | None]:
     """How many directions the queries need, and what they have along those and no others."""
     norms = np.linalg.norm(queries, axis=1)

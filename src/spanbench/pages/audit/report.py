@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from spanbench import __version__
-from spanbench.audit import downloads
-from spanbench.audit.cross import cross_errors
-from spanbench.audit.findings import Findings
-from spanbench.audit.page import audit_page
+from spanbench.checks.audit.findings import Findings
 from spanbench.data.folders import results_folder
 from spanbench.data.storage import write_arrays, write_json, write_text
+from spanbench.pages.audit import downloads
+from spanbench.pages.audit.page import audit_page
 
 CROSS_HEADER = "fitted to \\ tested on"
 MAX_MATRIX = 25_000_000  # values; a larger one is stored as two factors
@@ -25,9 +24,8 @@ def output_names(files: int) -> tuple[str, ...]:
     return ("audit.json", "green.npz", "cross.csv", "suggested.csv", *points, "report.html")
 
 
-def write_audit(audits: dict[str, Findings], out: Path) -> list[Path]:
+def write_audit(audits: dict[str, Findings], cross: np.ndarray | None, out: Path) -> list[Path]:
     """Write all the outputs or none, and return the paths of those that hold anything."""
-    cross = cross_errors(list(audits.values())) if len(audits) > 1 else None
     points = {
         name: (_points_name(number), downloads.as_points(found))
         for number, (name, found) in enumerate(audits.items(), start=1)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from spanbench.data.datasets import Dataset
-from spanbench.span.coverage import Coverage
+from spanbench.span.coverage import Span
 from spanbench.span.least_squares import Map
 
 NOT_LINEAR = "not linear, or noisy"
@@ -37,7 +37,7 @@ def needs_offset(linear: Map, affine: Map, f: np.ndarray, u: np.ndarray, precisi
 
 
 def error_shares(
-    fitted: Map, cover: Coverage, count: int, f: np.ndarray, u: np.ndarray
+    fitted: Map, cover: Span, count: int, f: np.ndarray, u: np.ndarray
 ) -> tuple[float, float]:
     """Split the squared held-out error into fractions from inside and outside the training span.
 
@@ -119,7 +119,7 @@ def decoy_error(f: np.ndarray, basis: np.ndarray, rest: np.ndarray, chosen: np.n
     return float(np.sqrt(misses.min(initial=spread) / (spread or 1)))
 
 
-def is_fitted_exactly(pairs: Dataset, cover: Coverage, miss: float) -> bool:
+def is_fitted_exactly(pairs: Dataset, cover: Span, miss: float) -> bool:
     """Whether some affine map fits every sample far better than by a held-out `miss`, an RMS norm.
 
     Then nothing contradicts a linear map, and the miss came from leaving weak directions unfitted.
@@ -131,7 +131,7 @@ def is_fitted_exactly(pairs: Dataset, cover: Coverage, miss: float) -> bool:
     return bool(np.linalg.norm(residual) <= 0.01 * miss * np.sqrt(max(len(frame) - cover.rank, 1)))
 
 
-def lone_samples(f: np.ndarray, cover: Coverage) -> np.ndarray:
+def lone_samples(f: np.ndarray, cover: Span) -> np.ndarray:
     """Flags those that alone have some direction, among others that share theirs.
 
     The suggestions of an earlier audit are such. Holding one out would test nothing, since no

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spanbench.audit.diagnose import MAX_OUTSIDE
-from spanbench.audit.verdicts import Verdicts
-from spanbench.span.coverage import Coverage
+from spanbench.checks.audit.diagnose import MAX_OUTSIDE
+from spanbench.checks.audit.verdicts import Verdicts
+from spanbench.span.coverage import Span
 from spanbench.words import percent
 
 # For a map that may not be linear the span promises nothing, and warns only of a large miss.
@@ -45,9 +45,7 @@ class JudgedQueries:
         return f"{percent(self.outside[number])} of its energy is outside the span of the inputs"
 
 
-def is_covered(
-    cover: Coverage, rows: np.ndarray, outside: np.ndarray, is_linear: bool
-) -> np.ndarray:
+def is_covered(cover: Span, rows: np.ndarray, outside: np.ndarray, is_linear: bool) -> np.ndarray:
     energy = np.einsum("ij,ij->i", rows, rows)
     noise = 2 * cover.noise**2 * (rows.shape[1] - cover.rank)
     most = MAX_OUTSIDE if is_linear else MAX_OUTSIDE_IF_NOT_LINEAR

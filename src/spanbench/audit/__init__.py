@@ -1,1 +1,0 @@
-"""What a set of measured pairs says about its operator, and what it leaves open."""

@@ -1,0 +1,1 @@
+"""What an audit shows: its sentences, figures, page and files."""
