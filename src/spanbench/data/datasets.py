@@ -215,6 +215,22 @@ class Dataset:
         return scale * f, scale * one, scale * u
 
 
+def joined(sets: list[Dataset]) -> Dataset:
+    """The samples of several sets of one layout, as independent ones.
+
+    The result is solved only if they all are.
+    """
+    parameters = {n: np.concatenate([s.parameters[n] for s in sets]) for n in sets[0].parameters}
+    inputs = sets[0].with_inputs(np.vstack([each.f for each in sets]), **parameters)
+    if not all(each.is_solved for each in sets):
+        return inputs
+    solved = replace(inputs, u=np.vstack([each.u for each in sets]))
+    if all(each.mask is inputs.mask for each in sets):
+        return solved
+    masks = [np.broadcast_to(True if s.mask is None else s.mask, s.u.shape) for s in sets]
+    return replace(solved, mask=np.vstack(masks))
+
+
 def as_table(parameters: dict[str, np.ndarray]) -> Any:
     """(samples, parameters) in the order given: an array of floats, or with text a DataFrame."""
     if all(values.dtype.kind != "U" for values in parameters.values()):

@@ -64,6 +64,20 @@ class Layout:
         values = rows.reshape([sizes[axis] for axis in ours])
         return _transposed(values, [ours.index(axis) for axis in theirs])
 
+    def sample(self, row: np.ndarray) -> np.ndarray:
+        """A copy of one row in the user's axes, without the axis of samples."""
+        axis = np.not_equal(self.shape(1), self.shape(2)).argmax()
+        return self.arrange(row[None]).take(0, axis=int(axis))
+
+    @property
+    def space_axes(self) -> list[str]:
+        """The user's axes of points."""
+        return [axis for axis in self.axes if axis in SPACE] or [POINTS]
+
+    def points(self) -> np.ndarray:
+        """What a solver or a quantity gets as `x`: `coordinates`, or on a line a plain vector."""
+        return self.coordinates()[..., 0] if self.grid.dimension == 1 else self.coordinates()
+
     def fits(self, values: Any, count: int) -> bool:
         """Whether `values` holds `count` samples in the user's axes, but for any of length 1."""
         return _without_ones(values.shape) == _without_ones(self.shape(count))
@@ -84,8 +98,7 @@ class Layout:
 
     def coordinates(self) -> np.ndarray:
         """The user's axes of points, and then one for x, y and z."""
-        space = [axis for axis in self.axes if axis in SPACE] or [POINTS]
-        located = Layout(self.grid, self.grid.dimension, ("sample", *space, "channel"))
+        located = Layout(self.grid, self.grid.dimension, ("sample", *self.space_axes, "channel"))
         return located.arrange(self.grid.points.reshape(1, -1))[0].copy()
 
     def with_channel_axis(self) -> "Layout":

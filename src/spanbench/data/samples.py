@@ -12,6 +12,11 @@ def hold_out(count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarr
     return train, test
 
 
+def evenly(count: int, most: int) -> np.ndarray:
+    """The numbers of at most `most` samples, from all over a set of `count`."""
+    return np.linspace(0, count - 1, min(count, most)).astype(int)
+
+
 def triangle(*columns: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
     """R in the QR factorization of S, the arrays `columns` side by side, or of some `rows` of S.
 
