@@ -5,11 +5,13 @@ from typing import Annotated, Any
 
 import typer
 
-from spanbench.cli import reading
+from spanbench.cli.reading import with_reading_options
 from spanbench.errors import InputError
 
 
+@with_reading_options
 def audit(
+    reading: dict[str, Any],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")],
     data: Annotated[
         list[Path] | None, typer.Argument(help="Files of pairs: .npz, .mat, HDF5, .nc, .pt or CSV.")
@@ -21,19 +23,6 @@ def audit(
         int | None,
         typer.Option(metavar="N", min=1, help="How many inputs to suggest. Default: 4."),
     ] = None,
-    f: reading.F = "f",
-    u: reading.U = "u",
-    trajectories: reading.Trajectories = None,
-    axes: reading.Axes = None,
-    u_axes: reading.UAxes = None,
-    x_f: reading.XF = None,
-    x_u: reading.XU = None,
-    samples: reading.Samples = None,
-    periodic: reading.Periodic = False,
-    periodic_axes: reading.PeriodicAxes = None,
-    length: reading.Length = None,
-    first: reading.First = None,
-    stride: reading.Stride = None,
 ) -> None:
     """Say where a model trained on your data will fail, and what to measure next."""
     from spanbench.api.audit import report
@@ -44,10 +33,8 @@ def audit(
     from spanbench.readers.queries import read_queries
     from spanbench.readers.sources import files_in, naming
 
-    options: dict[str, Any] = {"f": f, "u": u, "trajectories": trajectories, "x_f": x_f, "x_u": x_u}
-    options |= {"axes": axes, "u_axes": u_axes, "samples": samples and samples.value}
-    options |= {"periodic": periodic_axes or periodic, "length": length}
-    options |= {"first": first, "stride": stride}
+    options: dict[str, Any] = {"f": "f", "u": "u"} | reading
+    f, u, trajectories, x_f, x_u = map(options.get, ("f", "u", "trajectories", "x_f", "x_u"))
     if not data and not trajectories and (f, u) == ("f", "u"):
         raise InputError("give a file of pairs, or one file each as --f FILE --u FILE")
     keys = [trajectories, x_f, x_u] if trajectories else [f, u, x_f, x_u]

@@ -7,8 +7,8 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from spanbench.calling import plugins
-from spanbench.cli import reading
 from spanbench.cli.audit import check_paths
+from spanbench.cli.reading import with_reading_options
 from spanbench.errors import InputError
 
 Number = TypeVar("Number", int, float)
@@ -19,10 +19,11 @@ def _option(panel: str, metavar: str, text: str) -> Any:
 
 
 _OWN, _TIME, _SPACES = "On your own data", "Rollouts", "On the built-in spaces"
-_READING = ("f", "u", "trajectories", "axes", "u_axes", "x_f", "x_u", "length", "first", "stride")
 
 
+@with_reading_options
 def stress_test(
+    reading: dict[str, Any],
     context: typer.Context,
     source: Annotated[
         str, typer.Argument(metavar="FILE.py:NAME", help="A trained function, estimator or module.")
@@ -53,19 +54,6 @@ def stress_test(
     given: Annotated[
         list[int] | None, _option(_TIME, "CHANNEL", "One that is not predicted.")
     ] = None,
-    f: reading.F = None,
-    u: reading.U = None,
-    trajectories: reading.Trajectories = None,
-    axes: reading.Axes = None,
-    u_axes: reading.UAxes = None,
-    x_f: reading.XF = None,
-    x_u: reading.XU = None,
-    periodic: reading.Periodic = False,
-    periodic_axes: reading.PeriodicAxes = None,
-    length: reading.Length = None,
-    first: reading.First = None,
-    stride: reading.Stride = None,
-    parameter: reading.Parameter = None,
     spaces: Annotated[str | None, _option(_SPACES, "NAMES", "Default: the paper's 25.")] = None,
     amplitudes: Annotated[str | None, _option(_SPACES, "SIZES", "Default: 0.5,1,2,4.")] = None,
     grids: Annotated[str | None, _option(_SPACES, "INTERVALS", "Default: the model's.")] = None,
@@ -82,6 +70,7 @@ def stress_test(
     shared = {"source", "out", "equation", "trained_on", "f"}
     on_spaces = used.keys() & {"spaces", "amplitudes", "grids", "n_grid"}
     if not used.keys() - shared - on_spaces:
+        f = reading.get("f")
         _on_spaces(source, out, equation, trained_on, f, spaces, amplitudes, grids, n_grid)
     elif on_spaces:
         flags = (
@@ -90,12 +79,7 @@ def stress_test(
         )
         raise InputError("{} is for the built-in spaces, and {} for your own data".format(*flags))
     else:
-        keys = {name: used[name] for name in _READING if name in used}
-        keys |= {
-            "periodic": periodic_axes or periodic,
-            "parameters": reading.parameters_of(parameter),
-        }
-        _on_own_data(source, out, trained_on, keys, used)
+        _on_own_data(source, out, trained_on, reading, used)
 
 
 def _on_own_data(

@@ -27,6 +27,9 @@ class Keys:
     periodic: Any = False
     length: Any = None
     parameters: Mapping[str, Any] | None = None
+    channels: Any = None
+    weights: Any = None
+    mask: Any = None
     first: Any = None
     stride: Any = None
     # A user's model will get this data. Then u may be missing, f and u of one shape share their

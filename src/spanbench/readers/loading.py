@@ -32,6 +32,9 @@ def load(
     periodic: Any = False,
     length: Any = None,
     parameters: Mapping[str, Any] | None = None,
+    channels: Any = None,
+    weights: Any = None,
+    mask: Any = None,
     first: int | str | Mapping[str, int] | None = None,
     stride: int | str | Mapping[str, int] | None = None,
 ) -> Dataset:
@@ -62,6 +65,7 @@ def load(
     options = {"f": f, "u": u, "trajectories": trajectories, "x_f": x_f, "x_u": x_u}
     options |= {"axes": axes, "u_axes": u_axes, "samples": samples, "parameters": parameters}
     options |= {"periodic": periodic, "length": length, "first": first, "stride": stride}
+    options |= {"channels": channels, "weights": weights, "mask": mask}
     try:
         return load_for_model(None if path is None else Path(path).expanduser(), **options)
     except InputError as error:
@@ -77,6 +81,8 @@ def load_for_model(path: Path | None, *, f: Any = None, u: Any = None, **options
         raise InputError("give a file, or f, or trajectories")
     if not isinstance(options.get("parameters") or {}, Mapping):
         raise InputError('parameters takes them by name, as in {"nu": values}')
+    if any(options.get(name) is not None for name in ("channels", "weights", "mask")):
+        raise InputError("channels, weights and mask are not read yet")
     data = read_pairs(path, f=f, u=u, for_model=True, **options)
     data.meta["space"] = path.stem if path else "data"
     print(*([f"{path}:"] if path else []), *data.meta["read"], sep="\n", file=sys.stderr)
