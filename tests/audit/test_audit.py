@@ -41,13 +41,13 @@ def advection_green(x, y):
 
 
 def green_error(found, exact=laplace_green):
-    expected = exact(found.x_u[:, None], found.x_f)
-    return np.linalg.norm(found.kernel - expected) / np.linalg.norm(expected)
+    expected = exact(found.layout_u.grid.points[:, None], found.layout_f.grid.points)
+    return np.linalg.norm(found.fitted.matrix / found.areas - expected) / np.linalg.norm(expected)
 
 
 def test_greens_function_on_different_and_uneven_grids():
     found = audit_pairs(poisson())
-    assert (found.cover.rank, found.trial.affine, found.warnings) == (40, False, [])
+    assert (found.cover.rank, found.trial.affine, found.trial.warnings) == (40, False, [])
     assert found.trial.error < 1e-13
     # G's sine series has the coefficients 1 / k^2, and all after the 40th are missing.
     missing = np.sqrt(1 - np.sum(np.arange(1.0, 41) ** -4) / (np.pi**4 / 90))
@@ -57,7 +57,7 @@ def test_greens_function_on_different_and_uneven_grids():
 def test_an_offset_is_recovered():
     pairs = poisson()
     found = audit_pairs(replace(pairs, u=pairs.u + 1 - 3 * X))
-    assert (found.trial.affine, found.warnings) == (True, [])
+    assert (found.trial.affine, found.trial.warnings) == (True, [])
     assert found.trial.error < 1e-13 < 0.1 < found.trial.linear_error
     np.testing.assert_allclose(found.fitted.offset, 1 - 3 * X, atol=1e-12)
 
@@ -93,7 +93,7 @@ def test_the_fit_is_least_squares_across_blocks():
     ],
 )
 def test_the_warning_names_the_cause(spoil, warning):
-    assert audit_pairs(spoil(poisson())).warnings == [warning]
+    assert audit_pairs(spoil(poisson())).trial.warnings == [warning]
 
 
 def test_noise_is_not_amplified_along_weak_directions():
@@ -228,11 +228,11 @@ def greenlearning(name):
 )
 def test_greenlearning(name, exact, affine):
     found = audit_pairs(greenlearning(name))
-    assert (found.cover.rank, found.trial.affine, found.warnings) == (92, affine, [])
+    assert (found.cover.rank, found.trial.affine, found.trial.warnings) == (92, affine, [])
     assert found.trial.error < 1e-6
     assert green_error(found, exact) < 5e-3
 
 
 def test_twenty_greenlearning_samples_are_too_few():
     pairs = greenlearning("laplace")
-    assert audit_pairs(replace(pairs, f=pairs.f[:20], u=pairs.u[:20])).warnings == [TOO_FEW]
+    assert audit_pairs(replace(pairs, f=pairs.f[:20], u=pairs.u[:20])).trial.warnings == [TOO_FEW]

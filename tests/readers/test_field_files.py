@@ -201,14 +201,16 @@ def test_repeated_samples_do_not_leak():
 
 def test_a_large_constant_does_not_pass_for_a_good_fit():
     found = audit_pairs(Dataset.of(RNG.normal(size=(300, 12)), 1e5 + RNG.normal(size=(300, 12))))
-    assert found.trial.error < 1e-4 and NO_SIGNAL in found.warnings and found.is_linear is False
+    assert (
+        found.trial.error < 1e-4 and NO_SIGNAL in found.trial.warnings and found.is_linear is False
+    )
 
 
 def test_an_offset_that_pulses_leave_open_is_said_to_be():
     x, centres = np.linspace(0, 1, 128), np.random.default_rng(0).uniform(size=(300, 1))
     f, u = (np.exp(-(((x - centres - shift) / 0.03) ** 2)) for shift in (0, 0.15))
     found = audit_pairs(Dataset.of(f, u, x, x))
-    assert found.fitted.offset.max() > u.max() and OPEN_OFFSET in found.warnings
+    assert found.fitted.offset.max() > u.max() and OPEN_OFFSET in found.trial.warnings
     assert "offset" not in linearity(found)[0]
 
 

@@ -11,11 +11,11 @@ from numpy.testing import assert_allclose
 from scipy.io import loadmat
 
 import spanbench
-from spanbench.checks.audit.verdicts import judge_queries
 from spanbench.data.datasets import Dataset
 from spanbench.data.grids import Grid
 from spanbench.data.layouts import Layout
 from spanbench.errors import InputError
+from spanbench.guards.make_guard import guard_from_scores
 
 pytestmark = pytest.mark.filterwarnings("ignore:The columns differ")
 X = np.linspace(0, 1, 32)
@@ -65,9 +65,9 @@ def test_a_trajectory_is_held_out_as_if_the_guard_were_fitted_without_it():
         .max()
         for i in range(6)
     )
-    verdicts = judge_queries(data, data.f[:1])
-    assert verdicts.threshold == pytest.approx(largest, rel=0.5)  # the floor moves a little
-    assert (verdicts.false_alarms, verdicts.calibrated_on) == (1 / 7, "6 trajectories")
+    held_out = guard_from_scores(data).inputs.calibration
+    assert held_out.threshold(1 / 7) == pytest.approx(largest, rel=0.5)  # the floor moves a little
+    assert (held_out.usual_rate, held_out.count, held_out.counted) == (1 / 7, 6, "trajectories")
 
 
 def test_too_few_trajectories_say_which_rate_they_allow():
@@ -82,12 +82,12 @@ def test_too_few_trajectories_say_which_rate_they_allow():
 
 def test_a_repeated_trajectory_counts_once():
     twice = replace(heat(8, 0).subset(np.tile(np.arange(320), 2)), trajectory=np.arange(640) // 40)
-    assert judge_queries(twice, twice.f[:1]).calibrated_on == "8 trajectories"
+    assert guard_from_scores(twice).inputs.calibration.count == 8
 
 
 def test_a_lone_trajectory_vouches_for_little():
-    verdicts = judge_queries(heat(1, 0), noise(3))
-    assert verdicts.false_alarms == 1 / 6 and "one trajectory" in verdicts.notes[0]
+    guard = guard_from_scores(heat(1, 0))
+    assert guard.inputs.calibration.usual_rate == 1 / 6 and "one trajectory" in guard.notes[0]
 
 
 @pytest.mark.parametrize("build", ["coverage", "guard"])
@@ -176,11 +176,11 @@ def test_long_rows_get_the_distances_of_the_short_ones_that_they_hold():
     short = noise(140, 60) * np.logspace(0, -5, 60)
     long = short @ np.linalg.qr(noise(3000, 60)).Q.T
     few, many = (
-        judge_queries(Dataset.of(f[:100], f[:100], np.arange(f.shape[1])), f[100:])
+        guard_from_scores(Dataset.of(f[:100], f[:100], np.arange(f.shape[1])))
         for f in (short, long)
     )
-    assert_allclose(many.novelty, few.novelty, rtol=1e-6)
-    assert many.threshold == pytest.approx(few.threshold, rel=1e-6)
+    assert_allclose(many.check(long[100:]).novelty, few.check(short[100:]).novelty, rtol=1e-6)
+    assert_allclose(many.inputs.calibration.novelty[0], few.inputs.calibration.novelty[0], 1e-6)
 
 
 @pytest.mark.parametrize("value", [-999, -999999, 9.97e36])
@@ -199,8 +199,8 @@ def test_a_fill_value_is_named_and_changes_nothing(value, rows):
 def test_a_fill_value_in_a_trajectory_is_named():
     data = heat(30, 0)
     data.f[77, 5] = -999999
-    verdicts = judge_queries(data, noise(20))
-    assert verdicts.odd_rows == [77] and not verdicts.accepted.any()
+    guard = guard_from_scores(data)
+    assert "row 77," in guard.notes[0] and not guard.check(noise(20), 0.05).accepted.any()
 
 
 @pytest.mark.parametrize("source", ["sines", "laplace"])
@@ -226,4 +226,3 @@ def test_each_refusal_has_its_reason():
     share = np.linalg.norm(0.05 * wave) / np.linalg.norm(queries[4] - f.mean(axis=0))
     assert reasons[4] == f"{share:.1%} of it is a shape that no training input has"
     assert reasons[5] == "holds NaN or infinity"
-    assert judge_queries(Dataset.of(f, f), np.array(queries[:5])).reasons == list(reasons[:5])

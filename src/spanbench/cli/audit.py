@@ -52,9 +52,8 @@ def audit(
             queries = read_queries(query, pairs, **options)
             pairs.meta["read"].append(queries.read)
             asked = {"queries": dict(zip(queries.names, queries.rows, strict=True))}
-            asked["query_precision"] = queries.precision
         with naming(path or named[0]):
-            audits[name] = audit_pairs(pairs, **asked, suggest=suggest, keep_trial=len(holders) > 1)
+            audits[name] = audit_pairs(pairs, **asked, suggest=suggest)
         del pairs  # before the next file is loaded
         typer.echo(summary(name, audits[name]))
     report(audits, out, typer.echo)

@@ -51,11 +51,7 @@ class Span:
         """
         if not isinstance(count, int | np.integer) or count < 0:
             raise InputError(f"count must be a whole number, 0 or more, not {count!r}")
-        wanted = self.basis[:0]
-        if queries is not None:
-            missed = _remove(self._unit_rows(queries), self.basis)
-            _, values, directions = np.linalg.svd(triangle(missed), full_matrices=False)
-            wanted = directions[values**2 > NEGLIGIBLE_ENERGY * len(missed)]
+        wanted = self.basis[:0] if queries is None else self.missed(queries)[1]
         count = min(count, self.basis.shape[1] - self.rank)
         rows = _orthonormal(wanted[:count], self.basis)
         if len(rows) < count:
@@ -63,6 +59,12 @@ class Span:
             smooth = _smoothest(count - len(rows), known, self.x, self.channels)
             rows = np.vstack([rows, smooth])
         return rows * _leading_signs(rows)
+
+    def missed(self, queries: Any) -> tuple[np.ndarray, np.ndarray]:
+        """What the span misses of each query at unit norm, and the principal directions of that."""
+        missed = _remove(self._unit_rows(queries), self.basis)
+        _, values, directions = np.linalg.svd(triangle(missed), full_matrices=False)
+        return missed, directions[values**2 > NEGLIGIBLE_ENERGY * len(missed)]
 
     def _rows(self, queries: Any) -> np.ndarray:
         rows = as_samples(np.atleast_2d(_numbers(queries, "queries")), "queries")

@@ -17,7 +17,6 @@ def cross_errors(audits: list[Findings]) -> np.ndarray:
 def _error(train: Findings, test: Findings) -> float:
     """Between even grids over one domain, the inputs and the answers are interpolated."""
     like, held, fitted = train.trial.held_out, test.trial.held_out, train.trial.fitted
-    assert fitted is not None
     if not (held.shares_grids(like) or held.can_resample(like)):
         return np.nan
     given = replace(held, f=held.f * test.units[0], u=held.u * test.units[1])

@@ -3,20 +3,21 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from spanbench.checks.audit import diagnose
-from spanbench.checks.audit import queries as asked
 from spanbench.checks.audit.kernel import finest_scale, undetermined
 from spanbench.checks.audit.linearity import Linearity, judge_linearity
 from spanbench.checks.audit.places import without_masked
-from spanbench.checks.audit.queries import JudgedQueries
+from spanbench.checks.audit.queries import nearest_input, with_span
 from spanbench.checks.audit.suggestions import Suggestions, directions_to_add, inputs_to_add
 from spanbench.checks.audit.trial import Trial, run_trial, span_of, with_causes_checked
-from spanbench.checks.audit.verdicts import judge_queries
 from spanbench.data.datasets import Dataset
 from spanbench.data.holding_out import split
 from spanbench.data.layouts import Layout
 from spanbench.errors import InputError
+from spanbench.guards.calibration import Calibration
+from spanbench.guards.make_guard import guard_from_scores
 from spanbench.span.coverage import Span
 from spanbench.span.least_squares import Map, fit
 from spanbench.span.summary import summarise
@@ -37,7 +38,9 @@ class Findings:
     areas: np.ndarray | None  # the quadrature weights of f; None without coordinates
     undetermined: np.ndarray  # (n_f,) flags, one per column
     finest: float | None  # the width of the narrowest source that the forcings resolve
-    queries: JudgedQueries | None
+    queries: pd.DataFrame | None  # a row for each, in the order given
+    calibration: Calibration | None  # of the guard, if there are queries
+    notes: list[str]
     suggestions: Suggestions
 
     @property
@@ -49,18 +52,6 @@ class Findings:
         return self.trial.held_out.layout_u
 
     @property
-    def x_f(self) -> np.ndarray | None:
-        return None if self.layout_f.grid.is_unknown else self.layout_f.grid.points
-
-    @property
-    def x_u(self) -> np.ndarray | None:
-        return None if self.layout_u.grid.is_unknown else self.layout_u.grid.points
-
-    @property
-    def warnings(self) -> list[str]:
-        return self.trial.warnings
-
-    @property
     def is_linear(self) -> bool | None:
         return self.linearity.answer
 
@@ -68,46 +59,35 @@ class Findings:
     def has_kernel(self) -> bool:
         return self.areas is not None and bool(self.is_linear)
 
-    @property
-    def kernel(self) -> np.ndarray | None:
-        """The Green's function: the matrix over the quadrature weights."""
-        return self.fitted.matrix / self.areas if self.has_kernel else None
-
 
 def audit_pairs(
     given: Dataset,
     queries: dict[str, np.ndarray] | None = None,
     *,
-    query_precision: float = 0.0,
     suggest: int | None = None,
-    keep_trial: bool = True,
 ) -> Findings:
-    """`query_precision` is the machine epsilon of the type in which the queries were saved."""
     _check(given)
     units = _units(given.f, given.channels[0]), _units(given.u, given.channels[1])
     is_rescaled = np.ptp(units[0]) or np.ptp(units[1])
     pairs = replace(given, f=given.f / units[0], u=given.u / units[1]) if is_rescaled else given
     rows = np.array(list(queries.values()), float) if queries else None
-    verdicts = None if rows is None else judge_queries(given, rows)
-    trial, fitted, cover, lone = _fit_and_test(pairs, units, keep_trial)
+    trial, fitted, cover, lone = _fit_and_test(pairs, units)
     linearity = judge_linearity(given, trial, cover.rank)
 
     # Noise in u can leave a direction that the forcings span too weakly to be determined.
     is_cut = len(fitted.basis) < cover.rank and linearity.answer
     determined = replace(cover, basis=fitted.basis) if is_cut else cover
-    judged = scaled = None
-    if queries and rows is not None and verdicts:
-        scaled = rows / units[0]
-        outside = determined.outside(scaled)
-        covered = asked.is_covered(determined, scaled, outside, bool(linearity.answer))
-        nearest = asked.nearest_input(given.f, rows)
-        judged = JudgedQueries(list(queries), verdicts, outside, covered, nearest)
+    judged = scaled = guard = None
+    if queries and rows is not None:
+        scaled, guard = rows / units[0], guard_from_scores(replace(given, parameters={}))
+        judged = guard.check(given.with_inputs(rows), guard.inputs.calibration.usual_rate)
+        judged = with_span(judged, determined, scaled, bool(linearity.answer))
+        judged = judged.assign(name=list(queries), nearest=nearest_input(given.f, rows))
     if linearity.answer:
-        rounding = None if rows is None else asked.rounding_of(rows, query_precision)
-        unit = directions_to_add(determined, pairs, suggest, scaled, rounding)
+        unit = directions_to_add(determined, pairs, suggest, scaled)
         suggestions = replace(unit, rows=unit.rows * np.linalg.norm(fitted.spreads) * units[0])
     else:
-        doubtful = rows[judged.is_doubtful] if judged and rows is not None else None
+        doubtful = None if judged is None or rows is None else rows[judged.doubtful]
         suggestions = inputs_to_add(given, suggest, doubtful)
 
     grid, flags = pairs.layout_f.grid, np.zeros(pairs.layout_f.size, bool)
@@ -126,12 +106,14 @@ def audit_pairs(
         undetermined=flags,
         finest=finest_scale(present, grid) if grid.is_located else None,
         queries=judged,
+        calibration=guard.inputs.calibration if guard else None,
+        notes=guard.notes if guard else [],
         suggestions=suggestions,
     )
 
 
 def _fit_and_test(
-    pairs: Dataset, units: tuple[np.ndarray, np.ndarray], keep_trial: bool
+    pairs: Dataset, units: tuple[np.ndarray, np.ndarray]
 ) -> tuple[Trial, Map, Span, int]:
     """The trial, the map and span of all the samples, and how many of those are lone."""
     areas = pairs.input_weights
@@ -142,7 +124,6 @@ def _fit_and_test(
 
     def attempt(rest: np.ndarray, chosen: np.ndarray, which: str) -> tuple[Trial, Map, Span]:
         trial = run_trial(pairs, areas, rest, chosen, which, unmoved)
-        trial = trial if keep_trial else replace(trial, fitted=None)
         everything = summarise(pairs, np.arange(len(pairs.f)))
         fitted = fit(everything, areas, affine=trial.affine)
         cover = span_of(everything, fitted, pairs)

@@ -4,15 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from spanbench.checks.audit.diagnose import MAX_OUTSIDE
 from spanbench.checks.audit.places import without_masked, wrapped
 from spanbench.data.datasets import Dataset
-from spanbench.data.samples import triangle
 from spanbench.guards.next_inputs import choose_next
 from spanbench.readers.pairs import missing_inputs
 from spanbench.span.coverage import Span
 
 USUAL_COUNT = 4
+NEGLIGIBLE_MISS = 0.01  # of a query's norm: as much as rounding it to a few digits leaves
 MOST_FOR_QUERIES = 32  # unless more are asked for
 
 
@@ -28,14 +27,11 @@ def directions_to_add(
     pairs: Dataset,
     count: int | None,
     queries: np.ndarray | None,
-    rounding: np.ndarray | None,
 ) -> Suggestions:
-    """Of norm 1: first what the `queries` need beyond their `rounding`, then the smoothest."""
+    """Of norm 1: first what the `queries` need, then the smoothest."""
     cover, kept = without_masked(cover, pairs)
     cover = replace(cover, x=wrapped(cover.x, pairs.layout_f.grid))
-    lacking, wanted = 0, None
-    if queries is not None and rounding is not None:
-        lacking, wanted = _lacking(cover, queries[:, kept], rounding)
+    lacking, wanted = (0, None) if queries is None else _lacking(cover, queries[:, kept])
     count = int(np.clip(lacking, USUAL_COUNT, MOST_FOR_QUERIES)) if count is None else count
     found = cover.suggest(count, wanted)
     rows = np.zeros((len(found), pairs.layout_f.size))
@@ -58,21 +54,10 @@ def inputs_to_add(pairs: Dataset, count: int | None, doubtful: np.ndarray | None
     return Suggestions(rows, for_queries, len(pool) - for_queries)
 
 
-def _lacking(
-    cover: Span, queries: np.ndarray, rounding: np.ndarray
-) -> tuple[int, np.ndarray | None]:
+def _lacking(cover: Span, queries: np.ndarray) -> tuple[int, np.ndarray | None]:
     """How many directions the queries need, and what they have along those and no others."""
-    norms = np.linalg.norm(queries, axis=1)
-    norms[norms == 0] = 1
-    missed = (queries - queries @ cover.basis.T @ cover.basis) / norms[:, None]
-    noise = 1.5 * cover.noise * np.sqrt(queries.shape[1]) / norms
-    allowed = np.minimum(np.maximum(rounding, noise) ** 2, MAX_OUTSIDE)
-    is_lacking = np.einsum("ij,ij->i", missed, missed) > allowed
-    if not is_lacking.any():
-        return 0, None
-    missed, allowed = missed[is_lacking], allowed[is_lacking]
-    directions = np.linalg.svd(triangle(missed), full_matrices=False)[2]
+    missed, directions = cover.missed(queries)
     along = missed @ directions.T
     left = np.cumsum(along[:, ::-1] ** 2, axis=1)[:, ::-1]  # before each direction is added
-    count = int((left > allowed[:, None]).any(axis=0).sum())
-    return count, along[:, :count] @ directions[:count]
+    count = int((left > NEGLIGIBLE_MISS**2).any(axis=0).sum())
+    return count, along[:, :count] @ directions[:count] if count else None

@@ -21,7 +21,7 @@ MOST_NOISE = 0.25
 class Trial:
     """The better of a linear and an affine map, fitted without the held-out samples."""
 
-    fitted: Map | None  # None if it is not wanted afterwards, since it can be large
+    fitted: Map
     held_out: Dataset
     which: str  # samples those are, in words
     affine: bool

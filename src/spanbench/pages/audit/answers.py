@@ -1,6 +1,6 @@
 """The findings in plain words. Each answer is a short statement, and then the reason for it."""
 
-import numpy as np
+import pandas as pd
 
 from spanbench.checks.audit.diagnose import (
     NO_SIGNAL,
@@ -11,8 +11,7 @@ from spanbench.checks.audit.diagnose import (
 )
 from spanbench.checks.audit.findings import Findings
 from spanbench.checks.audit.trial import PLAINLY_NOT_LINEAR
-from spanbench.guards.calibration import FALSE_ALARMS
-from spanbench.words import percent
+from spanbench.words import counted, listed, percent
 
 Answer = tuple[str, str]
 
@@ -36,10 +35,10 @@ def headlines(found: Findings) -> list[Answer]:
 def linearity(found: Findings) -> Answer:
     trial = found.trial
     kind = "affine" if trial.affine else "linear"
-    reason = f"The best {kind} map is {_size(trial.error)} off on held-out samples"
+    reason = f"The best {kind} map is {percent(trial.error)} off on held-out samples"
     if trial.over_baseline > 1.5 * trial.error and trial.over_baseline > 1e-4:
         ratio = trial.over_baseline
-        share = f"{ratio:,.1f} times" if 2 <= ratio < 1e3 else f"{_size(ratio)} of"
+        share = f"{ratio:,.1f} times" if 2 <= ratio < 1e3 else f"{percent(ratio)} of"
         reason += f", which is {share} the error of {trial.baseline}"
     if found.is_linear is False:
         return "The map is not linear, or the data is noisy.", (
@@ -54,13 +53,13 @@ def linearity(found: Findings) -> Answer:
     reason += "."
     if found.lone:
         reason += (
-            f" That leaves out {_counted(found.lone, 'sample')} with a direction that no other "
+            f" That leaves out {counted(found.lone, 'sample')} with a direction that no other "
             "has, along which nothing tests it."
         )
-    offset = ", plus an offset" if trial.affine and OPEN_OFFSET not in found.warnings else ""
+    offset = ", plus an offset" if trial.affine and OPEN_OFFSET not in found.trial.warnings else ""
     if trial.over_baseline > PLAINLY_NOT_LINEAR:
         return f"A linear map fits{offset}, up to what looks like noise.", reason
-    if NOT_LINEAR in found.warnings:
+    if NOT_LINEAR in found.trial.warnings:
         return f"A linear map fits{offset}, up to noise or a small nonlinearity.", reason
     return f"The map is linear on these inputs{offset}.", reason
 
@@ -71,39 +70,37 @@ def determinacy(found: Findings) -> Answer | None:
     if not (found.is_linear and open_columns):
         return None
     return f"The data leaves {open_columns:,} of the map's {columns:,} columns undetermined.", (
-        f"Its inputs have {_counted(found.cover.rank, 'direction')}. The small error holds for "
+        f"Its inputs have {counted(found.cover.rank, 'direction')}. The small error holds for "
         "combinations of those, and says nothing of the response to a local source there."
     )
 
 
 def trust(found: Findings) -> Answer | None:
-    queries = found.queries
-    if queries is None:
+    queries, calibration = found.queries, found.calibration
+    if queries is None or calibration is None:
         return None
-    verdicts, count = queries.verdicts, len(queries.names)
     rate = (
         "On average, though with no guarantee, the guard refuses "
-        f"{percent(verdicts.false_alarms)} of inputs that are like the data's"
+        f"{percent(calibration.usual_rate)} of inputs that are like the data's."
     )
-    if verdicts.false_alarms > FALSE_ALARMS:
-        rate += f": {verdicts.calibrated_on} are too few for {FALSE_ALARMS:.0%}"
-    doubtful = [queries.names[n] for n in queries.order if queries.is_doubtful[n]]
-    if not doubtful:
-        every = "the query" if count == 1 else f"all {count:,} queries"
-        return f"The guard accepts {every}.", f"{rate}."
-    refused, reasons = ~verdicts.accepted, []
-    if refused.any():
-        reasons.append(f"The guard refuses {refused.sum():,} as unlike the data's inputs.")
-    if found.is_linear and (in_span := np.sum(refused & queries.covered)):
+    doubtful, refused = worst_first(queries[queries.doubtful]), ~queries.accepted
+    if doubtful.empty:
+        return f"The guard accepts all {counted(len(queries), 'query', 'queries')}.", rate
+    reasons = [f"The guard refuses {refused.sum():,} as unlike the data's inputs."]
+    if found.is_linear and (in_span := (refused & queries.covered).sum()):
         reasons.append(
             f"The inputs span {in_span:,} of those, so the linear map can answer them, though a "
             "network may not."
         )
     if passed := len(doubtful) - refused.sum():
         reasons.append(f"The inputs do not span {passed:,} that the guard lets through.")
-    shown = ", ".join(map(repr, doubtful[:_NAMED])) + (", ..." if len(doubtful) > _NAMED else ".")
-    head = f"Do not trust {len(doubtful):,} of {count:,} queries: {shown}"
-    return head, " ".join([*reasons, f"{rate}."])
+    shown = listed(map(repr, doubtful.name), _NAMED)
+    head = f"Do not trust {len(doubtful):,} of {len(queries):,} queries: {shown}."
+    return head, " ".join([*reasons, rate])
+
+
+def worst_first(queries: pd.DataFrame) -> pd.DataFrame:
+    return queries.sort_values(["accepted", "covered", "novelty"], ascending=[True, True, False])
 
 
 def next_step(found: Findings) -> Answer:
@@ -112,11 +109,24 @@ def next_step(found: Findings) -> Answer:
 
 def warnings(found: Findings) -> list[Answer]:
     """An offset is spoken of only for a map that is known to have one."""
-    causes = [cause for cause in found.warnings if cause != OPEN_OFFSET or found.is_linear]
+    causes = [cause for cause in found.trial.warnings if cause != OPEN_OFFSET or found.is_linear]
     return [(cause, _ADVICE[cause]) for cause in causes]
 
 
-def operator(found: Findings) -> str:
+def evidence(found: Findings) -> dict[str, str]:
+    """The numbers behind the answers, each under its label."""
+    cover, trial = found.cover, found.trial
+    floor = f"noise of {cover.noise:.1e}" if cover.noise else "rounding"
+    return {
+        "inputs": f"rank {cover.rank} of {found.layout_f.size}, above {floor}",
+        "held out": f"{len(trial.held_out.f):,} of {found.count:,} samples: {trial.which}",
+        "held-out error": f"{trial.linear_error:.1e} if linear, {trial.affine_error:.1e} if affine",
+        "baseline": f"the error is {trial.over_baseline:.1e} of that of {trial.baseline}",
+        "operator": _operator(found),
+    }
+
+
+def _operator(found: Findings) -> str:
     if not found.is_linear:
         return "matrix only: a least-squares fit to a map that is not known to be linear"
     count = f"{found.undetermined.sum():,} of {len(found.undetermined):,} columns undetermined"
@@ -133,14 +143,14 @@ def operator(found: Findings) -> str:
 def _next_if_linear(found: Findings) -> Answer:
     suggestions = found.suggestions
     count, needed = len(suggestions.rows), suggestions.for_queries
-    inputs = _counted(count, "suggested input")
+    inputs = counted(count, "suggested input")
     if not count:
         return "The data is enough.", "No direction is missing: it spans every input on this grid."
-    if found.queries and not needed:
+    if found.queries is not None and not needed:
         return "The data is enough for a linear map to answer these queries.", (
             f"For other inputs, the {inputs} would add the smoothest directions that it lacks."
         )
-    if not needed and found.has_kernel and not (found.undetermined.any() or found.warnings):
+    if not needed and found.has_kernel and not (found.undetermined.any() or found.trial.warnings):
         return "The data is enough to determine the Green's function.", (
             f"For finer detail, the {inputs} would add the smoothest directions that it lacks."
         )
@@ -161,11 +171,11 @@ def _next_if_linear(found: Findings) -> Answer:
 
 def _next_otherwise(found: Findings) -> Answer:
     count, chosen = len(found.suggestions.rows), found.suggestions.for_queries
-    inputs = _counted(count, "suggested input")
+    inputs = counted(count, "suggested input")
     test = ""
     if found.is_linear is None:
         test = " To test superposition, also measure the averages of a few pairs of unlike inputs."
-    if found.queries and not chosen and TOO_FEW not in found.warnings:
+    if found.queries is not None and not chosen and TOO_FEW not in found.trial.warnings:
         return "As far as inputs can show, the data is enough for these queries.", (
             "Only a test of your model can say how well it learns from them. To reach further, the "
             f"{inputs} are your own, moved beyond their usual range.{test}"
@@ -176,17 +186,9 @@ def _next_otherwise(found: Findings) -> Answer:
             source += f" For all of those, give --suggest {chosen + more}."
     elif chosen:
         source = (
-            f"They start with {_counted(chosen, 'doubtful query', 'doubtful queries')}. The others "
+            f"They start with {counted(chosen, 'doubtful query', 'doubtful queries')}. The others "
             "are your own inputs, moved beyond their usual range."
         )
     else:
         source = "They are your own inputs, moved beyond their usual range."
     return f"Measure the {inputs} next.", source + test
-
-
-def _size(error: float) -> str:
-    return percent(error) if 1e-4 < error < 1e3 else f"{error:.0e}"
-
-
-def _counted(count: int, one: str, several: str = "") -> str:
-    return f"1 {one}" if count == 1 else f"{count:,} {several or one + 's'}"

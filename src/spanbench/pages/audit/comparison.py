@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from spanbench.checks.audit.findings import Findings
-from spanbench.checks.audit.queries import NEGLIGIBLE_MISS, JudgedQueries
+from spanbench.checks.audit.suggestions import NEGLIGIBLE_MISS
 from spanbench.pages.audit.answers import Answer
 from spanbench.pages.tables import Column, Table
 from spanbench.words import percent
@@ -26,27 +26,26 @@ def overview(audits: dict[str, Findings]) -> Table:
         Column("Queries' energy outside", "s"),
         Column("Nearest input", "s"),
         Column("Guard refuses", "s"),
-        Column("False alarms", "s"),
     ]
     return Table(rows, [column for column in columns if column.name in rows])
 
 
 def best_file(audits: dict[str, Findings]) -> Answer:
     """By what the span misses of the queries, and where that ties, by the nearest input."""
-    judged = {name: found.queries for name, found in audits.items() if found.queries}
+    judged = {name: found.queries for name, found in audits.items() if found.queries is not None}
     if not judged:
         return "No queries were given.", "Add --query FILE to see which file covers them better."
     caution = (
         " Do not compare how many each guard refuses: each is set by its own file, and one from "
         "few or widely spread samples refuses little."
     )
-    outside = {name: _outside(queries) for name, queries in judged.items()}
+    outside = {name: queries.outside.mean() for name, queries in judged.items()}
     tied = _nearly_least(outside, NEGLIGIBLE_MISS**2)
     word = "better" if len(judged) == 2 else "best"
     if len(tied) == 1:
         return f"{tied[0]} covers the queries {word}.", (
-            f"On average its inputs miss {_share(outside[tied[0]])} of a query's energy, against "
-            f"{_share(sorted(outside.values())[1])} for the next file.{caution}"
+            f"On average its inputs miss {percent(outside[tied[0]])} of a query's energy, against "
+            f"{percent(sorted(outside.values())[1])} for the next file.{caution}"
         )
     nearest = {name: float(np.median(judged[name].nearest)) for name in tied}
     closest = _nearly_least(nearest, NEGLIGIBLE_MISS)
@@ -54,8 +53,8 @@ def best_file(audits: dict[str, Findings]) -> Answer:
         return f"{' and '.join(closest)} cover the queries about equally.", caution.strip()
     return f"{closest[0]} covers the queries {word}.", (
         f"It spans them about as well as the next file does, and its nearest input is closer: "
-        f"{_share(nearest[closest[0]])} of a typical query's norm away, against "
-        f"{_share(sorted(nearest.values())[1])}.{caution}"
+        f"{percent(nearest[closest[0]])} of a typical query's norm away, against "
+        f"{percent(sorted(nearest.values())[1])}.{caution}"
     )
 
 
@@ -67,22 +66,13 @@ def _row(number: int, name: str, found: Findings) -> dict[str, object]:
         "Rank": found.cover.rank,
     }
     row |= {"Linear": _LINEAR[found.is_linear], "Held-out error": found.trial.error}
-    if queries := found.queries:
-        row["Queries' energy outside"] = _share(_outside(queries))
-        row["Nearest input"] = _share(float(np.median(queries.nearest)))
-        row["Guard refuses"] = f"{np.sum(~queries.verdicts.accepted):,} of {len(queries.names):,}"
-        row["False alarms"] = percent(queries.verdicts.false_alarms)
+    if (queries := found.queries) is not None:
+        row["Queries' energy outside"] = percent(queries.outside.mean())
+        row["Nearest input"] = percent(queries.nearest.median())
+        row["Guard refuses"] = f"{np.sum(~queries.accepted):,} of {len(queries):,}"
     return row
-
-
-def _outside(queries: JudgedQueries) -> float:
-    return float(queries.outside.mean())
 
 
 def _nearly_least(values: dict[str, float], negligible: float) -> list[str]:
     limit = max(_CLEARLY * min(values.values()), negligible)
     return [name for name, value in values.items() if value <= limit]
-
-
-def _share(value: float) -> str:
-    return percent(value) if value >= 1e-4 else "under 0.01%"

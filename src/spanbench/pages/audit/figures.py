@@ -1,19 +1,18 @@
 """The figures of an audit. They hold no text from the user's files."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import CenteredNorm, Normalize
+from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from spanbench.checks.audit.diagnose import OPEN_OFFSET
 from spanbench.checks.audit.findings import Findings
 from spanbench.data.grids import Grid
-from spanbench.pages.style import COLOURS, ERROR_MAP, MATRIX_MAP, new_figure
+from spanbench.pages.fields import show_field
+from spanbench.pages.style import COLOURS, MATRIX_MAP, new_figure
 
-_MAX_DRAWN = 25_000_000  # values of a whole matrix
+_MAX_DRAWN = 1_000_000  # values of a whole matrix
 _DRAWN_INPUTS = 4
 _DRAWN_CHANNELS = 3
 
@@ -30,7 +29,7 @@ def evidence(found: Findings) -> dict[str, Figure]:
         _green(figure.subplots(), found)
     else:
         _green_slice(figure.subplots(), found)
-    if found.trial.affine and OPEN_OFFSET not in found.warnings:
+    if found.trial.affine and OPEN_OFFSET not in found.trial.warnings:
         figure = figures["The offset"] = new_figure(3.2, 2.7)
         offset = found.fitted.offset * found.units[1]
         _channels(figure, found.layout_u.grid, offset, "Offset: u for f = 0")
@@ -51,7 +50,7 @@ def _channels(figure: Figure, grid: Grid, row: np.ndarray, title: str) -> None:
     values = row.reshape(grid.size, -1).T
     panels = figure.subplots(min(len(values), _DRAWN_CHANNELS), squeeze=False)[:, 0]
     for channel, axes in enumerate(panels):
-        _field(axes, grid, values[channel])
+        show_field(axes, grid, values[channel])
         axes.set_title(title if len(values) == 1 else f"{title}, channel {channel}")
 
 
@@ -73,17 +72,6 @@ def _operator(found: Findings) -> tuple[np.ndarray, str]:
     return (duals / found.areas, "Green's function") if found.has_kernel else (duals, "Matrix")
 
 
-def _sorted_axis(x: np.ndarray | None, n: int) -> tuple[np.ndarray, np.ndarray]:
-    points = np.arange(n, dtype=float) if x is None else x
-    return np.sort(points), np.argsort(points)
-
-
-def _edges(nodes: np.ndarray) -> np.ndarray:
-    if len(nodes) == 1:
-        return nodes + np.array([-0.5, 0.5])
-    return np.concatenate([nodes[:1], (nodes[1:] + nodes[:-1]) / 2, nodes[-1:]])
-
-
 def _flags(found: Findings) -> np.ndarray:
     """Of the first channel."""
     return found.undetermined[:: found.cover.channels]
@@ -94,20 +82,17 @@ def _green(axes: Axes, found: Findings) -> None:
     values, flags = found.fitted.responses[:, ::in_u].T @ duals[:, ::in_f], _flags(found)
     if in_f * in_u > 1:
         title += ", first channels"
-    x, rows = _sorted_axis(found.x_u, values.shape[0])
-    y, columns = _sorted_axis(found.x_f, values.shape[1])
-    edges = _edges(y)
-    image = axes.pcolorfast(
-        edges, _edges(x), values[np.ix_(rows, columns)], cmap=MATRIX_MAP, norm=CenteredNorm()
+    x, y = found.layout_u.grid.points, found.layout_f.grid.points
+    rows, columns = np.argsort(x), np.argsort(y)
+    image = axes.pcolormesh(
+        y[columns], x[rows], values[np.ix_(rows, columns)], cmap=MATRIX_MAP, norm=CenteredNorm()
     )
     axes.figure.colorbar(image, ax=axes)
-    changes = np.diff(flags[columns], prepend=False, append=False)
-    for start, stop in edges[changes].reshape(-1, 2):
-        axes.axvspan(start, stop, fill=False, hatch="///", edgecolor="0.3", linewidth=0)
+    axes.fill_between(y[columns], *axes.get_ylim(), flags[columns], fc="none", hatch="///", lw=0)
     axes.set(
         title=title + ("\n(hatched: undetermined)" if flags.any() else ""),
-        xlabel="index of f" if found.x_f is None else "source y",
-        ylabel="index of u" if found.x_u is None else "response x",
+        xlabel="source y",
+        ylabel="response x",
     )
 
 
@@ -117,50 +102,9 @@ def _green_slice(axes: Axes, found: Findings) -> None:
     row = int(np.linalg.norm(found.fitted.responses[:, ::in_u], axis=0).argmax())
     values, flags = (found.fitted.responses[:, row * in_u] @ duals)[::in_f], _flags(found)
     grid = found.layout_f.grid
-    _field(axes, grid, values)
+    show_field(axes, grid, values)
     if flags.any() and len(flags) <= 5000 and grid.dimension < 3:
-        points = found.cover.x if grid.dimension == 2 else _on_curve(found.x_f, values)
-        size = min(4.0, 60 / np.sqrt(len(points)))
-        axes.plot(*points[flags].T, "x", color="0.2", ms=size, mew=0.4)
-    where = (
-        f"index {row}"
-        if found.x_u is None
-        else ", ".join(f"{c:.3g}" for c in np.ravel(found.x_u[row]))
-    )
+        points = grid.points if grid.dimension == 2 else np.column_stack([grid.points, values])
+        axes.plot(*points[flags].T, "x", color="0.2", ms=min(4, 60 / len(points) ** 0.5), mew=0.4)
+    where = ", ".join(f"{each:.3g}" for each in found.layout_u.grid.coordinates[row])
     axes.set_title(f"{title}, for u at ({where})")
-
-
-def _on_curve(x: np.ndarray | None, values: np.ndarray) -> np.ndarray:
-    return np.column_stack([np.arange(len(values)) if x is None else x, values])
-
-
-def _field(axes: Axes, grid: Grid, values: np.ndarray) -> None:
-    """One channel: a line, a picture, or in 3D the picture of a slice through its middle."""
-    if grid.dimension == 1:
-        points, order = _sorted_axis(None if grid.is_unknown else grid.points, grid.size)
-        axes.plot(points, values[order], marker="o" if grid.size < 10 else None)
-        axes.set_xlabel("index" if grid.is_unknown else "x")
-        axes.locator_params("x", nbins=5)
-        if grid.size == 1:
-            axes.set_xticks(points)
-        return
-    x, label = grid.points, "x"
-    if grid.dimension == 3:
-        heights = np.sort(x[:, 2])
-        middle = heights[len(x) // 2]
-        distances = np.abs(x[:, 2] - middle)
-        is_near = distances <= (0 if grid.axes else np.quantile(distances, 0.2))
-        x, values, label = x[is_near, :2], values[is_near], f"x, at z = {middle:.3g}"
-    colours: dict[str, Any] = {"cmap": ERROR_MAP, "norm": Normalize()}
-    if values.min() < 0 < values.max():
-        colours = {"cmap": MATRIX_MAP, "norm": CenteredNorm(halfrange=np.abs(values).max())}
-    nodes = Grid(x).axes
-    if nodes and all((np.diff(axis) > 0).all() for axis in nodes):
-        image: Any = axes.pcolorfast(
-            *map(_edges, nodes), values.reshape(len(nodes[0]), -1).T, **colours
-        )
-    else:
-        size = min(60.0, 3e4 / len(x))
-        image = axes.scatter(x[:, 0], x[:, 1], size, values, marker="s", lw=0, **colours)
-    axes.figure.colorbar(image, ax=axes)
-    axes.set(xlabel=label, ylabel="y")

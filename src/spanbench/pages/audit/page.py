@@ -39,13 +39,13 @@ def audit_page(
 
 
 def _section(name: str, found: Findings, download: tuple[str, str] | None) -> dict[str, Any]:
-    queries = _query_table(found) if found.queries else None
+    queries = None if found.queries is None else _query_table(found.queries)
     section = {
         "name": name,
         "found": found,
         "headlines": answers.headlines(found),
         "warnings": answers.warnings(found),
-        "operator": answers.operator(found),
+        "facts": answers.evidence(found),
         "shown": queries and Table(queries.rows[:SHOWN_QUERIES], queries.columns),
         "folded": queries and Table(queries.rows[SHOWN_QUERIES:], queries.columns),
         "suggestions": [data_uri(png(figure)) for figure in figures.suggestions(found)],
@@ -59,26 +59,10 @@ def _section(name: str, found: Findings, download: tuple[str, str] | None) -> di
     return section
 
 
-def _query_table(found: Findings) -> Table:
-    queries = found.queries
-    assert queries
-    rows = [
-        {
-            "Query": queries.names[number],
-            "Verdict": queries.verdict(number),
-            "Why": queries.reason(number) or None,
-            "Novelty": queries.verdicts.novelty[number],
-            "Trust": 1 - queries.outside[number],
-            "is_marked": queries.is_doubtful[number],
-        }
-        for number in queries.order[:LISTED_QUERIES]
-    ]
-    columns = [Column("Query"), Column("Verdict"), Column("Novelty", ".3g")]
-    if found.is_linear:
-        columns.append(Column("Trust", ".4f"))
-    if queries.is_doubtful.any():
-        columns.append(Column("Why"))
-    return Table(pd.DataFrame(rows), columns)
+def _query_table(queries: pd.DataFrame) -> Table:
+    rows = answers.worst_first(queries)[:LISTED_QUERIES].rename(columns={"doubtful": "is_marked"})
+    columns = [Column("name", heading="Query"), Column("verdict", heading="Verdict")]
+    return Table(rows, [*columns, Column("novelty", ".3g", "Novelty"), Column("reason", "", "Why")])
 
 
 def _cross_table(names: list[str], errors: np.ndarray) -> Table:

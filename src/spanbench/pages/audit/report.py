@@ -1,17 +1,16 @@
 """The files that an audit writes. Audits come as a mapping from file name to findings."""
 
-import csv
-import io
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from spanbench import __version__
 from spanbench.checks.audit.findings import Findings
 from spanbench.data.folders import results_folder
+from spanbench.data.layouts import SPACE
 from spanbench.data.storage import write_arrays, write_json, write_text
-from spanbench.pages.audit import downloads
 from spanbench.pages.audit.page import audit_page
 
 CROSS_HEADER = "fitted to \\ tested on"
@@ -27,12 +26,12 @@ def output_names(files: int) -> tuple[str, ...]:
 def write_audit(audits: dict[str, Findings], cross: np.ndarray | None, out: Path) -> list[Path]:
     """Write all the outputs or none, and return the paths of those that hold anything."""
     points = {
-        name: (_points_name(number), downloads.as_points(found))
+        name: (_points_name(number), _as_points(found))
         for number, (name, found) in enumerate(audits.items(), start=1)
         if len(found.suggestions.rows)
     }
     texts = {} if cross is None else {"cross.csv": _cross_csv(list(audits), cross)}
-    texts["suggested.csv"] = downloads.as_rows(next(iter(audits.values())))
+    texts["suggested.csv"] = _as_rows(next(iter(audits.values())))
     texts |= dict(points.values()) | {"report.html": audit_page(audits, cross, points)}
     records = [_record(name, found) for name, found in audits.items()]
     with results_folder(out) as draft:
@@ -47,27 +46,10 @@ def _points_name(number: int) -> str:
     return "suggested_points.csv" if number == 1 else f"suggested_points_{number}.csv"
 
 
-def _queries(found: Findings) -> list[dict[str, Any]]:
-    queries = found.queries
-    if queries is None:
-        return []
-    accepted = queries.verdicts.accepted.tolist()
-    return [
-        {
-            "name": name,
-            "accepted": accepted[number],
-            "covered": bool(queries.covered[number]),
-            "reason": queries.reason(number),
-            "novelty": min(queries.verdicts.novelty[number], 1e300),
-            "trust": 1 - queries.outside[number],
-            "outside": queries.outside[number],
-        }
-        for number, name in enumerate(queries.names)
-    ]
-
-
 def _record(name: str, found: Findings) -> dict[str, Any]:
-    verdicts = found.queries.verdicts if found.queries else None
+    guard, queries = found.calibration, found.queries
+    if queries is not None:
+        queries = queries.assign(trust=1 - queries.outside, novelty=queries.novelty.clip(0, 1e300))
     return {
         "name": name,
         "samples": found.count,
@@ -90,12 +72,12 @@ def _record(name: str, found: Findings) -> dict[str, Any]:
         "finest_scale": found.finest,
         "channels": found.trial.held_out.channels,
         "read": found.read,
-        "false_alarms": verdicts and verdicts.false_alarms,
-        "novelty_threshold": verdicts and min(verdicts.threshold, 1e300),
-        "warnings": found.warnings,
-        "notes": verdicts.notes if verdicts else [],
+        "false_alarms": guard and guard.usual_rate,
+        "novelty_threshold": guard and min(guard.threshold(guard.usual_rate), 1e300),
+        "warnings": found.trial.warnings,
+        "notes": found.notes,
         "suggested_for_queries": found.suggestions.for_queries,
-        "queries": _queries(found),
+        "queries": [] if queries is None else queries.to_dict("records"),
         "spectrum": found.cover.spectrum.tolist(),
     }
 
@@ -113,17 +95,16 @@ def _arrays(audits: dict[str, Findings]) -> dict[str, np.ndarray]:
 def _arrays_of(found: Findings) -> dict[str, np.ndarray | None]:
     """In the file's own units."""
     (unit_f, unit_u), fitted = found.units, found.fitted
-    left, right = fitted.responses, fitted.duals
-    if np.ptp(unit_f) or np.ptp(unit_u):
-        left, right = left * unit_u, right / unit_f
+    grid_f, grid_u = found.layout_f.grid, found.layout_u.grid
+    left, right = fitted.responses * unit_u, fitted.duals / unit_f
     arrays: dict[str, np.ndarray | None] = {"matrix_left": left.T, "matrix_right": right}
     if len(unit_f) * len(unit_u) <= MAX_MATRIX:
         matrix = left.T @ right
         arrays = {"matrix": matrix, "kernel": matrix / found.areas if found.has_kernel else None}
     return arrays | {
         "offset": fitted.offset * unit_u,
-        "x_u": found.x_u,
-        "x_f": found.x_f,
+        "x_u": None if grid_u.is_unknown else grid_u.points,
+        "x_f": None if grid_f.is_unknown else grid_f.points,
         "weights": found.areas,
         "basis": fitted.basis,
         "undetermined": found.undetermined,
@@ -134,9 +115,22 @@ def _arrays_of(found: Findings) -> dict[str, np.ndarray | None]:
 def _cross_csv(names: list[str], errors: np.ndarray) -> str:
     # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
     labels = [f"'{name}" if name.lstrip().startswith((*"=+-@",)) else name for name in names]
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow([CROSS_HEADER, *labels])
-    for label, row in zip(labels, errors, strict=True):
-        writer.writerow([label, *("" if np.isnan(error) else f"{error:.6e}" for error in row)])
-    return text.getvalue()
+    return pd.DataFrame(errors, labels, labels).to_csv(index_label=CROSS_HEADER)
+
+
+def _as_rows(found: Findings) -> str:
+    """A row for each suggested input, with no header: a sample in the file's axes, flattened."""
+    rows = [found.layout_f.arrange(row[None]).ravel() for row in found.suggestions.rows]
+    return pd.DataFrame(rows).to_csv(header=False, index=False)
+
+
+def _as_points(found: Findings) -> str:
+    """A row for each suggested input and point, with its coordinates or else its index."""
+    layout, rows = found.layout_f, found.suggestions.rows
+    grid = layout.grid
+    points = np.arange(grid.size)[:, None] if grid.is_unknown else grid.coordinates
+    table = pd.DataFrame(np.tile(points, (len(rows), 1)), columns=SPACE[: grid.dimension])
+    table.insert(0, "sample", np.arange(1, len(rows) + 1).repeat(grid.size))
+    names = ["f"] if layout.channels == 1 else [f"f{each}" for each in range(layout.channels)]
+    table[names] = rows.reshape(-1, layout.channels)
+    return table.to_csv(index=False)
