@@ -100,7 +100,8 @@ class Dataset:
     @property
     def inputs(self) -> Any:
         """f in the user's own axes. For a design table, the (samples, parameters) table."""
-        return as_table(self.parameters) if self.is_table else self.layout_f.arrange(self.f)
+        has_table = self.is_table and self.parameters
+        return as_table(self.parameters) if has_table else self.layout_f.arrange(self.f)
 
     @property
     def outputs(self) -> np.ndarray:

@@ -4,11 +4,15 @@ import os
 import re
 import sys
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from spanbench.data.datasets import Dataset
 from spanbench.errors import InputError
+from spanbench.readers.designs.ambiguity import refuse_tables_read_as_fields
+from spanbench.readers.designs.loading import is_design_table, read_designs
+from spanbench.readers.designs.selection import titles_of
 from spanbench.readers.keys import Axis
 from spanbench.readers.pairs import read_pairs
 
@@ -19,7 +23,7 @@ _FLAG = re.compile(r"--(axes|u-axes|trajectories|x-f|x-u|length|first|stride)\b"
 
 
 def load(
-    path: str | os.PathLike[str] | None = None,
+    path: Any = None,
     *,
     f: Any = None,
     u: Any = None,
@@ -31,7 +35,8 @@ def load(
     samples: Axis | None = None,
     periodic: Any = False,
     length: Any = None,
-    parameters: Mapping[str, Any] | None = None,
+    parameters: Any = None,
+    continuous: Any = None,
     channels: Any = None,
     weights: Any = None,
     mask: Any = None,
@@ -54,39 +59,53 @@ def load(
         samples: "rows" or "columns", as a short way to give the axes of a matrix.
         periodic: True, or the axes that are, such as "x". Such an axis leaves out its end point.
         length: Of the domain: a number, or one for each axis of points in the order of `axes`.
-        parameters: By name, a number for each sample or trajectory.
+        parameters: By name, a number for each sample or trajectory. With no f they are a design
+            table: a dict or a DataFrame, or the names of columns of `path`.
+        continuous: The parameters of a table that may take any value, though all given are whole.
         first: Read only so many samples or trajectories. By axis: {"sample": 100, "time": 20}.
         stride: Read only every so many points. By axis: {"time": 5, "x": 4}.
 
     The result has `inputs` and `outputs` in your axes, and `f` and `u` as a flat row a sample.
     """
-    if not isinstance(path, str | os.PathLike | None):
+    if isinstance(path, str | os.PathLike):
+        path = Path(path).expanduser()
+    elif path is not None and not (titles_of(path) and parameters is not None and f is None):
         raise InputError("the first argument is a file: give arrays as f=, u= or trajectories=")
     options = {"f": f, "u": u, "trajectories": trajectories, "x_f": x_f, "x_u": x_u}
     options |= {"axes": axes, "u_axes": u_axes, "samples": samples, "parameters": parameters}
     options |= {"periodic": periodic, "length": length, "first": first, "stride": stride}
-    options |= {"channels": channels, "weights": weights, "mask": mask}
+    options |= {"channels": channels, "weights": weights, "mask": mask, "continuous": continuous}
     try:
-        return load_for_model(None if path is None else Path(path).expanduser(), **options)
+        return load_for_model(path, **options)
     except InputError as error:
         raise InputError(_as_arguments(str(error))) from None
 
 
 def load_for_model(path: Path | None, *, f: Any = None, u: Any = None, **options: Any) -> Dataset:
     """`load`, for the command line: its errors name flags, and not arguments."""
+    if is_design_table(path, options | {"f": f}):
+        data = read_designs(path, partial(read_pairs, for_model=True), options | {"u": u})
+    else:
+        data = _read_fields(path, f, u, options)
+    refuse_tables_read_as_fields(data)
+    path = path if isinstance(path, Path) else None
+    data.meta["space"] = path.stem if path else "data"
+    print(*([f"{path}:"] if path else []), *data.meta["read"], sep="\n", file=sys.stderr)
+    return data
+
+
+def _read_fields(path: Path | None, f: Any, u: Any, options: dict[str, Any]) -> Dataset:
+    options.pop("continuous", None)
     in_time = options.get("trajectories") is not None
     if in_time and not (f is None and u is None):
         raise InputError("give either trajectories, or f and u")
     if path is None and f is None and not in_time:
         raise InputError("give a file, or f, or trajectories")
-    if not isinstance(options.get("parameters") or {}, Mapping):
+    if not isinstance(options.get("parameters"), Mapping | None):
         raise InputError('parameters takes them by name, as in {"nu": values}')
     if any(options.get(name) is not None for name in ("channels", "weights", "mask")):
         raise InputError("channels, weights and mask are not read yet")
-    data = read_pairs(path, f=f, u=u, for_model=True, **options)
-    data.meta["space"] = path.stem if path else "data"
-    print(*([f"{path}:"] if path else []), *data.meta["read"], sep="\n", file=sys.stderr)
-    return data
+    return read_pairs(path, f=f, u=u, for_model=True, **options)
 
 
 def _as_arguments(message: str) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from spanbench.calling.callees import is_out_of_memory
+from spanbench.calling.failures import is_out_of_memory
 from spanbench.calling.predictors import Answer, Predictor
 from spanbench.calling.solvers import Solver
 from spanbench.data.datasets import Dataset

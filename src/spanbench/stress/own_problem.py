@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spanbench.calling.callees import callee_of
 from spanbench.calling.predictors import Answer, Predictor, adapt
 from spanbench.calling.solvers import Solver
 from spanbench.data.datasets import Dataset
@@ -244,9 +243,6 @@ def adapt_to_data(model: Any, like: Dataset) -> Predictor:
     some = like.subset(slice(7))
     if np.isnan(predictor(some.f, **some.parameters)).any(axis=1).all():
         raise InputError(f"the model gave NaN for each of the data's first {len(some.f)} inputs")
-    if not isinstance(model, Predictor):
-        for name in like.parameters.keys() - callee_of(model).arguments.keys():
-            tell(f"The model has no argument {name}, so it is not told that parameter.")
     return predictor
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from spanbench.calling.callees import arguments_of
+from spanbench.calling.arguments import Signature
 from spanbench.calling.predictors import Answer
 from spanbench.calling.solvers import Solver, solve_or_nan
 from spanbench.data.datasets import Dataset
@@ -46,7 +46,7 @@ class Truth:
         return u
 
     def takes(self, parameter: str) -> bool:
-        return not isinstance(self.equation, str) and parameter in arguments_of(self.equation)
+        return not isinstance(self.equation, str) and parameter in Signature.of(self.equation).names
 
     def checked(self, data: Dataset, tolerance: float) -> tuple[Dataset, list[str]]:
         """A few of the data's inputs as the solver solves them, and any doubt that this raises."""

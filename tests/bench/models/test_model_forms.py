@@ -87,7 +87,7 @@ class Ambiguous(nn.Module):
     ("model", "words"),
     [
         (lambda f: (f @ MATRIX, None), "gave a tuple"),
-        (lambda f: {"u": f @ MATRIX}, "gave a dict with the keys 'u'"),
+        (lambda f: {"a": f, "b": f @ MATRIX}, "gave the keys 'a', 'b'"),
         (lambda f: f * np.nan, "gave NaN"),
         (lambda f: f * (1 + 1j), "gave complex values"),
         (lambda f: f[:1] @ MATRIX, r"but gave shape \(1, 9\)"),

@@ -20,9 +20,10 @@ from spanbench.bench.models.network import Network, in_batches
 from spanbench.bench.models.real_fft import hermitian_irfftn
 from spanbench.bench.models.schedule import BatchSchedule
 from spanbench.calling import plugins
-from spanbench.calling.callees import Callee, callee_of
-from spanbench.calling.conventions import Convention, check_independence, find_convention
+from spanbench.calling.conventions import Convention
 from spanbench.calling.predictors import Predict
+from spanbench.calling.probing import check_independence, find_convention
+from spanbench.calling.user_models import UserModel
 from spanbench.data.datasets import Dataset
 from spanbench.data.streams import seed_globals
 from spanbench.errors import InputError
@@ -54,7 +55,7 @@ class OwnModule(Network):
     def initial_module(self, key: str) -> torch.nn.Module:
         if self._convention is None:
             self._convention = find_convention(self._trial_module, self._like)
-            is_double = self._convention.cast.dtype == torch.float64
+            is_double = self._convention.array_type.dtype == torch.float64
             self.precision = "float64" if is_double else "float32"
             if self.settings.loss:
                 loss = plugins.load(self.settings.loss)
@@ -105,7 +106,7 @@ class OwnModule(Network):
         assert self._convention is not None
         weights = self.state_of(module)
         with hermitian_irfftn(self.device):  # training may have woken what mixes the samples
-            check_independence(self._convention, callee_of(module, by_forward=True), self._like)
+            check_independence(self._convention, UserModel.of(module, by_forward=True), self._like)
         answers = self._predictor(module)(self._sample)
         return weights | {"state/check_f": self._sample, "state/check_u": answers}
 
@@ -138,7 +139,7 @@ class OwnModule(Network):
         module_state.forget_training(module)
         return module
 
-    def _trial_module(self) -> Callee:
+    def _trial_module(self) -> UserModel:
         """One to try a convention on, and then to throw away."""
         module = self.place(self._build(""))
         weights = [weight for weight in module.parameters() if weight.requires_grad]
@@ -147,19 +148,19 @@ class OwnModule(Network):
         for weight in weights:  # a layer that starts at zero would hide a wrong convention
             if not torch.nn.parameter.is_lazy(weight) and not weight.any():
                 weight.data += 0.1
-        callee, is_new = callee_of(module, by_forward=True), True
-        self.any_grid = callee.any_grid
+        theirs, is_new = UserModel.of(module, by_forward=True), True
+        self.any_grid = theirs.any_grid
 
-        def call(*arguments: torch.Tensor) -> torch.Tensor:
+        def call(*arguments: torch.Tensor, **named: torch.Tensor) -> torch.Tensor:
             nonlocal is_new
             with hermitian_irfftn(self.device):
                 if is_new:  # it may set itself up from the first batch that it trains on
-                    module.train()(*(each.clone() for each in arguments))
+                    module.train()(*(each.clone() for each in arguments), **named)
                 is_new = False
                 module.eval()
-                return callee.function(*arguments)
+                return theirs.function(*arguments, **named)
 
-        return replace(callee, function=call)
+        return replace(theirs, function=call)
 
     def _predictor(self, module: torch.nn.Module) -> Predict:
         """Gradients stay on, for a module that takes derivatives inside `forward`."""
@@ -180,7 +181,9 @@ class OwnModule(Network):
         if not np.isfinite(expected).all():
             return  # it diverged, and will be recorded so
         # Room for another processor's rounding, in single precision at best.
-        rounding = max(torch.finfo(self._convention.cast.dtype).eps, torch.finfo(torch.float32).eps)
+        rounding = max(
+            torch.finfo(self._convention.array_type.dtype).eps, torch.finfo(torch.float32).eps
+        )
         change = np.abs(found - expected).max()
         if not change <= np.sqrt(rounding) / 3 * np.abs(expected).max():
             raise InputError(

@@ -1,0 +1,244 @@
+"""Read a design table: parameters in place of an input field, with named outputs or a field."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from spanbench.data.datasets import Dataset
+from spanbench.data.grids import Grid
+from spanbench.data.layouts import Layout
+from spanbench.data.names import match
+from spanbench.errors import InputError
+from spanbench.readers.archives import open_archive
+from spanbench.readers.designs.ambiguity import FEW, table_or_field
+from spanbench.readers.designs.columns import Column
+from spanbench.readers.designs.selection import (
+    is_names,
+    is_spreadsheet,
+    names_file,
+    requested,
+    select,
+    titles_of,
+)
+from spanbench.readers.sources import lone_array, naming
+from spanbench.words import counted, unknown
+
+NO_FIELD = Layout(Grid.single(), channels=0)
+# Any of these says that u is a field.
+_OF_FIELDS = ("axes", "u_axes", "x_u", "samples", "length", "periodic", "weights", "mask")
+ReadFields = Callable[..., Dataset]
+
+
+def is_design_table(source: Any, options: dict[str, Any]) -> bool:
+    """Whether `load` was given parameters and no input field, either by name or in the file."""
+    if options.get("f") is not None or options.get("trajectories") is not None:
+        return False
+    parameters = options.get("parameters")
+    if parameters is None or (isinstance(parameters, dict) and not parameters):
+        return False
+    if not isinstance(source, Path) or source.suffix.lower() in (".xlsx", ".xlsm"):
+        return True
+    with naming(source):
+        if is_spreadsheet(source):
+            return not _holds_input_field(source, options)
+        with open_archive(source) as archive:
+            return "f" not in archive and not lone_array(archive)
+
+
+def read_designs(source: Any, read_fields: ReadFields, options: dict[str, Any]) -> Dataset:
+    """`source` is a file, a table or None, and `options` are those of `load`.
+
+    If u is a field, `read_fields(path, **options)` reads it, as it does any other.
+    """
+    options = {name: value for name, value in options.items() if _is_given(value)}
+    wanted = requested(options.pop("parameters"), "p")
+    continuous = options.pop("continuous", ())
+    if "x_f" in options:
+        raise InputError("there is no f, so x_f has no use: the points of u are x_u")
+    outputs = _named_outputs(source, options)
+    if shared := [name for name in outputs or {} if name in wanted]:
+        raise InputError(f"{shared[0]!r} is both a parameter and an output")
+
+    columns = select(source, wanted | (outputs or {}))
+    results = {name: columns.pop(name) for name in outputs or {}}
+    parameters = as_parameters(columns, continuous)
+    count = _common_length(parameters | results)
+    if outputs is None:
+        data = _with_field(source, read_fields, options, count)
+    else:
+        data = _with_outputs(results, count, options)
+    return with_parameters(data, parameters)
+
+
+def as_parameters(columns: dict[str, Column], continuous: Any = ()) -> dict[str, Column]:
+    """Those that hold whole numbers get an integer type, unless `continuous` names them."""
+    if not columns:
+        raise InputError("parameters has no columns")
+    names = list(columns) if continuous is True else requested(continuous or {}, "p")
+    if stray := [name for name in names if match(name, columns) is None]:
+        raise InputError(f"continuous names an {unknown('parameter', stray[0], list(columns))}")
+    chosen = {match(name, columns) for name in names}
+    return {n: column.as_parameter(is_continuous=n in chosen) for n, column in columns.items()}
+
+
+def with_parameters(data: Dataset, parameters: dict[str, Column]) -> Dataset:
+    """`data` with the first rows of these columns, their units, and lines that describe them."""
+    kept = {name: replace(c, values=c.values[: data.count]) for name, c in parameters.items()}
+    meta = data.meta | {
+        "read": [*describe_parameters(kept), *data.meta.get("read", [])],
+        "units": units_of(kept) | data.meta.get("units", {}),
+    }
+    return replace(data, parameters={name: c.values for name, c in kept.items()}, meta=meta)
+
+
+def describe_parameters(parameters: dict[str, Column]) -> list[str]:
+    count = len(next(iter(parameters.values())).values)
+    lines = [f"{counted(count, 'design')}, with {counted(len(parameters), 'parameter')}"]
+    lines += [f"  {column.described(name)}" for name, column in parameters.items()]
+    if any(column.values.dtype.kind == "i" for column in parameters.values()):
+        lines.append("  Whole numbers stay whole in every test, unless `continuous` names them.")
+    return lines
+
+
+def units_of(columns: dict[str, Column]) -> dict[str, str]:
+    return {name: column.unit for name, column in columns.items() if column.unit}
+
+
+def outputs_layout(names: tuple[str, ...]) -> Layout:
+    """Of plain numbers with these names: (samples, outputs), or (samples,) for one."""
+    axes = ("sample", "channel") if len(names) > 1 else ("sample",)
+    return Layout(Grid.single(), len(names), axes, names)
+
+
+def _holds_input_field(path: Path, options: dict[str, Any]) -> bool:
+    """Whether a CSV file has a column f, or is a matrix beside parameters from elsewhere."""
+    from spanbench.readers.sheet import has_columns  # imports pandas
+
+    parameters = options["parameters"]
+    if not isinstance(parameters, dict) or has_columns(path, ["sample", "f"]):
+        return has_columns(path, ["sample", "f"])
+    return not any(isinstance(t, str) and not names_file(t) for t in parameters.values())
+
+
+def _is_given(value: Any) -> bool:
+    return value is not None and value is not False
+
+
+def _named_outputs(source: Any, options: dict[str, Any]) -> dict[str, Any] | None:
+    """What `requested` gives for u, if it is plain numbers. None if it is a field."""
+    u, says_field = options.get("u"), any(name in options for name in _OF_FIELDS)
+    if isinstance(source, Path) and not is_spreadsheet(source):
+        with naming(source), open_archive(source) as archive:
+            shapes = {key: array.shape for key, array in archive.items()}
+        if u is None and "u" in shapes:
+            u = options["u"] = "u"
+    else:
+        shapes = {}
+    if u is None:
+        return {}
+    if isinstance(u, str) and "*" in u:
+        return None
+    if names_file(u):
+        if is_spreadsheet(Path(u)):
+            return None if says_field else requested(u, "u")
+        with naming(Path(u)), open_archive(Path(u)) as archive:
+            shape = max((array.shape for array in archive.values()), key=np.prod, default=())
+        return _from_array(u, shape, options) if not says_field else None
+    if is_names(u) or titles_of(u) is not None:
+        columns = requested(u, "u")
+        if says_field and hasattr(u, "columns"):
+            return None
+        found = [_shape_of(given, source, shapes) for given in columns.values()]
+        if all(sum(size > 1 for size in shape) <= 1 for shape in found):
+            return columns
+        if len(found) == 1 and not says_field and len(found[0]) == 2 and found[0][1] <= FEW:
+            raise table_or_field("u", found[0])
+        return None
+    shape = _shape_of(u, None, {})
+    return None if says_field and len(shape) > 1 else _from_array(u, shape, options)
+
+
+def _shape_of(given: Any, source: Any, shapes: dict[str, tuple[int, ...]]) -> tuple[int, ...]:
+    """Of a column or field. An unknown name counts as a column, which is then reported missing."""
+    if isinstance(given, str):
+        if titles := titles_of(source):
+            key = match(given, map(str, titles))
+            return _shape_of(source[key], None, {}) if key in titles else ()
+        return (2, 2, 2) if names_file(given) else shapes.get(match(given, shapes) or "", ())
+    if isinstance(given, list | tuple) and given:
+        return (len(given), *np.shape(given[0]))
+    return tuple(np.shape(given))
+
+
+def _from_array(u: Any, shape: tuple[int, ...], options: dict[str, Any]) -> dict[str, Any] | None:
+    """A plain array is one output if it has one column, or several if `channels` names them."""
+    names = list(requested(options.get("channels") or {}, "u"))
+    width = shape[1] if len(shape) == 2 else 1
+    if len(shape) > 2 or width not in (1, len(names)):
+        if len(shape) == 2 and width <= FEW:
+            raise table_or_field("u", shape)
+        return None
+    columns = requested(u, "u")
+    if names and len(names) != len(columns):
+        raise InputError(f"channels has {counted(len(names), 'name')}, and u has one column")
+    return dict(zip(names, columns.values(), strict=True)) if names else columns
+
+
+def _common_length(columns: dict[str, Column]) -> int:
+    (first, column), *others = columns.items()
+    for name, other in others:
+        if len(other.values) != len(column.values):
+            raise InputError(
+                f"{first!r} has {counted(len(column.values), 'value')}, and {name!r} has "
+                f"{len(other.values):,}: each needs one for each sample"
+            )
+    return len(column.values)
+
+
+def _kept(count: int, first: Any) -> int:
+    """How many samples `first` keeps."""
+    first = first.get("sample") if isinstance(first, dict) else first
+    if isinstance(first, str) and "=" in first:
+        first = dict(item.partition("=")[::2] for item in first.split(",")).get("sample")
+    if first is not None and (not str(first).strip().isdecimal() or int(first) < 1):
+        raise InputError(f"first must be a whole number, 1 or more, not {first!r}")
+    return count if first is None else min(count, int(first))
+
+
+def _with_outputs(outputs: dict[str, Column], count: int, options: dict[str, Any]) -> Dataset:
+    if stray := [name for name in options if name not in ("u", "first", "channels", "axes")]:
+        raise InputError(f"{stray[0]} is for fields, and this table has no field")
+    count = _kept(count, options.get("first"))
+    if not outputs:
+        lines = ["there is no u: these are inputs alone"]
+        nothing = np.empty((count, 0))
+        layout = replace(outputs_layout(("u",)), names=())
+        return Dataset(nothing, nothing, NO_FIELD, layout, meta={"read": lines})
+    for name, column in outputs.items():
+        if column.is_text:
+            raise InputError(f"the output {name!r} holds text, and only numbers can be judged")
+    numbers = {n: replace(c, values=c.values[:count].astype(float)) for n, c in outputs.items()}
+    lines = [f"u is {counted(len(numbers), 'output')}"]
+    lines += [f"  {column.described(name)}" for name, column in numbers.items()]
+    u = np.column_stack([column.values for column in numbers.values()])
+    meta = {"read": lines, "units": units_of(numbers)}
+    return Dataset(np.empty((count, 0)), u, NO_FIELD, outputs_layout(tuple(numbers)), meta=meta)
+
+
+def _with_field(
+    source: Any, read_fields: ReadFields, options: dict[str, Any], count: int
+) -> Dataset:
+    path = source if isinstance(source, Path) and not is_spreadsheet(source) else None
+    if "u_axes" in options:
+        options["axes"] = options.pop("u_axes")
+    if is_names(options["u"]) and not isinstance(options["u"], str):
+        options["u"] = ",".join(options["u"])
+    data = read_fields(path, f=options["u"], x_f=options.get("x_u"), **options)
+    if data.count != _kept(count, options.get("first")):
+        raise InputError(f"the parameters have {count:,} rows, and u has {data.count:,} samples")
+    lines = [line for line in data.meta["read"] if not line.startswith("f is")]
+    meta = data.meta | {"read": lines}
+    return replace(data, f=np.empty((data.count, 0)), layout_f=NO_FIELD, meta=meta)

@@ -1,0 +1,1 @@
+"""Fields on meshes: files that pyvista reads, and samples that each have their own points."""
