@@ -172,7 +172,7 @@ def test_a_model_that_wants_a_channel_is_told_how_to_get_one():
     def model(f):
         return heat(f[:, 0, :])
 
-    with pytest.raises(ValueError, match="add `channel` to `axes`"):
+    with pytest.raises(IndexError, match="add `channel` to `axes`"):
         stress(model, tests=TRAIN)
     train = spanbench.load(f=TRAIN.f, u=TRAIN.u, axes="sample,channel,x", periodic=True)
     assert stress(model, trained_on=train, tests=train).relative_mse.max() < 1e-25

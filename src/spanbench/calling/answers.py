@@ -94,7 +94,7 @@ def _in_order(given: Any, names: list[str], count: int, *, is_named: bool) -> li
         if len(given) != len(names) or not all(hasattr(piece, "shape") for piece in given):
             raise BadAnswer(f"gave a tuple of {len(given)}, and must give one array")
         return list(given)
-    given = given._asdict() if isinstance(given, tuple) else given
+    given = given._asdict() if hasattr(given, "_asdict") else given
     titles = [title for title in given if isinstance(title, str)]
     found = [match(name, titles) for name in names]
     if None not in found and len(set(found)) == len(found):

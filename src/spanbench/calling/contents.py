@@ -27,7 +27,8 @@ _MOST_OBJECTS = 500_000
 
 def contents(model: Any) -> Iterator[Any]:
     """The model and each object that it refers to, once each, in an order that is repeatable."""
-    waiting, seen = [model], {}
+    waiting = [model]
+    seen: dict[int, Any] = {}
     while waiting and len(seen) < _MOST_OBJECTS:
         thing = waiting.pop()
         if id(thing) not in seen and type(thing) not in _PLAIN:
@@ -73,7 +74,7 @@ def _numbers_in(thing: Any) -> list[np.ndarray]:
         return [np.asarray(thing)] if thing.dtype.kind in "biufc" else []
     if not isinstance(thing, np.ndarray | np.generic) or thing.dtype.hasobject:
         return []
-    array = np.asarray(thing)  # the bytes between the fields of a record are arbitrary
+    array: Any = np.asarray(thing)  # the bytes between the fields of a record are arbitrary
     return [array[name] for name in array.dtype.names] if array.dtype.names else [array]
 
 
