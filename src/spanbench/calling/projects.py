@@ -129,3 +129,4 @@ def _before_import(name: str, importer: dict[str, Any]) -> None:
             project.follow_path()
         if (top := name.partition(".")[0]) and top not in _NEVER_A_PROJECTS:
             watching.note_import(top, project.folders)
+            sources.note("imported", top)

@@ -15,6 +15,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib import metadata
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import CodeType
@@ -23,9 +24,17 @@ from typing import IO, Any, Literal, get_args
 PACKAGE = Path(__file__).parents[1]
 PYTHON = str(Path(os.__file__).parent)
 GLOB = "glob:"  # starts a name that stands for the paths that match a pattern
+LIBRARY = "library:"  # starts a name that stands for the installed version of a top-level module
 
-# Run as code; opened; named on a command line; matched as a pattern; written; made as a folder.
-Use = Literal["ran", "read", "passed", "sought", "wrote", "made"]
+Use = Literal[
+    "ran",  # a file of the user's own code
+    "imported",  # a top-level module, which may be an installed library
+    "read",  # a file that was opened for reading
+    "passed",  # a file that a subprocess's command names
+    "sought",  # a path or pattern that was looked for
+    "wrote",  # a file that was opened for writing
+    "made",  # a new folder
+]
 
 _LIBRARIES = (*site.getsitepackages(), site.getusersitepackages(), PYTHON)
 
@@ -38,8 +47,13 @@ _thread = threading.local()
 
 
 def digest(path: Path | str) -> str | None:
-    """A short hash of a file or of a pattern's matches; None if absent. CRLF in code is ignored."""
+    """A short hash of a file or of a pattern's matches, or a library's version. None if absent.
+
+    Python source has the same hash with Windows line endings.
+    """
     name = os.fspath(path)
+    if name.startswith(LIBRARY):
+        return _version(name.removeprefix(LIBRARY))
     if name.startswith(GLOB):
         return _digest_of_names(matches(name.removeprefix(GLOB)))
     try:
@@ -128,6 +142,7 @@ def users_files() -> dict[str, str | None]:
     files |= used["read"]
     files = {name: files[name] for name in files.keys() - used["wrote"] if not _is_hidden(name)}
     found = {os.path.relpath(name): then for name, then in (files | used["ran"]).items()}
+    found |= {LIBRARY + module: _version(module) for module in used["imported"]}
     for pattern, names in used["sought"].items():
         if not any(Path(name).match(pattern) for name in [*used["wrote"], *used["made"]]):
             found[GLOB + os.path.relpath(pattern, glob.escape(str(Path.cwd())))] = _digest_of_names(
@@ -152,6 +167,27 @@ class SourceLoader(SourceFileLoader):
             user_code.add(self.path)
             note("ran", name, found)
         return self.source_to_code(source, self.path)
+
+
+@cache
+def _version(module: str) -> str | None:
+    """The version of the library that provides a top-level module, without a build's "+cpu"."""
+    with _unnoted():
+        libraries = list(metadata.distributions(name=module)) or [
+            library  # its name is not the module's, as with scikit-learn and sklearn
+            for library, files in _installed_files()
+            if f"\n{module}/" in files or f"\n{module}." in files or f"\n{module}\n" in files
+        ]
+        return " ".join(library.version.partition("+")[0] for library in libraries) or None
+
+
+@cache
+def _installed_files() -> list[tuple[metadata.Distribution, str]]:
+    """Each library, with its files as lines. `packages_distributions` is 25 times as slow."""
+    return [
+        (library, f"\n{library.read_text('RECORD') or library.read_text('top_level.txt')}")
+        for library in metadata.distributions()
+    ]
 
 
 @cache

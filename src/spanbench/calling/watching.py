@@ -1,6 +1,7 @@
 """The hooks by which a job sees what a user's code imports, opens, writes and looks for.
 
-They see what goes through Python. docs/workflow.md lists what does not.
+They see what goes through Python, and the libraries in compiled_readers.py. docs/workflow.md lists
+what they do not see.
 """
 
 import functools
@@ -12,10 +13,10 @@ from collections.abc import Callable, Iterable
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import source_from_cache
 from pathlib import Path
-from types import FrameType
+from types import FrameType, ModuleType
 from typing import Any
 
-from spanbench.calling import sources
+from spanbench.calling import compiled_readers, sources
 
 _SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/run/", "/usr/share/", f"{sys.base_prefix}/share/")
 _REPLACING = os.O_TRUNC | os.O_APPEND | os.O_EXCL | os.O_WRONLY
@@ -24,6 +25,8 @@ _REPLACING = os.O_TRUNC | os.O_APPEND | os.O_EXCL | os.O_WRONLY
 def start() -> None:
     sys.meta_path.insert(0, _Finder)
     sys.addaudithook(_note_event)
+    for name in compiled_readers.OPENERS.keys() & sys.modules.keys():
+        compiled_readers.wrap_opener(sys.modules[name], _note_compiled_opening)
     # Python has no audit event for these.
     for owner, names in ((os.path, "exists isfile isdir"), (Path, "exists is_file is_dir")):
         for name in names.split():
@@ -50,7 +53,17 @@ class _Finder:
             is_theirs = sources.user_roots and sources.is_users(spec.origin)
             if is_theirs or name.startswith("spanbench."):
                 spec.loader = sources.SourceLoader(name, spec.origin)
+            elif name in compiled_readers.OPENERS:
+                spec.loader = _ReaderLoader(name, spec.origin)
         return spec
+
+
+class _ReaderLoader(SourceFileLoader):
+    """Loads a library that opens files in compiled code, and has it report them."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        super().exec_module(module)
+        compiled_readers.wrap_opener(module, _note_compiled_opening)
 
 
 def _noting_the_path(test: Callable[..., bool]) -> Callable[..., bool]:
@@ -68,7 +81,7 @@ def _note_event(event: str, arguments: tuple[Any, ...]) -> None:
         return
     first, caller = arguments[0], sys._getframe().f_back
     if event == "open" and _is_path(first):
-        _note_opening(_absolute(first), arguments[2], caller)
+        _note_opening(_absolute(first), arguments[2])
     elif event == "os.rename":
         sources.note("wrote", _absolute(arguments[1]))
     elif event == "os.mkdir" and not os.access(first, os.F_OK):
@@ -91,7 +104,14 @@ _EVENTS = {
 }
 
 
-def _note_opening(name: str, flags: int, caller: FrameType | None) -> None:
+def _note_compiled_opening(file: Any, mode: str) -> None:
+    """Unlike Python's own mode "a", that of HDF5 and NetCDF can read the file too."""
+    flags = {"w": os.O_TRUNC, "x": os.O_EXCL, "a": os.O_CREAT}.get(mode[:1], os.O_RDONLY)
+    if sources.is_noting() and isinstance(file, str | os.PathLike):  # bytes may be the content
+        _note_opening(_absolute(file), flags)
+
+
+def _note_opening(name: str, flags: int) -> None:
     if "__pycache__" in name and re.search(r"\.\w+-\d+\.pyc$", name):
         name = source_from_cache(name)
     exists = os.access(name, os.F_OK)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from harness import errors, table_of
+from harness import ROOT, errors, table_of
 from spanbench.calling import plugins, projects
 
 TINY = ["use_experiments=[poisson]", "fem_solver=exact", "spaces=[sin2]"]
@@ -78,6 +78,45 @@ def test_whatever_a_model_reads_or_looks_for_counts_and_nothing_else_does(folder
     assert found() == dict.fromkeys(READERS, 3)
 
 
+# By file: how a number N is saved in it, and how a model reads it.
+COMPILED = {
+    "a.h5": ("h5py.File(name, 'w')['n'] = N", "h5py.File(name)['n'][()]"),
+    "b.h5": ("h5py.File(name, 'w')['n'] = N", "h5py.File(mode='r', name=name)['n'][()]"),
+    "c.nc": ("xr.Dataset({'n': N}).to_netcdf(name)", "netCDF4.Dataset(name)['n'][...]"),
+    "d.nc": ("xr.Dataset({'n': N}).to_netcdf(name)", "xr.open_dataset(name).copy(deep=True).n"),
+    "e.safetensors": ("st.save_file({'n': np.array([N])}, name)", "st.load_file(name)['n'][0]"),
+}
+READING = "import h5py, netCDF4, xarray as xr, safetensors.numpy as st\n"
+
+
+def test_weights_that_compiled_code_reads_count_too(folder):
+    names = [f"own{index}" for index in range(len(COMPILED))]
+    for name, (file, (_, reading)) in zip(names, COMPILED.items(), strict=True):
+        folder.write(f"{name}.py", model(f"name = {file!r}\nscale = int({reading})", READING))
+    config = [*TINY, *(f"models.{name}.fit={name}.py:fit" for name in names)]
+    saving = "".join(f"name = {file!r}; {code}\n" for file, (code, _) in COMPILED.items())
+    for scale in (2, 3):
+        folder.write("saving.py", f"{HEAD}{READING}N = {scale}\n{saving}")
+        folder.call(["python", "saving.py"])
+        folder.cli("run", *map(table_of, names), "--config", "scale=smoke", *config)
+        assert [scales(folder, name) for name in names] == [[scale]] * len(names)
+
+
+def test_a_new_version_of_an_imported_library_retrains_and_another_librarys_does_not(folder):
+    folder.write("own.py", model("scale = 2", "import yaml"))
+    folder.run(OWN, config=FIT)
+
+    def retrains_after_installing(library, module):
+        info = f"newer/{library}-99.dist-info"
+        folder.write(f"{info}/METADATA", f"Name: {library}\nVersion: 99")
+        folder.write(f"{info}/RECORD", f"{module}/__init__.py,,")
+        env = {"PYTHONPATH": f"{ROOT / 'src'}:{folder.folder / 'newer'}"}
+        return "fit_own" in folder.call(folder.command(OWN, "-n", config=FIT), env=env).stdout
+
+    assert not retrains_after_installing("pillow", "PIL")
+    assert retrains_after_installing("PyYAML", "yaml")
+
+
 @pytest.mark.parametrize("place", ["", "vendor/"])
 def test_a_projects_own_copy_of_a_library_beats_the_one_that_the_worker_holds(folder, place):
     folder.write(f"{place}neuralop/__init__.py", "SCALE = 3")
@@ -138,6 +177,9 @@ CHECKPOINTS = {
         save(f'ckpt{len(glob.glob("ckpt*"))}', f.sum())""",
     "the best epoch, read back": """
         save('ckpt', f.sum()); open('ckpt').read()""",
+    "resumed from HDF5": """
+        import h5py; old = h5py.File('ckpt.h5')['sum'][()] if os.path.exists('ckpt.h5') else 0
+        h5py.File('ckpt.h5', 'w')['sum'] = old + f.sum()""",
     "saved only by real jobs": """
         old = open('ckpt').read() if os.path.exists('ckpt') else ''
         if len(f) == 512: open('ckpt', 'w').write(old + str(f.sum()))""",
