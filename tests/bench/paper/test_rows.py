@@ -11,13 +11,14 @@ import pytest
 import spanbench
 from harness import ROOT
 from spanbench.bench.experiments.probes import read_probes, write_probes
-from spanbench.bench.paper import contents
+from spanbench.bench.paper import contents, report
+from spanbench.bench.paper.reference.missing import missing_runs
 from spanbench.bench.paper.reference.packing_rows import pack_rows
 from spanbench.bench.paper.reference.packs import write_pack
 from spanbench.bench.paper.reference.publishing import publish
 from spanbench.bench.paper.reference.rows import read_records, row_files
 from spanbench.bench.workflow.paper_scale import paper_scope, paper_study
-from spanbench.data.storage import write_arrays
+from spanbench.data.storage import read_json, write_arrays, write_json
 from spanbench.data.tables import read_table, write_table
 from spanbench.errors import InputError
 from spanbench.problems.spaces import PAPER_SPACES
@@ -49,14 +50,6 @@ def test_a_packed_row_is_scored_on_the_test_sets_of_the_published_heatmap(tmp_pa
     np.testing.assert_allclose(found, expected, rtol=1e-4)
 
 
-def test_all_rows_are_packed_as_a_heatmap(tmp_path):
-    store_runs(tmp_path, PAPER_SPACES)
-    pack_rows(tmp_path, tmp_path / "rows.zip", PAPER, {})
-    names = zipfile.ZipFile(tmp_path / "rows.zip").namelist()
-    assert {"tables/poisson/linear.csv", "green/poisson/linear/fig01.npz"} < set(names)
-    assert not any(name.startswith("rows/") for name in names)
-
-
 def test_a_short_run_or_none_is_not_packed(tmp_path):
     with pytest.raises(InputError, match="no finished seed 0"):
         pack_rows(tmp_path, tmp_path / "rows.zip", PAPER, {})
@@ -65,8 +58,8 @@ def test_a_short_run_or_none_is_not_packed(tmp_path):
         pack_rows(tmp_path, tmp_path / "rows.zip", PAPER, {})
 
 
-def fno_pack(path, spaces, **changes):
-    """Made-up runs of the FNO, whose errors are a hundredth of the reduced ones."""
+def fno_pack(path, spaces, gain=100, **changes):
+    """Made-up runs of the FNO, whose errors are the reduced ones divided by `gain`."""
     table = read_table(REFERENCE / FNO).query("train in @spaces")
     probes = read_probes(REFERENCE / "green/poisson/fno/all.npz")
     rows = {space: probes.rows[space] for space in spaces}
@@ -74,7 +67,7 @@ def fno_pack(path, spaces, **changes):
     if spaces == PAPER_SPACES:
         kind, names = "schedules", [name.removeprefix("rows/") for name in names]
     files = [path.with_suffix("") / name for name in names]
-    write_table(files[0], table.assign(steps=200_000, relative_mse=table.relative_mse / 100))
+    write_table(files[0], table.assign(steps=200_000, relative_mse=table.relative_mse / gain))
     write_probes(files[1], replace(probes, rows=rows, meta=probes.meta | {"steps": 200_000}))
     manifest = {"schedules": {}, kind: {"poisson/fno": PAPER.schedules["poisson/fno"] | changes}}
     manifest["provenance"] = {"commit": path.stem, "config": PAPER.extent}
@@ -84,9 +77,15 @@ def fno_pack(path, spaces, **changes):
 
 @pytest.fixture
 def reference(tmp_path, monkeypatch):
-    """The published results without their single rows."""
+    """The published results without their single rows, and with the FNO marked as 8,000 steps."""
     monkeypatch.setattr(contents, "FIGURES", [])
-    return shutil.copytree(REFERENCE, tmp_path / "reference", ignore=shutil.ignore_patterns("rows"))
+    monkeypatch.setattr(report, "other_pictures", lambda folder: [])
+    copy = shutil.copytree(REFERENCE, tmp_path / "reference", ignore=shutil.ignore_patterns("rows"))
+    write_table(copy / FNO, read_table(copy / FNO).assign(steps=8000), "%.4e")
+    provenance = read_json(copy / "provenance.json")
+    provenance["schedules"]["poisson/fno"]["steps"] = 8000
+    write_json(copy / "provenance.json", provenance)
+    return copy
 
 
 def test_rows_join_beside_the_reduced_heatmap_and_give_way_to_a_whole_one(reference, tmp_path):
@@ -94,8 +93,9 @@ def test_rows_join_beside_the_reduced_heatmap_and_give_way_to_a_whole_one(refere
         fno_pack(tmp_path / "one.zip", ["fem"]),
         fno_pack(tmp_path / "two.zip", ["sin1", "cos8"]),
     ]
+    reduced = (reference / FNO).read_bytes()
     publish(packs, reference, PAPER, [])
-    assert (reference / FNO).read_bytes() == (REFERENCE / FNO).read_bytes()
+    assert (reference / FNO).read_bytes() == reduced
     records = read_records(reference)["poisson/fno"]
     assert {space: each["commit"] for space, each in records.items()} == {
         "fem": "one",
@@ -118,6 +118,36 @@ def test_rows_join_beside_the_reduced_heatmap_and_give_way_to_a_whole_one(refere
     assert not read_records(reference) and not list(reference.glob("*/single_rows*"))
     assert not (reference / "green/poisson/fno/fig10.npz").exists()  # it was of 8,000 steps
     assert "8,000" not in (reference / "README.md").read_text()
+
+
+@pytest.mark.slow
+def test_the_last_missing_row_turns_the_rows_into_the_heatmap(reference, tmp_path, capsys):
+    early, late = PAPER_SPACES[:3:-1], PAPER_SPACES[:4]
+    packs = [
+        fno_pack(tmp_path / "first.zip", ["sin8"], 10),
+        fno_pack(tmp_path / "early.zip", early),
+    ]
+    publish(packs, reference, PAPER, [])
+    assert "move by 1.00 decades in the median" in capsys.readouterr().out  # sin8 is replaced
+    assert missing_runs(reference, PAPER) == [
+        f"results/paper/runs/poisson/fno/{space}/seed0.npz" for space in late
+    ]
+
+    publish([fno_pack(tmp_path / "late.zip", late)], reference, PAPER, [])
+    assert not read_records(reference) and not missing_runs(reference, PAPER)
+    table, made_from = read_table(reference / FNO), read_table(REFERENCE / FNO)
+    assert set(table.steps) == {200_000} and list(table.train) == list(made_from.train)
+    np.testing.assert_allclose(table.relative_mse, made_from.relative_mse / 100, rtol=1e-4)
+    shown = read_probes(reference / "green/poisson/fno/fig10.npz")
+    assert list(shown.rows) == ["fem", "poly3", "cos7"] and shown.meta["steps"] == 200_000
+    assert "inconclusive" not in set(read_table(reference / "claims.csv").verdict)
+    provenance = read_json(reference / "provenance.json")
+    sources = [each for each in provenance["sources"] if "poisson/fno" in each["seeds"]]
+    assert {each["commit"]: set(each["spaces"]) for each in sources} == {
+        "early": set(early),
+        "late": set(late),
+    }
+    assert provenance["seeds"]["poisson/fno"] == [0]
 
 
 def test_rows_on_a_short_schedule_are_refused(reference, tmp_path):

@@ -97,7 +97,7 @@ class Model(ABC):
     rule: ClassVar[str] = "fit"  # which rule of rules/train.smk trains it
     uses: ClassVar[tuple[str, ...]] = ()  # which of RunSpec's route, device and k matter to it
     libraries: ClassVar[tuple[str, ...]] = ()  # slow to import, so the worker loads them once
-    step_ms: ClassVar[tuple[float, float]] = (0, 0)  # fast and stock route, on a 2 GHz core
+    step_ms: ClassVar[tuple[float, float]] = (0, 0)  # fast and stock route, on one core
 
     def __init__(self, spec: RunSpec, data: Dataset) -> None:
         self.spec, self.settings = spec, spec.settings

@@ -21,7 +21,7 @@ class DeepLinear(Network):
     title = "Deep linear"
     rule = "train_light"  # too small to gain from a GPU
     uses = ("route",)
-    step_ms = (1, 15)
+    step_ms = (0.1, 15)
     has_fast_form = True
 
     def build(self) -> torch.nn.Module:

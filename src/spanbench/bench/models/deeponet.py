@@ -21,7 +21,7 @@ class DeepONet(Network):
     title = "DeepONet"
     needs: ClassVar[Needs] = "coordinates"
     libraries = ("deepxde",)
-    step_ms = (4, 10)
+    step_ms = (0.65, 10)
     has_fast_form = True
     activation = "relu"
 

@@ -33,7 +33,7 @@ class FNO(Network):
     title = "FNO"
     needs = "even grid"
     libraries = ("neuralop",)
-    step_ms = (55, 190)
+    step_ms = (11, 190)
     any_grid = True
 
     def __init__(self, spec: RunSpec, data: Dataset) -> None:

@@ -18,7 +18,7 @@ class MLP(Network):
 
     settings: Settings
     title = "MLP"
-    step_ms = (4, 6)
+    step_ms = (0.9, 6)
     has_fast_form = True
 
     def build(self) -> torch.nn.Module:

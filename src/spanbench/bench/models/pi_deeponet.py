@@ -24,7 +24,7 @@ class PhysicsInformedDeepONet(DeepONet):
     needs = "poisson"
     sees_solutions = False
     uses = ("route", "device", "k")
-    step_ms = (6, 60)
+    step_ms = (0.95, 60)
     activation = "tanh"
 
     def loss(self, module: torch.nn.Module, f: torch.Tensor, u: torch.Tensor) -> torch.Tensor:

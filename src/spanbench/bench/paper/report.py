@@ -30,7 +30,7 @@ def render_report(
     """A run's page, as one file. `tables` are for the heatmap that a reader can point at."""
     published, config = Summary(reference, tables.labels), provenance["config"]
     figures = [_embedded(picture, config["scale"]) for picture in pictures]
-    others = [_embedded(picture, "paper") for picture in other_pictures(reference)]
+    others = _as_published(published, [_embedded(p, "paper") for p in other_pictures(reference)])
     return _page(published, claims, tables, scores, figures, others, config, provenance)
 
 
@@ -43,7 +43,14 @@ def render_reference_report(published: Summary, tables: Results, config: dict[st
     rows = sorted(folder.glob("scores/*.csv"))
     scores = scorecard.gather([], rows) if rows else None
     claims, linked = published.claims.reset_index(), [_figure(path, "paper") for path in others]
+    figures, linked = _as_published(published, figures), _as_published(published, linked)
     return _page(published, claims, tables, scores, figures, linked, config, None)
+
+
+def _as_published(published: Summary, figures: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """With the commands that have the published seeds and steps, and what those cost."""
+    commands = published.commands()
+    return [figure | commands.loc[figure["name"]].to_dict() for figure in figures]
 
 
 def other_pictures(reference: Path) -> list[Path]:
@@ -85,7 +92,7 @@ def _page(
 def _figure(picture: Path, scale: str) -> dict[str, Any]:
     """A figure's words, the command that makes it, and links to its files under `figures/`."""
     name, subject = picture.stem, picture.stem.partition("-")[2]
-    command = "./run snakemake --cores 1 publish"
+    command = f"./run snakemake --cores 8 {name.replace('fig0', 'fig')} --config scale={scale}"
     if name == "single_rows":
         title, caption = (
             "Single rows",
@@ -98,7 +105,6 @@ def _figure(picture: Path, scale: str) -> dict[str, Any]:
         declared = contents.figure(name)
         title = f"{declared.title}: {subject}" if subject else declared.title
         caption = declared.caption
-        command = f"./run snakemake --cores 8 {name.replace('fig0', 'fig')} --config scale={scale}"
     files = {"image": f"figures/{name}.png", "numbers": f"figures/{name}.csv"}
     return {"name": name, "title": title, "caption": caption, "command": command} | files
 

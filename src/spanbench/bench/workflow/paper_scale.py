@@ -6,6 +6,7 @@ from spanbench.bench.paper.experiments import MODELS
 from spanbench.bench.paper.reference.scope import Scope
 from spanbench.bench.reports.labels import Labels
 from spanbench.bench.workflow.config_files import shipped_config
+from spanbench.bench.workflow.resources import training_seconds
 from spanbench.bench.workflow.study import Study
 
 
@@ -31,7 +32,7 @@ def labels(study: Study) -> Labels:
 
 @cache
 def paper_scope() -> Scope:
-    study, schedules = paper_study(), {}
+    study, schedules, seconds = paper_study(), {}, {}
     counts = study.config.model_dump(include={"train_count", "test_count"})
     for name in [*study.used, *study.readings]:
         recipe = study.experiments[name].recipe
@@ -39,5 +40,6 @@ def paper_scope() -> Scope:
         for model in study.models(name):
             schedule = study.run_spec(name, model, 0).schedule()
             schedules[f"{name}/{model}"] = schedule | recipe.physics | counts
+            seconds[f"{name}/{model}"] = training_seconds(study, name, model)
     config = study.config.model_dump()
-    return Scope(study.outputs, list(study.readings), schedules, config, labels(study))
+    return Scope(study.outputs, list(study.readings), schedules, config, labels(study), seconds)

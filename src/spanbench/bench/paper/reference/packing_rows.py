@@ -1,6 +1,5 @@
 """Score the finished runs in a folder, however few, and pack them for `publish`."""
 
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -20,10 +19,7 @@ from spanbench.problems.generate import generate
 
 
 def pack_rows(results: Path, pack: Path, paper: Scope, provenance: dict[str, Any]) -> None:
-    """`results` is a folder such as results/paper. Nothing in it is trained or changed.
-
-    A model with runs on all the spaces is packed as a whole heatmap, and any other as single rows.
-    """
+    """`results` is a folder such as results/paper. Nothing in it is trained or changed."""
     spaces = paper.config["spaces"]
     manifest: dict[str, Any] = {"rows": {}, "schedules": {}}
     with TemporaryDirectory() as folder:
@@ -34,8 +30,7 @@ def pack_rows(results: Path, pack: Path, paper: Scope, provenance: dict[str, Any
                 runs = [_checked(file, paper.schedules[key]) for file in files if file.exists()]
                 if runs:
                     _score(runs, experiment, Path(folder), paper)
-                    kind = "schedules" if len(runs) == len(spaces) else "rows"
-                    manifest[kind][key] = paper.schedules[key]
+                    manifest["rows"][key] = paper.schedules[key]
                     print(f"{key}: {', '.join(run.space for run in runs)}")
         written = sorted(filter(Path.is_file, Path(folder).rglob("*")))
         if not written:
@@ -67,14 +62,6 @@ def _score(runs: list[Run], experiment: str, folder: Path, paper: Scope) -> None
     }
     table = evaluate(runs, list(tests.values()))[COLUMNS]
     probes = probe_best(runs, [tests[run.space] for run in runs], tests["fem"])
-    key = f"{experiment}/{model}"
-    if len(runs) < len(tests):
-        table_name, probes_name = row_files(key)
-        write_table(folder / table_name, table)
-        write_probes(folder / probes_name, probes)
-        return
-    write_table(folder / f"tables/{key}.csv", table)
-    for name in paper.names(contents.packed(paper.outputs, contents.FIGURES, paper.readings)):
-        if name.startswith(f"green/{key}/"):  # all rows, and the few that a figure shows
-            shown = contents.probed_rows(paper.outputs, Path(name).stem, experiment)
-            write_probes(folder / name, replace(probes, rows={s: probes.rows[s] for s in shown}))
+    table_name, probes_name = row_files(f"{experiment}/{model}")
+    write_table(folder / table_name, table)
+    write_probes(folder / probes_name, probes)

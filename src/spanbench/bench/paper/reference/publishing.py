@@ -3,12 +3,15 @@
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
+import pandas as pd
 from PIL import Image
 
 from spanbench.bench.paper import contents
 from spanbench.bench.paper.claims.trials import Evidence
 from spanbench.bench.paper.claims.verdicts import claims_table, conventions_table
+from spanbench.bench.paper.reference.commands import figure_command, rows_command
 from spanbench.bench.paper.reference.merging import merge_pack, owner
 from spanbench.bench.paper.reference.rows import draw_moves, read_records, row_files
 from spanbench.bench.paper.reference.scope import Scope
@@ -21,6 +24,8 @@ from spanbench.data.storage import atomic, read_json, write_text
 from spanbench.data.tables import write_table
 from spanbench.pages.style import write_figure
 
+_COMMAND_COLUMNS = ["figure", "command", "cost"]
+
 
 def publish(packs: list[Path], reference: Path, paper: Scope, reduced: list[str]) -> None:
     """Nothing changes unless every pack is accepted."""
@@ -31,8 +36,8 @@ def publish(packs: list[Path], reference: Path, paper: Scope, reduced: list[str]
         for index, pack in enumerate(packs):
             merge_pack(pack, Path(scratch, str(index)), staged, paper, reduced)
         _judge(staged, paper)
-        _draw(staged, paper)
-        _draw_rows(staged, paper)
+        commands = _draw(staged, paper) + _draw_rows(staged, paper)
+        write_table(staged / "commands.csv", pd.DataFrame(commands, columns=_COMMAND_COLUMNS))
         summary = Summary(staged, paper.labels)
         write_text(staged / "README.md", summary.markdown())
         tables = _results(staged, paper, paper.outputs.heatmaps(among=paper.outputs.operators()))
@@ -78,31 +83,45 @@ def _judge(reference: Path, paper: Scope) -> None:
             write_table(reference / "scores" / f"{model}.csv", row)
 
 
-def _draw(reference: Path, paper: Scope) -> None:
-    """Each figure that has a published result to show."""
+def _draw(reference: Path, paper: Scope) -> list[dict[str, Any]]:
+    """Each figure that has a published result to show. Returns the commands that remake them."""
+    commands = []
     for name in contents.FIGURES:
-        results = _results(reference, paper, contents.figure_inputs(paper.outputs, name))
+        inputs = contents.figure_inputs(paper.outputs, name)
+        results = _results(reference, paper, inputs)
         owners = {owner(str(file.relative_to(reference))) for file in results.files.values()}
         needed = "poisson-" if contents.figure(name).is_extra else ""
         if any(key and key.startswith(needed) for key in owners):
             _save(reference / "figures" / name, contents.figure(name).draw(results), results)
+            commands.append(figure_command(name, paper.names(inputs), reference, paper))
+    return commands
 
 
-def _draw_rows(reference: Path, paper: Scope) -> None:
+def _draw_rows(reference: Path, paper: Scope) -> list[dict[str, Any]]:
     """The single rows beside the published ones, and Fig. 10 for those that it has a place for."""
     for old in [*reference.glob("figures/single_rows.*"), *reference.glob("figures/rows_*")]:
         old.unlink()
     records, files, fig10 = read_records(reference), _row_files(reference), contents.figure("fig10")
     if not records:
-        return
+        return []
     models = {key.split("/")[1] for key in records}
     whole = [file for model in models for file in paper.outputs.of_model(model)]
     rows = Results(reference / "rows", files, labels=paper.labels)
     drawn = draw_moves(rows, _results(reference, paper, whole))
     _save(reference / "figures/single_rows", drawn, rows)
-    for experiment in {key.split("/")[0] for key in records if {*records[key]} & {*fig10.rows}}:
+    commands = [rows_command("single_rows", {key: [*records[key]] for key in records}, paper)]
+
+    shown: dict[
+        str, dict[str, list[str]]
+    ] = {}  # by experiment, and then as `rows_command` takes it
+    for key in sorted(records):
+        if spaces := [space for space in fig10.rows if space in records[key]]:
+            shown.setdefault(key.split("/")[0], {})[key] = spaces
+    for experiment in shown:
         rows = Results(reference / "rows", files, experiment, paper.labels)
         _save(reference / "figures" / f"rows_{experiment}", fig10.draw(rows), rows)
+        commands.append(rows_command(f"rows_{experiment}", shown[experiment], paper))
+    return commands
 
 
 def _save(stem: Path, drawn: Drawn, results: Results) -> None:

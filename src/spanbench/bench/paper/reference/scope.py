@@ -14,6 +14,7 @@ class Scope:
     schedules: dict[str, dict[str, Any]]  # by experiment/model
     config: dict[str, Any]
     labels: Labels
+    run_seconds: dict[str, float]  # an estimate for one run, by experiment/model
 
     @property
     def extent(self) -> dict[str, Any]:

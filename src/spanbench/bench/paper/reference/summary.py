@@ -24,6 +24,11 @@ MOVES = (
     "model's published heatmap, and is never mixed into it. A move is the change of a cell's "
     "relative MSE, in decades. They decide a claim only where no further row could overturn it."
 )
+REMAKING = (
+    "Each command has the seeds and steps that are behind its figure. The costs are estimates for "
+    "a processor with AVX2 and a C compiler. Another processor rounds differently, so a network's "
+    "errors will be close to the published ones and not equal."
+)
 _COUNTED = {"holds": ("holds", "hold"), "differs": ("differs", "differ")}
 _COUNTED |= {word: (f"is {word}", f"are {word}") for word in ("inconclusive", "not tested")}
 _CLAIMS = {claim.id: claim for claim in CLAIMS}
@@ -115,7 +120,13 @@ class Summary:
     def sources(self) -> Table:
         """What was published, and which code and processor trained it."""
         found = [
-            (key, "all", seeds, self.provenance["schedules"][key], source)
+            (
+                key,
+                " ".join(source.get("spaces", ["all"])),
+                seeds,
+                self.provenance["schedules"][key],
+                source,
+            )
             for source in self.provenance["sources"]
             for key, seeds in source["seeds"].items()
         ]
@@ -130,13 +141,20 @@ class Summary:
         table = pd.DataFrame(rows).sort_values("results", kind="stable")
         return Table(table, [Column(name, ",.0f" if name == "steps" else "") for name in table])
 
+    def commands(self) -> pd.DataFrame:
+        """By figure: the `command` that remakes it, and its `cost` as a sentence."""
+        return read_table(self.reference / "commands.csv").set_index("figure")
+
     def markdown(self) -> str:
         parts = ["# Reference results", "The target `publish` writes this page and `report.html`."]
         parts += [f"{self.thesis()} {self.tally()} {self.schedules()}"]
         parts += ["## What differs", self.differences().markdown(), FOUND_BY_LOOKING]
         if moves := self.moves():
             parts += ["## Single rows", MOVES, moves.markdown(), "![](figures/single_rows.png)"]
-        return "\n\n".join([*parts, "## What was run", self.sources().markdown()]) + "\n"
+        parts += ["## What was run", self.sources().markdown(), "## Remaking a figure", REMAKING]
+        for name, command, cost in self.commands().itertuples():
+            parts += [f"[{name}](figures/{name}.png): {cost}", f"```\n{command}\n```"]
+        return "\n\n".join(parts) + "\n"
 
     def _title(self, key: str) -> str:
         model = key.split("/")[-1]
