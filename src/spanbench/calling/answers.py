@@ -36,7 +36,7 @@ def rows_of(given: Any, layouts: list[Layout], count: int, *, is_flattened: bool
 
 def flattened(rows: np.ndarray, layout: Layout) -> np.ndarray:
     """Our rows as a user would flatten their own arrays, by `reshape(len(samples), -1)`."""
-    axis = [name for name in layout.axes if name != "time"].index("sample")
+    axis = [name for name in layout.axes if name != "time" or rows.ndim == 3].index("sample")
     return np.moveaxis(layout.arrange(rows), axis, 0).reshape(len(rows), -1)
 
 

@@ -14,6 +14,9 @@ from spanbench.readers.designs.ambiguity import refuse_tables_read_as_fields
 from spanbench.readers.designs.loading import is_design_table, read_designs
 from spanbench.readers.designs.selection import titles_of
 from spanbench.readers.keys import Axis
+from spanbench.readers.meshes.files import is_mesh_source
+from spanbench.readers.meshes.lists import has_own_points, read_lists
+from spanbench.readers.meshes.loading import read_meshes
 from spanbench.readers.pairs import read_pairs
 
 _FLAG_WITH_VALUE = re.compile(
@@ -42,7 +45,7 @@ def load(
     mask: Any = None,
     first: int | str | Mapping[str, int] | None = None,
     stride: int | str | Mapping[str, int] | None = None,
-) -> Dataset:
+) -> Any:
     """Read inputs and their solutions, or trajectories, and print how they were read.
 
     Each of `f`, `u`, `trajectories`, `x_f`, `x_u` and the `parameters` is a key of the file `path`,
@@ -66,10 +69,11 @@ def load(
         stride: Read only every so many points. By axis: {"time": 5, "x": 4}.
 
     The result has `inputs` and `outputs` in your axes, and `f` and `u` as a flat row a sample.
+    It is a `Dataset`, or `Meshes` if the samples lie on different points.
     """
     if isinstance(path, str | os.PathLike):
         path = Path(path).expanduser()
-    elif path is not None and not (titles_of(path) and parameters is not None and f is None):
+    elif not (path is None or is_mesh_source(path) or (titles_of(path) and parameters is not None)):
         raise InputError("the first argument is a file: give arrays as f=, u= or trajectories=")
     options = {"f": f, "u": u, "trajectories": trajectories, "x_f": x_f, "x_u": x_u}
     options |= {"axes": axes, "u_axes": u_axes, "samples": samples, "parameters": parameters}
@@ -81,13 +85,18 @@ def load(
         raise InputError(_as_arguments(str(error))) from None
 
 
-def load_for_model(path: Path | None, *, f: Any = None, u: Any = None, **options: Any) -> Dataset:
+def load_for_model(path: Path | None, *, f: Any = None, u: Any = None, **options: Any) -> Any:
     """`load`, for the command line: its errors name flags, and not arguments."""
-    if is_design_table(path, options | {"f": f}):
-        data = read_designs(path, partial(read_pairs, for_model=True), options | {"u": u})
+    given, read_fields = options | {"f": f, "u": u}, partial(read_pairs, for_model=True)
+    if is_mesh_source(path):
+        data = read_meshes(path, given)
+    elif path is None and has_own_points(given):
+        data = read_lists(read_fields, given)
+    elif is_design_table(path, given):
+        data = read_designs(path, read_fields, given)
     else:
         data = _read_fields(path, f, u, options)
-    refuse_tables_read_as_fields(data)
+    refuse_tables_read_as_fields(data.parts[0])
     path = path if isinstance(path, Path) else None
     data.meta["space"] = path.stem if path else "data"
     print(*([f"{path}:"] if path else []), *data.meta["read"], sep="\n", file=sys.stderr)

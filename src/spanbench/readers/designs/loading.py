@@ -53,7 +53,7 @@ def read_designs(source: Any, read_fields: ReadFields, options: dict[str, Any]) 
 
     If u is a field, `read_fields(path, **options)` reads it, as it does any other.
     """
-    options = {name: value for name, value in options.items() if _is_given(value)}
+    options = given_options(options)
     wanted = requested(options.pop("parameters"), "p")
     continuous = options.pop("continuous", ())
     if "x_f" in options:
@@ -123,8 +123,9 @@ def _holds_input_field(path: Path, options: dict[str, Any]) -> bool:
     return not any(isinstance(t, str) and not names_file(t) for t in parameters.values())
 
 
-def _is_given(value: Any) -> bool:
-    return value is not None and value is not False
+def given_options(options: dict[str, Any]) -> dict[str, Any]:
+    """Those that are not at their default, which is None or False."""
+    return {name: v for name, v in options.items() if v is not None and v is not False}
 
 
 def _named_outputs(source: Any, options: dict[str, Any]) -> dict[str, Any] | None:
@@ -198,7 +199,7 @@ def _common_length(columns: dict[str, Column]) -> int:
     return len(column.values)
 
 
-def _kept(count: int, first: Any) -> int:
+def samples_kept(count: int, first: Any) -> int:
     """How many samples `first` keeps."""
     first = first.get("sample") if isinstance(first, dict) else first
     if isinstance(first, str) and "=" in first:
@@ -211,7 +212,7 @@ def _kept(count: int, first: Any) -> int:
 def _with_outputs(outputs: dict[str, Column], count: int, options: dict[str, Any]) -> Dataset:
     if stray := [name for name in options if name not in ("u", "first", "channels", "axes")]:
         raise InputError(f"{stray[0]} is for fields, and this table has no field")
-    count = _kept(count, options.get("first"))
+    count = samples_kept(count, options.get("first"))
     if not outputs:
         lines = ["there is no u: these are inputs alone"]
         nothing = np.empty((count, 0))
@@ -232,13 +233,22 @@ def _with_field(
     source: Any, read_fields: ReadFields, options: dict[str, Any], count: int
 ) -> Dataset:
     path = source if isinstance(source, Path) and not is_spreadsheet(source) else None
+    data = read_solutions_alone(path, read_fields, options)
+    if data.count != samples_kept(count, options.get("first")):
+        raise InputError(f"the parameters have {count:,} rows, and u has {data.count:,} samples")
+    return data
+
+
+def read_solutions_alone(
+    path: Path | None, read_fields: ReadFields, options: dict[str, Any]
+) -> Dataset:
+    """Fields u that have no input field, so that `axes` are theirs."""
+    options = dict(options)
     if "u_axes" in options:
         options["axes"] = options.pop("u_axes")
     if is_names(options["u"]) and not isinstance(options["u"], str):
         options["u"] = ",".join(options["u"])
-    data = read_fields(path, f=options["u"], x_f=options.get("x_u"), **options)
-    if data.count != _kept(count, options.get("first")):
-        raise InputError(f"the parameters have {count:,} rows, and u has {data.count:,} samples")
+    data = read_fields(path, **options | {"f": options["u"], "x_f": options.get("x_u")})
     lines = [line for line in data.meta["read"] if not line.startswith("f is")]
     meta = data.meta | {"read": lines}
     return replace(data, f=np.empty((data.count, 0)), layout_f=NO_FIELD, meta=meta)

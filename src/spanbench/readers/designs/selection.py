@@ -73,7 +73,7 @@ def requested(given: Any, stem: str) -> dict[str, Any]:
 
 def select(source: Any, wanted: dict[str, Any], stem: str = "p") -> dict[str, Column]:
     """The columns of `requested`. Titles are looked up in `source`, a file or a table."""
-    titles = {name: given for name, given in wanted.items() if _is_title(given)}
+    titles = {name: given for name, given in wanted.items() if is_title(given)}
     found = _look_up(source, list(dict.fromkeys(titles.values()))) if titles else {}
     columns: dict[str, Column] = {}
     for name, given in wanted.items():
@@ -90,7 +90,7 @@ def select(source: Any, wanted: dict[str, Any], stem: str = "p") -> dict[str, Co
     return columns
 
 
-def _is_title(given: Any) -> bool:
+def is_title(given: Any) -> bool:
     return isinstance(given, str) and not names_file(given)
 
 

@@ -1,0 +1,149 @@
+"""Read lists of arrays with lists of points, which have an entry for each sample."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from spanbench.data.datasets import Dataset
+from spanbench.data.layouts import as_array
+from spanbench.data.meshes import Data
+from spanbench.errors import InputError
+from spanbench.readers.designs.loading import (
+    ReadFields,
+    given_options,
+    read_solutions_alone,
+    samples_kept,
+)
+from spanbench.readers.designs.selection import requested, select
+from spanbench.readers.meshes.loading import (
+    Budget,
+    check_channels,
+    check_rows,
+    for_each_sample,
+    gathered,
+    have_same_points,
+    span_of,
+)
+from spanbench.words import counted
+
+_MOST_FOR_VOLUMES = 100_000  # points; past this, Delaunay cells in 3D take minutes
+_FLAT = 0.2  # neighbours on a surface spread this little across it, beside along it
+
+
+def has_own_points(options: dict[str, Any]) -> bool:
+    """Whether `x_f` or `x_u` of `load` has an array of points for each sample."""
+    return any(_is_per_sample(options, role) for role in "fu")
+
+
+def read_lists(read_fields: ReadFields, options: dict[str, Any]) -> Data:
+    """`read_fields(path, **options)` reads each sample, as it would a set of one."""
+    options = given_options(options)
+    table = select(None, requested(options.get("parameters", {}), "p"))
+    roles = [role for role in "fu" if role in options]
+    count = len(options[roles[0]])
+    for name in [*roles, *(f"x_{role}" for role in "fu" if _is_per_sample(options, role))]:
+        if len(options[name]) != count:
+            raise InputError(
+                f"{roles[0]} has {counted(count, 'sample')}, and {name} has {len(options[name]):,}"
+            )
+    check_rows(table, count)
+    each = {name: for_each_sample(options, name, count) for name in ("weights", "mask")}
+    each |= {f"x_{r}": options[f"x_{r}"] for r in "fu" if _is_per_sample(options, r)}
+    shared = {n: v for n, v in options.items() if n not in ("parameters", "continuous", "first")}
+    count = samples_kept(count, options.get("first"))
+
+    parts: list[Dataset] = []
+    budget = Budget([max(int(np.prod(np.shape(v))), 1) for v in options[roles[0]][:count]])
+    for number in range(count):
+        own = {role: as_array(options[role][number])[None] for role in roles}
+        own |= {name: values[number] for name, values in each.items()}
+        try:
+            parts.append(_read_one(read_fields, given_options(shared | own)))
+            check_channels(parts[-1], parts[0])
+        except InputError as error:
+            raise InputError(f"sample {number}, counting from 0: {error}") from error
+        budget.spend(parts[-1])
+    lines = _described(parts, roles)
+    if "weights" not in options and (reason := _why_no_volumes(parts)):
+        parts = [_with_equal_weights(part) for part in parts]
+        lines.append(f"every point counts alike, since {reason}: give `weights` to change that")
+    return gathered(parts, table, options, lines)
+
+
+def _is_per_sample(options: dict[str, Any], role: str) -> bool:
+    """As opposed to the points that all samples share, which may come as a list [x, y] too."""
+    points = options.get(f"x_{role}")
+    samples = next((options[n] for n in (role, "f", "u") if options.get(n) is not None), None)
+    stated = options.get("u_axes") if role == "u" else None
+    axes = (stated or options.get("axes") or "sample,x").replace(" ", "").lower().split(",")
+    if not (_holds_arrays(points) and _holds_arrays(samples) and axes[0] == "sample"):
+        return False
+    assert points is not None and samples is not None
+    first = points[0]
+    if isinstance(first, list | tuple) and len(first) <= 3:
+        return _holds_arrays(first)  # [x, y] for each sample, and not a list of points
+    if len(points) > 3 and isinstance(points, list | tuple):
+        return len(first) > 3
+    if "y" in axes or len(points) != len(samples) or len(first) <= 3:
+        return False
+    if np.ndim(first) == 2:
+        return np.shape(first)[1] <= 3
+    return len(points) > 3 or len({len(each) for each in points}) > 1
+
+
+def _holds_arrays(given: Any) -> bool:
+    """Whether it is a list of arrays, or a plain array with two axes or more."""
+    if isinstance(given, list | tuple):
+        return bool(given) and (isinstance(given[0], list | tuple) or np.ndim(given[0]) > 0)
+    is_labelled = hasattr(given, "coords") or hasattr(given, "columns")
+    return getattr(given, "ndim", 0) > 1 and len(given) > 0 and not is_labelled
+
+
+def _read_one(read_fields: ReadFields, options: dict[str, Any]) -> Dataset:
+    role = "f" if "f" in options else "u"
+    if "axes" not in options:
+        options["axes"] = "sample,x" if options[role].ndim == 2 else "sample,x,channel"
+    for name, axes in (("f", "axes"), ("u", "u_axes")):
+        stated = options.get(axes, options["axes"])
+        if name in options and options[name].ndim == 3 and stated.replace(" ", "") == "sample,x":
+            options.setdefault("u_axes", options["axes"])
+            options[axes] = "sample,x,channel"
+    if role == "u":
+        return read_solutions_alone(None, read_fields, options)
+    return read_fields(None, **({"u": None} | options))
+
+
+def _why_no_volumes(parts: list[Dataset]) -> str:
+    """Why scattered points in 3D cannot be weighed by the volume around each, if they cannot."""
+    from scipy.spatial import KDTree
+
+    grid = parts[0].layout_u.grid
+    if grid.dimension < 3 or grid.axes is not None:
+        return ""
+    if max(part.layout_u.grid.size for part in parts) > _MOST_FOR_VOLUMES:
+        return "there are too many to find the volume around each"
+    some = grid.points[:: max(grid.size // 200, 1)]
+    near = grid.points[KDTree(grid.points).query(some, min(12, grid.size))[1]]
+    spreads = np.linalg.svd(near - near.mean(axis=1, keepdims=True), compute_uv=False)
+    is_surface = np.median(spreads[:, -1] / (spreads[:, 0] + 1e-300)) < _FLAT
+    return "they lie on a surface, whose cells are not known" if is_surface else ""
+
+
+def _with_equal_weights(part: Dataset) -> Dataset:
+    layout_f, layout_u = (
+        replace(layout, grid=replace(layout.grid, stated_weights=np.ones(layout.grid.size)))
+        for layout in (part.layout_f, part.layout_u)
+    )
+    return replace(part, layout_f=layout_f, layout_u=layout_u)
+
+
+def _described(parts: list[Dataset], roles: list[str]) -> list[str]:
+    own = "all with the same points" if have_same_points(parts) else "each with its own points"
+    lines = [f"{counted(len(parts), 'sample')}, {own}"]
+    for role in roles:
+        layouts = [getattr(part, f"layout_{role}") for part in parts]
+        sizes = span_of([layout.grid.size for layout in layouts], ",")
+        channels = counted(layouts[0].channels, "channel")
+        lines.append(f"{role} has {channels} on {sizes} points in {layouts[0].grid.dimension}D")
+    return lines if "u" in roles else [*lines, "there is no u: these are inputs alone"]
