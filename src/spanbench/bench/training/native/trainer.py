@@ -17,9 +17,10 @@ class Layout:
         """Arranging the entries' numbers, in place of their values, shows where each one goes."""
         self.shapes = {name: weight.shape for name, weight in weights.items()}
         self.count = sum(weight.size for weight in weights.values())
-        numbers = _joined(form.arrange(self._split(np.arange(1, self.count + 1))))
+        numbers = np.arange(1, self.count + 1, dtype=np.min_scalar_type(self.count + 1))
+        numbers = _joined(form.arrange(self._split(numbers)))
         self.size = len(numbers)
-        self.places = np.flatnonzero(numbers)  # the rest is padding
+        self.places = numbers > 0  # the rest is padding
         self.entries = numbers[self.places] - 1
 
     def pack(self, arrays: Arrays, flat: np.ndarray) -> None:
