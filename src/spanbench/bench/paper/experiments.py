@@ -39,10 +39,10 @@ READINGS = {
     "weight_decay": Reading(
         "the linear model has weight decay", models=("linear",), settings={"weight_decay": 0.01}
     ),
-    # Section 4.3's none, against Appendix B's, for the networks of the claim `green_networks`.
+    # Section 4.3's none, against Appendix B's, for the networks whose Green's functions it shows.
     "no_decay": Reading(
         "the networks have no weight decay",
-        models=("mlp", "deeponet"),
+        models=("mlp", "deeponet", "fno"),
         settings={"weight_decay": 0},
     ),
 }
