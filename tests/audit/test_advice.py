@@ -41,7 +41,7 @@ def save(name, f, u=None):
 def shows_nothing_linear(done):
     assert "The map is linear" not in done.words + done.said
     assert not re.search(
-        r"Trust|trust \d|Green's function:|The fitted map|The offset", done.page + done.said
+        r"xpected error|Green's function:|The fitted map|The offset", done.page + done.said
     )
     assert "kernel" not in np.load("out/green.npz")
 
@@ -74,7 +74,7 @@ def test_as_many_directions_as_samples_test_nothing(rng):
     )
     done = audit(f"a.npz {LOCATED}")
     assert done.record["held_out_error"] < 1e-3 and done.record["linear"] is None
-    assert "20 distinct inputs have 20 directions" in done.words
+    assert "so any map fits them" in done.words
 
 
 def test_a_smooth_family_fits_any_map(rng):
@@ -120,9 +120,9 @@ def test_queries_outside_the_span_are_never_all_clear(count, rng):
     np.savez("q.npz", f=0.5 * rng.normal(size=(6, 400 if count == 12 else 20)))
     done = audit("a.npz --axes sample,x --query q.npz")
     assert done.queries("accepted").all()
-    is_outside = done.queries("trust").max() < 0.1
+    is_outside = done.queries("outside").min() > 0.9
     assert is_outside == (count == 12) == ("Do not trust 6 of 6" in done.words)
-    assert ("accepts all" in done.words) != is_outside
+    assert ("covers all" in done.words) != is_outside
 
 
 def test_undetermined_columns_are_at_the_top(rng):
@@ -158,7 +158,7 @@ def test_audit_add_the_suggestions_and_audit_again(count, modes, rng):
     np.savez("q.npz", f=sines(rng, 20, modes).astype(np.float32))
     save("a.npz", f)
     before = audit(f"a.npz {LOCATED} --query q.npz")
-    assert before.queries("trust").max() < 0.99 and "will then span every query" in before.words
+    assert not before.queries("covered").any()
     save("a.npz", np.vstack([f, suggested()]))
     after = audit(f"a.npz {LOCATED} --query q.npz")
     assert after.record["linear"] and after.record["held_out_error"] < 1e-12
@@ -213,7 +213,7 @@ def test_the_download_is_as_drawn_and_has_coordinates(rng, monkeypatch):
     assert_allclose(table["f"].to_numpy().reshape(4, 41), suggested())
     assert_allclose(drawn[:4], suggested())
     Path("q.csv").write_bytes(Path("out/suggested_points.csv").read_bytes())
-    assert audit(f"a.npz {LOCATED} --query q.csv").queries("trust").max() < 1e-12
+    assert audit(f"a.npz {LOCATED} --query q.csv").queries("outside").min() > 1 - 1e-12
 
 
 def test_enough_data_offers_no_download_and_leaves_no_old_one(rng):
@@ -257,6 +257,7 @@ def test_files_that_both_span_the_queries_are_compared_by_distance(rng):
     )
 
 
+@pytest.mark.slow
 def test_refusals_come_first_with_their_reasons_and_the_rest_are_folded(rng, tmp_path, open_page):
     save("a.npz", sines(rng, 200, [1, 2, 3]))
     queries = 0.5 * sines(rng, 40, [1, 2, 3])

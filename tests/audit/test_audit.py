@@ -9,7 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from spanbench.checks.audit.diagnose import NOT_LINEAR, TOO_FEW
-from spanbench.checks.audit.findings import audit_pairs
+from spanbench.checks.audit.findings import audit_fields
 from spanbench.cli.main import app
 from spanbench.data.datasets import Dataset
 from spanbench.data.grids import Grid
@@ -40,15 +40,26 @@ def advection_green(x, y):
     return -4 * np.exp(-2 * (x - y)) * laplace_green(x, y)
 
 
+def offset_of(found):
+    return found.fit.units.in_file(found.fit.map.offset)
+
+
 def green_error(found, exact=laplace_green):
-    expected = exact(found.layout_u.grid.points[:, None], found.layout_f.grid.points)
-    return np.linalg.norm(found.fitted.matrix / found.areas - expected) / np.linalg.norm(expected)
+    expected = exact(
+        found.template.layout_u.grid.points[:, None], found.template.layout_f.grid.points
+    )
+    left, right = found.fit.factors
+    return np.linalg.norm(left.T @ right / found.areas - expected) / np.linalg.norm(expected)
 
 
 def test_greens_function_on_different_and_uneven_grids():
-    found = audit_pairs(poisson())
-    assert (found.cover.rank, found.trial.affine, found.trial.warnings) == (40, False, [])
-    assert found.trial.error < 1e-13
+    found = audit_fields(poisson())
+    assert (found.fit.span.rank, found.fit.trial.affine, found.fit.trial.warnings) == (
+        40,
+        False,
+        [],
+    )
+    assert found.fit.trial.error < 1e-13
     # G's sine series has the coefficients 1 / k^2, and all after the 40th are missing.
     missing = np.sqrt(1 - np.sum(np.arange(1.0, 41) ** -4) / (np.pi**4 / 90))
     assert green_error(found) == pytest.approx(missing, rel=0.2)
@@ -56,31 +67,35 @@ def test_greens_function_on_different_and_uneven_grids():
 
 def test_an_offset_is_recovered():
     pairs = poisson()
-    found = audit_pairs(replace(pairs, u=pairs.u + 1 - 3 * X))
-    assert (found.trial.affine, found.trial.warnings) == (True, [])
-    assert found.trial.error < 1e-13 < 0.1 < found.trial.linear_error
-    np.testing.assert_allclose(found.fitted.offset, 1 - 3 * X, atol=1e-12)
+    found = audit_fields(replace(pairs, u=pairs.u + 1 - 3 * X))
+    assert (found.fit.trial.affine, found.fit.trial.warnings) == (True, [])
+    assert found.fit.trial.error < 1e-13 < 0.1 < found.fit.trial.linear_error
+    np.testing.assert_allclose(offset_of(found), 1 - 3 * X, atol=1e-12)
 
 
 def test_an_offset_below_the_noise_is_found_with_enough_samples():
     pairs = poisson(3, 5000)
-    found = audit_pairs(replace(pairs, u=noisy(pairs.u, 0.1) + 0.03 * pairs.u.std()))
-    assert found.trial.affine
-    assert found.fitted.offset.mean() == pytest.approx(0.03 * pairs.u.std(), rel=0.05)
+    found = audit_fields(replace(pairs, u=noisy(pairs.u, 0.1) + 0.03 * pairs.u.std()))
+    assert found.fit.trial.affine
+    assert offset_of(found).mean() == pytest.approx(0.03 * pairs.u.std(), rel=0.05)
 
 
 def test_a_constant_load_is_not_an_offset():
     pairs = poisson(3)
-    assert not audit_pairs(replace(pairs, f=pairs.f + 1, u=pairs.u + X * (1 - X) / 2)).trial.affine
+    assert not audit_fields(
+        replace(pairs, f=pairs.f + 1, u=pairs.u + X * (1 - X) / 2)
+    ).fit.trial.affine
 
 
 def test_the_fit_is_least_squares_across_blocks():
     pairs = poisson(3, 9000)
     u = noisy(pairs.u, 0.1)
-    found = audit_pairs(replace(pairs, u=u))
+    found = audit_fields(replace(pairs, u=u))
     expected = pairs.f @ np.linalg.lstsq(pairs.f, u)[0]
-    np.testing.assert_allclose(found.fitted(pairs.f), expected, atol=1e-14)
-    assert found.trial.error == pytest.approx(0.1, rel=0.05)
+    np.testing.assert_allclose(
+        found.fit.units.predict(found.fit.map, pairs.f), expected, atol=1e-14
+    )
+    assert found.fit.trial.error == pytest.approx(0.1, rel=0.05)
 
 
 @pytest.mark.parametrize(
@@ -93,25 +108,27 @@ def test_the_fit_is_least_squares_across_blocks():
     ],
 )
 def test_the_warning_names_the_cause(spoil, warning):
-    assert audit_pairs(spoil(poisson())).trial.warnings == [warning]
+    assert audit_fields(spoil(poisson())).fit.trial.warnings == [warning]
 
 
 def test_noise_is_not_amplified_along_weak_directions():
     pairs = poisson(decay=0.4)
-    found = audit_pairs(replace(pairs, u=noisy(pairs.u, 1e-3)), {"weak": np.sin(35 * np.pi * Y)})
-    assert found.cover.rank == 40
+    found = audit_fields(
+        replace(pairs, u=noisy(pairs.u, 1e-3)), pairs.with_inputs(np.sin([35 * np.pi * Y]))
+    )
+    assert found.fit.span.rank == 40
     assert green_error(found) < 0.1
-    assert found.queries.outside[0] > 0.9
+    assert found.queries.table.expected_error[0] > 1
 
 
 def test_a_flat_floor_that_u_responds_to_is_signal():
     f = 100 + np.random.default_rng(0).normal(size=(500, 30))
-    assert audit_pairs(Dataset.of(f, f.cumsum(axis=1))).cover.rank == 30
+    assert audit_fields(Dataset.of(f, f.cumsum(axis=1))).fit.span.rank == 30
 
 
 def test_columns_never_forced_are_undetermined():
     f = np.random.default_rng(0).normal(size=(100, 30)) * (X < 0.5)
-    found = audit_pairs(Dataset.of(f, f.cumsum(axis=1), X, X))
+    found = audit_fields(Dataset.of(f, f.cumsum(axis=1), X, X))
     assert found.undetermined[X > 0.5].all()
     assert not found.undetermined[X < 0.45].any()
 
@@ -135,12 +152,13 @@ def test_weights_integrate_linear_functions_exactly():
 )
 def test_data_that_cannot_be_audited(pairs, message):
     with pytest.raises(InputError, match=message):
-        audit_pairs(pairs)
+        audit_fields(pairs)
 
 
 @pytest.fixture
 def audit(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)  # it is slow
     return lambda *words: CliRunner().invoke(app, ["audit", *words, "--out", "out"])
 
 
@@ -148,6 +166,7 @@ def save(name, pairs):
     np.savez(name, f=pairs.f, u=pairs.u, y=pairs.layout_f.grid.points, x=pairs.x)
 
 
+@pytest.mark.slow
 def test_several_files_and_queries(audit):
     names = ["=1+1.npz", "<i>wide.npz", "other.npz"]
     for name, pairs in zip(
@@ -163,8 +182,8 @@ def test_several_files_and_queries(audit):
 
     narrow, wide, _ = json.loads(Path("out/audit.json").read_text())["files"]
     assert (narrow["rank"], narrow["affine"], narrow["warnings"]) == (2, False, [])
-    assert [q["trust"] for q in narrow["queries"]] == pytest.approx([1, 0], abs=0.01)
-    assert [q["trust"] for q in wide["queries"]] == pytest.approx([1, 1])
+    assert [q["outside"] for q in narrow["queries"]] == pytest.approx([0, 1], abs=0.01)
+    assert max(q["expected_error"] for q in wide["queries"]) < 1e-9
 
     header, first, second, _ = csv.reader(Path("out/cross.csv").read_text().splitlines())
     assert header[1] == first[0] == "'=1+1.npz"
@@ -227,12 +246,18 @@ def greenlearning(name):
     [("laplace", laplace_green, False), ("advection_diffusion", advection_green, True)],
 )
 def test_greenlearning(name, exact, affine):
-    found = audit_pairs(greenlearning(name))
-    assert (found.cover.rank, found.trial.affine, found.trial.warnings) == (92, affine, [])
-    assert found.trial.error < 1e-6
+    found = audit_fields(greenlearning(name))
+    assert (found.fit.span.rank, found.fit.trial.affine, found.fit.trial.warnings) == (
+        92,
+        affine,
+        [],
+    )
+    assert found.fit.trial.error < 1e-6
     assert green_error(found, exact) < 5e-3
 
 
 def test_twenty_greenlearning_samples_are_too_few():
     pairs = greenlearning("laplace")
-    assert audit_pairs(replace(pairs, f=pairs.f[:20], u=pairs.u[:20])).trial.warnings == [TOO_FEW]
+    assert audit_fields(replace(pairs, f=pairs.f[:20], u=pairs.u[:20])).fit.trial.warnings == [
+        TOO_FEW
+    ]

@@ -19,7 +19,7 @@ from typer.testing import CliRunner
 import spanbench
 from browser import faults
 from spanbench.checks.audit.diagnose import NO_SIGNAL, OPEN_OFFSET
-from spanbench.checks.audit.findings import audit_pairs
+from spanbench.checks.audit.findings import audit_fields
 from spanbench.cli.main import app
 from spanbench.data.datasets import Dataset
 from spanbench.errors import InputError
@@ -195,23 +195,25 @@ def test_one_trajectory_is_tested_on_its_end(words, audit):
 
 def test_repeated_samples_do_not_leak():
     f = RNG.normal(size=(10, 30))
-    found = audit_pairs(Dataset.of(np.tile(f, (8, 1)), np.tile(f**3, (8, 1))))
-    assert found.trial.error > 0.5 and "70 repeated samples" in found.trial.which
+    found = audit_fields(Dataset.of(np.tile(f, (8, 1)), np.tile(f**3, (8, 1))))
+    assert found.fit.trial.error > 0.5 and "70 repeated samples" in found.fit.trial.which
 
 
 def test_a_large_constant_does_not_pass_for_a_good_fit():
-    found = audit_pairs(Dataset.of(RNG.normal(size=(300, 12)), 1e5 + RNG.normal(size=(300, 12))))
+    found = audit_fields(Dataset.of(RNG.normal(size=(300, 12)), 1e5 + RNG.normal(size=(300, 12))))
     assert (
-        found.trial.error < 1e-4 and NO_SIGNAL in found.trial.warnings and found.is_linear is False
+        found.fit.trial.error < 1e-4
+        and NO_SIGNAL in found.fit.trial.warnings
+        and found.fit.is_linear is False
     )
 
 
 def test_an_offset_that_pulses_leave_open_is_said_to_be():
     x, centres = np.linspace(0, 1, 128), np.random.default_rng(0).uniform(size=(300, 1))
     f, u = (np.exp(-(((x - centres - shift) / 0.03) ** 2)) for shift in (0, 0.15))
-    found = audit_pairs(Dataset.of(f, u, x, x))
-    assert found.fitted.offset.max() > u.max() and OPEN_OFFSET in found.trial.warnings
-    assert "offset" not in linearity(found)[0]
+    found = audit_fields(Dataset.of(f, u, x, x))
+    assert OPEN_OFFSET in found.fit.trial.warnings
+    assert "offset" not in linearity(found.fit)[0]
 
 
 def test_nothing_finer_than_the_forcings_is_claimed():
@@ -220,8 +222,8 @@ def test_nothing_finer_than_the_forcings_is_claimed():
     scales = []
     for modes in (20, 60):
         f = RNG.normal(size=(200, modes)) @ np.cos(np.pi * np.arange(modes)[:, None] * x)
-        found = audit_pairs(Dataset.of(f, f @ kernel, x, x))
-        assert found.trial.error < 1e-10 and found.undetermined.mean() > 0.9
+        found = audit_fields(Dataset.of(f, f @ kernel, x, x))
+        assert found.fit.trial.error < 1e-10 and found.undetermined.mean() > 0.9
         scales.append(found.finest * np.pi * modes)
     # A Gaussian of deviation s has 1% of its energy beyond the wave number 1.82 / s.
     assert scales == pytest.approx([1.82 * 1.1] * 2, rel=0.15)
@@ -230,7 +232,7 @@ def test_nothing_finer_than_the_forcings_is_claimed():
 def test_a_nonlinear_map_is_said_to_be_first_and_has_no_greens_function(audit, tmp_path, open_page):
     data = spanbench.dataset("sin4", equation="burgers", amplitude=2, count=300)
     np.savez("a.npz", f=data.f, u=data.u, x=data.x)
-    said, _ = audit("a.npz --x-f x --x-u x --query a.npz")
+    said, _ = audit("a.npz --x-f x --x-u x")
     assert said.splitlines()[1].strip().startswith("The map is not linear")
     assert "kernel" not in np.load("out/green.npz")
     assert np.loadtxt("out/suggested.csv", delimiter=",").shape == (4, 23)

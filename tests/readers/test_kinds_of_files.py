@@ -39,8 +39,8 @@ def test_flat_rows_in_and_out_follow_the_datas_axes(axes, shape):
     f = RNG.normal(size=(60, 3)) @ basis[:3]
     np.savez("a.npz", f=f.reshape(60, *shape), u=2 * f.reshape(60, *shape))
     np.savetxt("q.csv", [f[0], f[1] + basis[3]], delimiter=",")
-    trust = audit(f"a.npz --axes {axes} --query q.csv").queries("trust")
-    assert trust[0] > 1 - 1e-12 and trust[1] < 0.99
+    outside = audit(f"a.npz --axes {axes} --query q.csv").queries("outside")
+    assert outside[0] < 1e-12 and outside[1] > 0.01
     assert np.abs(suggested() @ basis[:3].T).max() < 1e-6
 
 

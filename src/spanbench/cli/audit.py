@@ -1,5 +1,8 @@
 """`spanbench audit`."""
 
+import shlex
+import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -23,12 +26,14 @@ def audit(
         int | None,
         typer.Option(metavar="N", min=1, help="How many inputs to suggest. Default: 4."),
     ] = None,
+    tolerance: Annotated[
+        float, typer.Option(metavar="T", help="The relative error allowed on a query.")
+    ] = 0.1,
 ) -> None:
     """Say where a model trained on your data will fail, and what to measure next."""
-    from spanbench.api.audit import report
-    from spanbench.checks.audit.findings import audit_pairs
+    from spanbench.api import audit as api
+    from spanbench.checks.audit.findings import Options
     from spanbench.pages.audit.report import output_names
-    from spanbench.pages.audit.summary import summary
     from spanbench.readers.pairs import read_pairs
     from spanbench.readers.queries import read_queries
     from spanbench.readers.sources import files_in, naming
@@ -47,16 +52,15 @@ def audit(
     holders: list[Path | None] = [*data] if data else [None]
     for path, name in zip(holders, _names(data or named[:1]), strict=True):
         pairs = read_pairs(path, **options)
-        asked: dict[str, Any] = {}
+        asked = None
         if query:
             queries = read_queries(query, pairs, **options)
-            pairs.meta["read"].append(queries.read)
-            asked = {"queries": dict(zip(queries.names, queries.rows, strict=True))}
+            meta = {"names": queries.names, "read": [queries.read]}
+            asked = replace(pairs.with_inputs(queries.rows), meta=meta)
         with naming(path or named[0]):
-            audits[name] = audit_pairs(pairs, **asked, suggest=suggest)
+            audits[name] = api.audit(pairs, asked, Options(tolerance, suggest))
         del pairs  # before the next file is loaded
-        typer.echo(summary(name, audits[name]))
-    report(audits, out, typer.echo)
+    api.report(audits, out, shlex.join(["spanbench", *sys.argv[1:]]), typer.echo)
 
 
 def _names(data: list[Path]) -> list[str]:

@@ -38,6 +38,11 @@ class Span:
     def rank(self) -> int:
         return len(self.basis)
 
+    @property
+    def noise_outside(self) -> float:
+        """The most energy that an input's noise is likely to have outside the span."""
+        return 2 * self.noise**2 * (self.basis.shape[1] - self.rank)
+
     def outside(self, queries: Any) -> np.ndarray:
         """The fraction of each row's energy outside the span, from 0 to 1. A zero row gives 0."""
         energy = np.sum(_remove(self._unit_rows(queries), self.basis) ** 2, axis=1)
@@ -51,7 +56,7 @@ class Span:
         """
         if not isinstance(count, int | np.integer) or count < 0:
             raise InputError(f"count must be a whole number, 0 or more, not {count!r}")
-        wanted = self.basis[:0] if queries is None else self.missed(queries)[1]
+        wanted = self.basis[:0] if queries is None else self._missed(queries)[1]
         count = min(count, self.basis.shape[1] - self.rank)
         rows = _orthonormal(wanted[:count], self.basis)
         if len(rows) < count:
@@ -60,7 +65,19 @@ class Span:
             rows = np.vstack([rows, smooth])
         return rows * _leading_signs(rows)
 
-    def missed(self, queries: Any) -> tuple[np.ndarray, np.ndarray]:
+    def lacking(self, queries: np.ndarray, allowed: np.ndarray) -> tuple[int, np.ndarray]:
+        """How many of `suggest`'s inputs leave at most `allowed` of each query's norm outside.
+
+        Also gives what each query, at unit norm, has along those inputs.
+        """
+        missed, directions = self._missed(queries)
+        along = missed @ directions.T
+        left = np.cumsum(along[:, ::-1] ** 2, axis=1)[:, ::-1]  # before each direction is added
+        noise = self.noise_outside / np.einsum("ij,ij->i", queries, queries)
+        count = int((left > (allowed**2 + noise)[:, None]).any(axis=0).sum())
+        return count, along[:, :count] @ directions[:count]
+
+    def _missed(self, queries: Any) -> tuple[np.ndarray, np.ndarray]:
         """What the span misses of each query at unit norm, and the principal directions of that."""
         missed = _remove(self._unit_rows(queries), self.basis)
         _, values, directions = np.linalg.svd(triangle(missed), full_matrices=False)

@@ -1,28 +1,24 @@
 """Cross-evaluation of measured data: each file's map on each file's held-out samples."""
 
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from spanbench.calling.predictors import Predictor
-from spanbench.checks.audit.findings import Findings
-from spanbench.checks.audit.trial import relative_error
+from spanbench.checks.audit.linearity import LinearFit
 
 
-def cross_errors(audits: list[Findings]) -> np.ndarray:
-    """Ratios of norms. Rows are trained on, columns tested on; NaN for unlike grids."""
-    return np.array([[_error(train, test) for test in audits] for train in audits])
+def cross_errors(fits: list[LinearFit]) -> np.ndarray:
+    """Rows are fitted to, and columns tested on. It is NaN where the grids cannot be compared."""
+    return np.array([[_error(train, test) for test in fits] for train in fits])
 
 
-def _error(train: Findings, test: Findings) -> float:
+def _error(train: LinearFit, test: LinearFit) -> float:
     """Between even grids over one domain, the inputs and the answers are interpolated."""
-    like, held, fitted = train.trial.held_out, test.trial.held_out, train.trial.fitted
-    if not (held.shares_grids(like) or held.can_resample(like)):
+    template, held_out = train.trial.held_out, test.trial.held_out
+    if train is test:
+        return test.trial.error
+    if not (held_out.shares_grids(template) or held_out.can_resample(template)):
         return np.nan
-    given = replace(held, f=held.f * test.units[0], u=held.u * test.units[1])
-
-    def predict(f: np.ndarray) -> np.ndarray:
-        return fitted(f / train.units[0]) * train.units[1]
-
-    u = Predictor.of(predict, like).answer(given).u
-    return relative_error(u / test.units[1], held.u)
+    predictor = Predictor.of(partial(train.units.predict, train.map), template)
+    return test.units.error(held_out, predictor.answer(held_out).u)

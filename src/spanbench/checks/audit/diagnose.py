@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spanbench.data.datasets import Dataset
+from spanbench.data.datasets import FLOAT64, Dataset
 from spanbench.span.coverage import Span
 from spanbench.span.least_squares import Map
 
@@ -23,6 +23,11 @@ MIN_SHARE = 0.25
 _DECOYS = 6
 
 
+def precision_of(pairs: Dataset) -> float:
+    """The machine epsilon of f or u as they were stored, whichever is coarser."""
+    return max(pairs.precision, pairs.meta.get("precision_u", FLOAT64))
+
+
 def needs_offset(linear: Map, affine: Map, f: np.ndarray, u: np.ndarray, precision: float) -> bool:
     """Whether the affine map beats the linear one on held-out pairs, by more than chance."""
     before, after = (np.sum((fitted(f) - u) ** 2, axis=1) for fitted in (linear, affine))
@@ -37,19 +42,18 @@ def needs_offset(linear: Map, affine: Map, f: np.ndarray, u: np.ndarray, precisi
 
 
 def error_shares(
-    fitted: Map, cover: Span, count: int, f: np.ndarray, u: np.ndarray
+    fitted: Map, span: Span, count: int, f: np.ndarray, u: np.ndarray
 ) -> tuple[float, float]:
     """Split the squared held-out error into fractions from inside and outside the training span.
 
     A linear operator errs on a forcing by at most its norm times the part outside the span. A
-    forcing that is nearly inside, and errs by more, counts as inside. `cover` is of the `count`
+    forcing that is nearly inside, and errs by more, counts as inside. `span` is of the `count`
     training samples.
     """
     energy = np.sum(f**2, axis=1)
     # Noise lies outside the span too, and tilts a span that is estimated from few samples.
-    tilt = count / max(count - cover.rank, 1)
-    noise = 2 * (tilt * cover.noise) ** 2 * (f.shape[1] - cover.rank)
-    outside = np.maximum(cover.outside(f) * energy - noise, 0)
+    noise = (count / max(count - span.rank, 1)) ** 2 * span.noise_outside
+    outside = np.maximum(span.outside(f) * energy - noise, 0)
     errors = np.sum((fitted(f) - u) ** 2, axis=1)
     gain = np.sqrt(np.linalg.eigvalsh(fitted.responses @ fitted.responses.T).max(initial=0))
     excusable = (UNSEEN_GAIN * gain) ** 2 * outside
@@ -71,18 +75,14 @@ def warnings_for(
     return found
 
 
-def is_offset_open(fitted: Map, mean: np.ndarray, miss: float) -> bool:
-    """Whether f = 0 lies so far from the inputs that a held-out `miss` could grow into the offset.
+def is_offset_open(frame: np.ndarray, relative_miss: float) -> bool:
+    """Whether an offset cannot be told from a response, as for pulses that all have one mass.
 
-    That is so when they nearly span a constant, as pulses of one mass do.
+    `frame` holds the samples' inputs in orthonormal columns. The offset is measured only by what
+    those miss of a constant column, so its error is the miss over the norm of that.
     """
-    along = fitted.basis @ mean
-    distance = np.linalg.norm(along / fitted.spreads)
-    unseen = np.linalg.norm(mean - along @ fitted.basis)
-    if distance < 3 * np.sqrt(len(along)) + 3 and unseen < 0.5 * np.linalg.norm(mean):
-        return False
-    gain = np.linalg.norm(fitted.responses, axis=1).max(initial=0)
-    return bool(miss * distance + gain * unseen > 0.1 * np.linalg.norm(fitted.offset))
+    missed = np.linalg.norm(1 - frame @ frame.sum(axis=0))
+    return len(frame) > frame.shape[1] + 1 and bool(missed < max(10 * relative_miss, 1e-5))
 
 
 def smooth_share_of_noise(fitted: Map, held: Dataset) -> float | None:
@@ -95,49 +95,31 @@ def smooth_share_of_noise(fitted: Map, held: Dataset) -> float | None:
         values = (rows - rows.mean(axis=0)).reshape(len(rows), -1, held.channels[1])
         return float(np.sum(values[:, 1:] * values[:, :-1]) / (np.sum(values**2) or 1))
 
-    share, by_chance = smoothness(fitted(held.f) - held.u), 3 / np.sqrt(held.u.size)
+    share, by_chance = smoothness(fitted(held.f) - held.u), smooth_by_chance(held)
     return max(share - by_chance, 0.0) if share < 0.3 and smoothness(held.u) > 0.7 else None
 
 
-def decoy_error(f: np.ndarray, basis: np.ndarray, rest: np.ndarray, chosen: np.ndarray) -> float:
-    """How badly a linear fit does on quadratic functions of these inputs, over their spread.
+def smooth_by_chance(held: Dataset) -> float:
+    """The largest smooth share that pure noise on these solutions is likely to show."""
+    return 3 / np.sqrt(held.u.size)
 
-    If it does well, then passing the same test says nothing for u. It is fitted to the samples
-    `rest`, whose principal directions are `basis`, and is allowed its best number of those.
+
+def decoy_error(coordinates: np.ndarray, rest: np.ndarray, chosen: np.ndarray) -> float:
+    """How badly a linear fit does on random quadratic functions of the inputs, over their spread.
+
+    If it does well on such decoys, then passing the same test says nothing for u. It is fitted to
+    the samples `rest`, and tested on `chosen`. `coordinates` are along the principal directions of
+    `rest`, and the fit is allowed its best number of those.
     """
-    coordinates, rng = f @ basis.T, np.random.default_rng(0)
-    shadows = coordinates @ rng.normal(size=(len(basis), 2 * _DECOYS))
+    rank = coordinates.shape[1]
+    shadows = coordinates @ np.random.default_rng(0).normal(size=(rank, 2 * _DECOYS))
     shadows -= shadows.mean(axis=0)
     decoys = shadows[:, :_DECOYS] * shadows[:, _DECOYS:]
     decoys -= decoys[rest].mean(axis=0)
     train, held = coordinates[rest], coordinates[chosen]
     slopes = decoys[rest].T @ train / np.einsum("ij,ij->j", train, train)
-    misses = np.zeros(len(basis))
+    misses = np.zeros(rank)
     for slope, truth in zip(slopes, decoys[chosen].T, strict=True):
         misses += np.mean((np.cumsum(held * slope, axis=1) - truth[:, None]) ** 2, axis=0)
     spread = np.mean(decoys**2, axis=0).sum()
     return float(np.sqrt(misses.min(initial=spread) / (spread or 1)))
-
-
-def is_fitted_exactly(pairs: Dataset, cover: Span, miss: float) -> bool:
-    """Whether some affine map fits every sample far better than by a held-out `miss`, an RMS norm.
-
-    Then nothing contradicts a linear map, and the miss came from leaving weak directions unfitted.
-    """
-    coordinates = pairs.f @ cover.basis.T / cover.spectrum[: cover.rank]
-    frame = np.linalg.qr(np.column_stack([coordinates, np.ones(len(pairs.f))])).Q
-    residual = frame @ (frame.T @ pairs.u)
-    residual -= pairs.u
-    return bool(np.linalg.norm(residual) <= 0.01 * miss * np.sqrt(max(len(frame) - cover.rank, 1)))
-
-
-def lone_samples(f: np.ndarray, cover: Span) -> np.ndarray:
-    """Flags those that alone have some direction, among others that share theirs.
-
-    The suggestions of an earlier audit are such. Holding one out would test nothing, since no
-    map could predict it.
-    """
-    shares = np.sum((f @ cover.basis.T / cover.spectrum[: cover.rank]) ** 2, axis=1)
-    is_lone = shares > 0.99
-    others = shares[~is_lone]
-    return is_lone if len(others) >= 5 and np.median(others) < 0.5 else np.zeros(len(f), bool)

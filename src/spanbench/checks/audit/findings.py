@@ -1,164 +1,126 @@
-"""Audit one set of pairs."""
+"""Audit one set of samples whose inputs are fields."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
-from spanbench.checks.audit import diagnose
 from spanbench.checks.audit.kernel import finest_scale, undetermined
-from spanbench.checks.audit.linearity import Linearity, judge_linearity
+from spanbench.checks.audit.linearity import LinearFit, fit_and_test
 from spanbench.checks.audit.places import without_masked
-from spanbench.checks.audit.queries import nearest_input, with_span
-from spanbench.checks.audit.suggestions import Suggestions, directions_to_add, inputs_to_add
-from spanbench.checks.audit.trial import Trial, run_trial, span_of, with_causes_checked
+from spanbench.checks.audit.queries import Queries, ask_guard, has_new_parameters, with_span
+from spanbench.checks.audit.suggestions import Suggestions, Within, directions_to_add, inputs_to_add
+from spanbench.checks.audit.uncertainty import Uncertainty
+from spanbench.checks.audit.units import counted_values
 from spanbench.data.datasets import Dataset
-from spanbench.data.holding_out import split
-from spanbench.data.layouts import Layout
 from spanbench.errors import InputError
-from spanbench.guards.calibration import Calibration
 from spanbench.guards.make_guard import guard_from_scores
-from spanbench.span.coverage import Span
-from spanbench.span.least_squares import Map, fit
-from spanbench.span.summary import summarise
+from spanbench.words import counted, listed
 
 MIN_SAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Options:
+    tolerance: float = 0.1  # the relative error that a linear map may have on a query
+    suggest: int | None = None  # how many inputs to suggest
+    within: Within | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 < self.tolerance < 1:
+            raise InputError(
+                f"--tolerance is a relative error between 0 and 1, such as 0.05 for 5%, and not "
+                f"{self.tolerance:g}"
+            )
 
 
 @dataclass(frozen=True, eq=False)
 class Findings:
     count: int
     read: list[str]  # how the file was read
-    units: tuple[np.ndarray, np.ndarray]  # of each value of f and u; the maps are in these units
-    cover: Span
-    trial: Trial
-    linearity: Linearity
-    lone: int  # samples that alone have a direction, and so were not held out
-    fitted: Map  # to every sample
+    notes: list[str]  # what the audit left out, and why
+    tolerance: float
+    fit: LinearFit
     areas: np.ndarray | None  # the quadrature weights of f; None without coordinates
-    undetermined: np.ndarray  # (n_f,) flags, one per column
-    finest: float | None  # the width of the narrowest source that the forcings resolve
-    queries: pd.DataFrame | None  # a row for each, in the order given
-    calibration: Calibration | None  # of the guard, if there are queries
-    notes: list[str]
+    undetermined: np.ndarray  # a flag for each column of the matrix
+    finest: float | None  # the width of the narrowest source that the inputs resolve
+    queries: Queries | None
     suggestions: Suggestions
 
     @property
-    def layout_f(self) -> Layout:
-        return self.trial.held_out.layout_f
-
-    @property
-    def layout_u(self) -> Layout:
-        return self.trial.held_out.layout_u
-
-    @property
-    def is_linear(self) -> bool | None:
-        return self.linearity.answer
+    def template(self) -> Dataset:
+        """Some samples, for their layouts."""
+        return self.fit.trial.held_out
 
     @property
     def has_kernel(self) -> bool:
-        return self.areas is not None and bool(self.is_linear)
+        return self.areas is not None and bool(self.fit.is_linear)
 
 
-def audit_pairs(
-    given: Dataset,
-    queries: dict[str, np.ndarray] | None = None,
-    *,
-    suggest: int | None = None,
+def audit_fields(
+    data: Dataset, queries: Dataset | None = None, options: Options | None = None
 ) -> Findings:
-    _check(given)
-    units = _units(given.f, given.channels[0]), _units(given.u, given.channels[1])
-    is_rescaled = np.ptp(units[0]) or np.ptp(units[1])
-    pairs = replace(given, f=given.f / units[0], u=given.u / units[1]) if is_rescaled else given
-    rows = np.array(list(queries.values()), float) if queries else None
-    trial, fitted, cover, lone = _fit_and_test(pairs, units)
-    linearity = judge_linearity(given, trial, cover.rank)
+    """`queries` have the layout of `data`, and perhaps their names in `meta["names"]`."""
+    options = options or Options()
+    check_samples(data)
+    fit = fit_and_test(data)
+    known = Uncertainty.of(fit, data) if fit.is_linear else None
+    asked, notes = None, notes_on_mask(data)
+    if data.parameters:
+        notes.append(f"The linear map takes f alone, and ignores {listed(data.parameters)}.")
+    if queries is not None:
+        shared = {name: data.parameters[name] for name in queries.parameters}
+        if unjudged := [name for name in data.parameters if name not in shared]:
+            notes.append(f"The queries do not give {listed(unjudged)}, which the guard skips.")
+            data = replace(data, parameters=shared)
+        asked = ask_guard(guard_from_scores(data), data, queries)
+        doubts = known.doubts(queries.f * fit.units.f) if known else None
+        asked = with_span(asked, fit, data, queries, doubts, options.tolerance)
 
-    # Noise in u can leave a direction that the forcings span too weakly to be determined.
-    is_cut = len(fitted.basis) < cover.rank and linearity.answer
-    determined = replace(cover, basis=fitted.basis) if is_cut else cover
-    judged = scaled = guard = None
-    if queries and rows is not None:
-        scaled, guard = rows / units[0], guard_from_scores(replace(given, parameters={}))
-        judged = guard.check(given.with_inputs(rows), guard.inputs.calibration.usual_rate)
-        judged = with_span(judged, determined, scaled, bool(linearity.answer))
-        judged = judged.assign(name=list(queries), nearest=nearest_input(given.f, rows))
-    if linearity.answer:
-        unit = directions_to_add(determined, pairs, suggest, scaled)
-        suggestions = replace(unit, rows=unit.rows * np.linalg.norm(fitted.spreads) * units[0])
+    if known and not (queries and has_new_parameters(data, queries).any()):
+        uncovered = queries.f[~asked.table.covered] if queries and asked else data.f[:0]
+        suggestions = directions_to_add(known, data, options.suggest, uncovered, options.tolerance)
     else:
-        doubtful = None if judged is None or rows is None else rows[judged.doubtful]
-        suggestions = inputs_to_add(given, suggest, doubtful)
+        doubtful = queries.subset(asked.table.doubtful.to_numpy()) if queries and asked else None
+        suggestions = inputs_to_add(data, options.suggest, doubtful, options.within)
 
-    grid, flags = pairs.layout_f.grid, np.zeros(pairs.layout_f.size, bool)
-    present, kept = without_masked(determined, pairs)
-    flags[kept] = undetermined(present, replace(fitted, basis=fitted.basis[:, kept]), grid)
+    # Noise in u can leave a direction that the inputs span too weakly to be determined.
+    is_cut = len(fit.map.basis) < fit.span.rank and fit.is_linear
+    span, kept = without_masked(
+        replace(fit.span, basis=fit.map.basis) if is_cut else fit.span, data
+    )
+    grid, flags = data.layout_f.grid, np.zeros(data.layout_f.size, bool)
+    flags[kept] = undetermined(span, replace(fit.map, basis=fit.map.basis[:, kept]), grid)
     return Findings(
-        count=len(pairs.f),
-        read=pairs.meta.get("read", []),
-        units=units,
-        cover=cover,
-        trial=trial,
-        linearity=linearity,
-        lone=lone,
-        fitted=fitted,
-        areas=pairs.input_weights if grid.is_located else None,
+        count=data.count,
+        read=data.meta.get("read", []) + (queries.meta.get("read", []) if queries else []),
+        notes=notes + (asked.guard.notes if asked else []),
+        tolerance=options.tolerance,
+        fit=fit,
+        areas=data.input_weights if grid.is_located else None,
         undetermined=flags,
-        finest=finest_scale(present, grid) if grid.is_located else None,
-        queries=judged,
-        calibration=guard.inputs.calibration if guard else None,
-        notes=guard.notes if guard else [],
+        finest=finest_scale(span, grid) if grid.is_located else None,
+        queries=asked,
         suggestions=suggestions,
     )
 
 
-def _fit_and_test(
-    pairs: Dataset, units: tuple[np.ndarray, np.ndarray]
-) -> tuple[Trial, Map, Span, int]:
-    """The trial, the map and span of all the samples, and how many of those are lone."""
-    areas = pairs.input_weights
-    is_same_form = (
-        pairs.channels[0] == pairs.channels[1] and pairs.layout_f.size == pairs.layout_u.size
-    )
-    unmoved = units[0] / units[1] if is_same_form else None
-
-    def attempt(rest: np.ndarray, chosen: np.ndarray, which: str) -> tuple[Trial, Map, Span]:
-        trial = run_trial(pairs, areas, rest, chosen, which, unmoved)
-        everything = summarise(pairs, np.arange(len(pairs.f)))
-        fitted = fit(everything, areas, affine=trial.affine)
-        cover = span_of(everything, fitted, pairs)
-        del everything
-        return with_causes_checked(trial, pairs, cover), fitted, cover
-
-    rest, chosen, which = split(pairs)
-    trial, fitted, cover = attempt(rest, chosen, which)
-    is_lone = diagnose.lone_samples(pairs.f, cover)
-    if pairs.trajectory is not None or not is_lone.any():
-        return trial, fitted, cover, 0
-    if is_lone[chosen].any():
-        others = np.flatnonzero(~is_lone)
-        rest, chosen, which = split(pairs.subset(others))
-        rest = np.union1d(others[rest], np.flatnonzero(is_lone))
-        trial, fitted, cover = attempt(rest, others[chosen], which)
-    return trial, fitted, cover, int(is_lone.sum())
-
-
-def _units(rows: np.ndarray, channels: int) -> np.ndarray:
-    """All 1, unless some channel is ten times another: it would then hide the other's errors."""
-    values = rows.reshape(len(rows), -1, channels)
-    sizes = np.sqrt(np.einsum("ijk,ijk->k", values, values))
-    sizes = np.where(sizes > 0, sizes / sizes.max(), 1)
-    return np.tile(sizes if sizes.min() < 0.1 else np.ones_like(sizes), values.shape[1])
-
-
-def _check(pairs: Dataset) -> None:
-    if len(pairs.f) < MIN_SAMPLES:
+def check_samples(data: Dataset) -> None:
+    if not data.is_solved:
+        raise InputError("the audit needs the solutions too: name them with --u")
+    if data.count < MIN_SAMPLES:
         raise InputError(
-            f"holding samples out needs at least {MIN_SAMPLES}, and there are {len(pairs.f)}"
+            f"holding samples out needs at least {MIN_SAMPLES}, and there are {data.count}"
         )
-    for name, values in (("f", pairs.f), ("u", pairs.u)):
+    u = data.u if data.mask is None else data.u[:, counted_values(data)]
+    for name, values in [("u", u)] if data.is_table else [("f", data.f), ("u", u)]:
         largest = max(values.max(), -values.min())
         if largest == 0:
             raise InputError(f"every value of {name} is zero")
         if not 1e-60 < largest < 1e60:  # beyond this, squares of errors leave float64
             raise InputError(f"{name} reaches {largest:.0e}: rescale it to between 1e-60 and 1e60")
+
+
+def notes_on_mask(data: Dataset) -> list[str]:
+    partly = 0 if data.mask is None else np.sum(data.mask.any(axis=0) & ~counted_values(data))
+    note = f"The fit leaves out {counted(partly, 'value')} of u that only some samples have."
+    return [note] if partly else []

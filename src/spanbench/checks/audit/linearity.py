@@ -1,53 +1,137 @@
 """Whether the map is linear. A good fit counts only if a nonlinear map would have fitted badly."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 
 import numpy as np
 
-from spanbench.checks.audit.trial import Trial
+from spanbench.checks.audit import diagnose
+from spanbench.checks.audit.trial import PLAINLY_NOT_LINEAR, Trial, run_trial, span_of_inputs
+from spanbench.checks.audit.units import Units
 from spanbench.data.datasets import Dataset
 from spanbench.data.samples import first_of_each
+from spanbench.span.coverage import Span
+from spanbench.span.least_squares import Map, fit
+from spanbench.span.summary import summarise
 
 # A test has power if a quadratic map fails it by this much, over the error of its mean.
 LEAST_DECOY_ERROR = 0.1
+# A sample's leverage is how much its own solution decides the fit at its input, from 0 to 1.
+# Above this, no other sample checks it.
+UNCHECKED = 0.99
+_RARE = 0.7  # of two inputs of one shape, at the sizes 1 and -1/2, the larger has a leverage of 0.8
+_CONTRADICTS = 5  # times the usual miss
 
 
-@dataclass(frozen=True)
-class Linearity:
-    answer: bool | None  # None if the samples cannot tell
-    doubt: str = ""  # then why, as a sentence
+class Linearity(Enum):
+    SHOWN = auto()
+    REFUTED = auto()  # by the held-out samples
+    CONTRADICTED = auto()  # by the rare samples alone
+    # The reasons why the samples cannot tell:
+    ANY_MAP_FITS = auto()
+    TOO_NOISY = auto()
+    OUTSIDE_THE_SPAN = auto()
+    ONE_TRAJECTORY = auto()
+    QUADRATIC_FITS = auto()
 
 
-def judge_linearity(pairs: Dataset, trial: Trial, rank: int) -> Linearity:
-    """`rank` is that of all the inputs."""
+@dataclass(frozen=True, eq=False)
+class LinearFit:
+    """The least-squares map of all the samples, in the audit's units, and what is known of it."""
+
+    units: Units
+    map: Map
+    span: Span
+    trial: Trial
+    linearity: Linearity
+    may_have_offset: bool  # it has one, or the inputs cannot tell
+    # For each sample:
+    leverage: np.ndarray
+    is_rare: np.ndarray  # see `_rare_samples`
+    misses: np.ndarray  # (samples, named channels): the likely norm of its noise, or 0 if unchecked
+
+    @property
+    def factors(self) -> tuple[np.ndarray, np.ndarray]:
+        """The map's matrix in the file's units, as left.T @ right."""
+        return self.units.in_file(self.map.responses), self.map.duals * self.units.f
+
+    @property
+    def is_linear(self) -> bool | None:
+        """None if the samples cannot tell."""
+        if self.linearity in (Linearity.REFUTED, Linearity.CONTRADICTED):
+            return False
+        return self.linearity is Linearity.SHOWN or None
+
+
+def fit_and_test(given: Dataset) -> LinearFit:
+    units = Units.of(given)
+    pairs, is_rare = units.scaled(given), np.zeros(given.count, bool)
+    trial = run_trial(given, pairs, units, is_rare)
+    everything = summarise(pairs, np.arange(pairs.count))
+    fitted = fit(everything, pairs.input_weights, affine=trial.affine)
+    span = span_of_inputs(everything, fitted, pairs)
+    coordinates = np.linalg.qr(pairs.f @ span.basis.T).Q
+    with_constant = _frame(np.column_stack([coordinates, np.ones(pairs.count)]))
+    if pairs.trajectory is None and (is_rare := _rare_samples(with_constant)).any():
+        trial = run_trial(given, pairs, units, is_rare)
+        linear, affine = (fit(everything, pairs.input_weights, affine=a) for a in (False, True))
+        # Where the usual inputs share a constant part, only the rare ones can show an offset.
+        if _spans_a_constant(_frame(coordinates[~is_rare])) and diagnose.needs_offset(
+            linear, affine, pairs.f[is_rare], pairs.u[is_rare], diagnose.precision_of(pairs)
+        ):
+            trial = replace(trial, affine=True)
+        fitted = affine if trial.affine else linear
+    del everything
+    if diagnose.is_offset_open(coordinates, min(trial.over_mean, PLAINLY_NOT_LINEAR)):
+        trial = replace(trial, warnings=[*trial.warnings, diagnose.OPEN_OFFSET])
+
+    # What no linear map can fit, even with the weak directions that `fit` leaves out.
+    frame = with_constant if trial.affine else coordinates
+    leverage, misses = np.sum(frame**2, axis=1), units.norms(pairs.u - frame @ (frame.T @ pairs.u))
+    misses /= np.sqrt(np.where(leverage < UNCHECKED, 1 - leverage, np.inf))[:, None]
+    norms = np.linalg.norm(misses, axis=1)
+    if diagnose.NOT_LINEAR in trial.warnings and np.sqrt(np.mean(norms**2)) <= 0.01 * trial.miss:
+        # Nothing contradicts a linear map: the trial missed by leaving weak directions unfitted.
+        causes = [diagnose.TOO_FEW if w == diagnose.NOT_LINEAR else w for w in trial.warnings]
+        trial = replace(trial, warnings=list(dict.fromkeys(causes)))
+    linearity = _judge(given, trial, span.rank)
+    if linearity is Linearity.SHOWN and _is_contradicted(
+        pairs.u - fitted.offset, norms, is_rare, trial
+    ):
+        linearity = Linearity.CONTRADICTED
+    may_have_offset = trial.affine or _spans_a_constant(coordinates)
+    return LinearFit(
+        units, fitted, span, trial, linearity, may_have_offset, leverage, is_rare, misses
+    )
+
+
+def _is_contradicted(
+    responses: np.ndarray, misses: np.ndarray, is_rare: np.ndarray, trial: Trial
+) -> bool:
+    """Whether the map misses a rare sample by more than noise, which may grow with u, explains."""
+    sizes = np.linalg.norm(responses, axis=1)
+    larger = np.maximum(sizes / np.sqrt(np.mean(sizes[~is_rare] ** 2)), 1)
+    allowed = np.maximum(_CONTRADICTS * trial.miss * larger, PLAINLY_NOT_LINEAR * sizes)
+    return bool((misses > allowed)[is_rare].any())
+
+
+def _spans_a_constant(frame: np.ndarray) -> bool:
+    """Whether all inputs have about the same part of some shape, which acts as an offset."""
+    return bool(np.sum(frame.sum(axis=0) ** 2) > 0.9 * len(frame))
+
+
+def _judge(pairs: Dataset, trial: Trial, rank: int) -> Linearity:
     if trial.fails:
-        return Linearity(False)
-    distinct = len(np.unique(first_of_each(pairs.f)))
-    if distinct <= rank + 1:
-        doubt = (
-            f"The {distinct:,} distinct inputs have {rank:,} directions, so any map fits them. "
-            "Nothing has tested superposition."
-        )
-    elif not trial.fits and trial.smooth_share is not None:
-        doubt = "Its misses look like noise, but are large enough to hide a nonlinearity."
-    elif not trial.fits:
-        doubt = (
-            "Those lie outside the span of the others. Either the map is not linear, or the "
-            "samples are too few."
-        )
-    elif _is_one_trajectory(pairs):
-        doubt = (
-            "But this is one trajectory, along which a linear map can follow an equation that is "
-            "not linear. Nothing has tested superposition."
-        )
-    elif trial.decoy_error < max(LEAST_DECOY_ERROR, 3 * trial.over_mean):
-        doubt = (
-            "But on these inputs it would fit a quadratic map too, as on any smooth family with "
-            "few parameters. Nothing has tested superposition."
-        )
-    else:
-        return Linearity(True)
-    return Linearity(None, doubt)
+        return Linearity.REFUTED
+    if len(np.unique(first_of_each(pairs.f))) <= rank + 1:
+        return Linearity.ANY_MAP_FITS
+    if not trial.fits:
+        return Linearity.OUTSIDE_THE_SPAN if trial.smooth_share is None else Linearity.TOO_NOISY
+    if _is_one_trajectory(pairs):
+        return Linearity.ONE_TRAJECTORY
+    if trial.decoy_error < max(LEAST_DECOY_ERROR, 3 * trial.over_mean):
+        return Linearity.QUADRATIC_FITS
+    return Linearity.SHOWN
 
 
 def _is_one_trajectory(pairs: Dataset) -> bool:
@@ -55,3 +139,26 @@ def _is_one_trajectory(pairs: Dataset) -> bool:
     if pairs.trajectory is not None:
         return not np.ptp(pairs.trajectory)
     return np.array_equal(pairs.u[:-1], pairs.f[1:])
+
+
+def _rare_samples(frame: np.ndarray) -> np.ndarray:
+    """Flags the few samples that decide a direction nearly alone, among many that share theirs.
+
+    The suggestions of an earlier audit are such. They stay out of the trial, since no map could
+    predict one that was held out. `frame` has orthonormal columns, and a row for each sample.
+    """
+    leverage = np.sum(frame**2, axis=1)
+    others = leverage[leverage <= UNCHECKED]
+    if len(others) < 5 or np.median(others) >= 0.5:
+        return np.zeros(len(frame), bool)
+    is_rare = leverage > np.clip(4 * np.median(others), _RARE, UNCHECKED)
+    if is_rare.any():  # without the larger of a pair, the smaller is alone
+        is_rare |= np.sum(_frame(frame * ~is_rare[:, None]) ** 2, axis=1) > UNCHECKED
+    return is_rare
+
+
+def _frame(columns: np.ndarray) -> np.ndarray:
+    """Orthonormal columns with the span of `columns`, whose norms are about 1 or more."""
+    squares, axes = np.linalg.eigh(columns.T @ columns)
+    kept = squares > 1e-12 * squares.max(initial=0)
+    return np.linalg.qr(columns @ axes[:, kept]).Q

@@ -1,11 +1,13 @@
-"""Fit a map to most of the pairs and try it on the rest: is it linear, and was that tested?"""
+"""Fit a linear map to most of the samples, and try it on the rest."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from spanbench.checks.audit import diagnose
-from spanbench.data.datasets import FLOAT64, Dataset
+from spanbench.checks.audit.units import Units
+from spanbench.data.datasets import Dataset
+from spanbench.data.holding_out import split
 from spanbench.span.coverage import Span, threshold_of
 from spanbench.span.least_squares import Map, fit
 from spanbench.span.summary import Summary, summarise
@@ -19,18 +21,18 @@ MOST_NOISE = 0.25
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """The better of a linear and an affine map, fitted without the held-out samples."""
+    """How the better of a linear and an affine map does on samples that it was not fitted to."""
 
-    fitted: Map
-    held_out: Dataset
-    which: str  # samples those are, in words
-    affine: bool
+    held_out: Dataset  # in the file's units
+    which: str  # which samples those are, in words
+    affine: bool  # whether the map needs an offset
     linear_error: float
     affine_error: float
-    over_mean: float  # its error over that of predicting the mean of u
-    over_not_moving: float | None  # and over that of predicting u = f, for steps in time
-    shares: tuple[float, float]  # of the squared error, from inside and outside the span
-    smooth_share: float | None  # of the squared error; None unless the misses look like noise
+    miss: float  # the root mean square norm of its misses, in the audit's units
+    over_mean: float  # that, over the miss of predicting the mean of u
+    over_not_moving: float | None  # and over the miss of predicting u = f, for steps in time
+    shares: tuple[float, float]  # of the squared misses, from inside and outside the span
+    smooth_share: float | None  # of the squared misses; None unless they look like noise
     decoy_error: float  # see `diagnose.decoy_error`
     warnings: list[str]
 
@@ -64,69 +66,56 @@ class Trial:
             return False
         return self.over_baseline**2 * self.smooth_share <= PLAINLY_NOT_LINEAR**2
 
+    @property
+    def systematic_share(self) -> float:
+        """The most of the squared misses that may be nonlinearity, which no averaging removes."""
+        if self.smooth_share is None:
+            return 1.0
+        return min(self.smooth_share + diagnose.smooth_by_chance(self.held_out), 1.0)
 
-def run_trial(
-    pairs: Dataset,
-    areas: np.ndarray,
-    rest: np.ndarray,
-    chosen: np.ndarray,
-    which: str,
-    unmoved: np.ndarray | None,
-) -> Trial:
-    """Fit to the samples `rest` and test on `chosen`. `unmoved` times f is f in the units of u."""
-    train, held = summarise(pairs, rest), pairs.subset(chosen)
-    mean_f, mean_u = train.f[0] / train.ones[0], train.u[0] / train.ones[0]
-    linear, affine = fit(train, areas, affine=False), fit(train, areas, affine=True)
-    errors = [relative_error(each(held.f), held.u) for each in (linear, affine)]
-    precision = max(pairs.precision, pairs.meta.get("precision_u", FLOAT64))
+
+def run_trial(given: Dataset, pairs: Dataset, units: Units, is_rare: np.ndarray) -> Trial:
+    """`pairs` is `given` in the audit's units. The samples that are flagged take no part."""
+    usual = np.flatnonzero(~is_rare)
+    *parts, which = split(pairs.subset(usual) if is_rare.any() else pairs)
+    rest, chosen = (usual[part] for part in parts)
+    train, held, held_out = summarise(pairs, rest), pairs.subset(chosen), given.subset(chosen)
+    mean_u = train.u[0] / train.ones[0]
+    linear, affine = (fit(train, pairs.input_weights, affine=each) for each in (False, True))
+    errors = [units.error(held_out, units.in_file(each(held.f))) for each in (linear, affine)]
+    precision = diagnose.precision_of(pairs)
     has_offset = diagnose.needs_offset(linear, affine, held.f, held.u, precision)
-    best, error = (affine, errors[1]) if has_offset else (linear, errors[0])
+    best = affine if has_offset else linear
     del linear, affine
 
     # u may be a large constant and little else, or nearly f. Any map then has many digits right.
-    size = float(np.linalg.norm(held.u))
-    spread = float(np.linalg.norm(held.u - mean_u))
-    over_mean = error * size / spread if spread else 1.0
-    moved = 0.0 if unmoved is None else float(np.linalg.norm(held.u - held.f * unmoved))
-    is_step = pairs.trajectory is not None or moved < spread / 3
-    over_not_moving = error * size / moved if is_step and moved > 10 * precision * size else None
-    least = min(spread, moved) if over_not_moving is not None else spread
-    cover = span_of(train, best, pairs)
-    shares = diagnose.error_shares(best, cover, train.count, held.f, held.u)
-    rounding = precision * size / (least or np.inf)
+    size, miss, spread = (_rms_norm(held.u - each) for each in (0, best(held.f), mean_u))
+    is_same_layout = pairs.channels[0] == pairs.channels[1] and units.f.size == units.u.size
+    moved = _rms_norm(held.u - held_out.f * units.u) if is_same_layout else 0.0
+    is_step = (pairs.trajectory is not None or moved < spread / 3) and moved > 10 * precision * size
+    over_mean, over_not_moving = miss / spread if spread else 1.0, miss / moved if is_step else None
+    span = span_of_inputs(train, best, pairs)
+    shares = diagnose.error_shares(best, span, train.count, held.f, held.u)
+    rounding = precision * size / ((min(spread, moved) if is_step else spread) or np.inf)
     warnings = diagnose.warnings_for(over_mean, over_not_moving or 0, shares, rounding)
-    if has_offset and diagnose.is_offset_open(best, mean_f, error * size / np.sqrt(len(chosen))):
-        warnings.append(diagnose.OPEN_OFFSET)
     return Trial(
-        fitted=best,
-        held_out=held,
+        held_out=held_out,
         which=which,
         affine=has_offset,
         linear_error=errors[0],
         affine_error=errors[1],
+        miss=miss,
         over_mean=over_mean,
         over_not_moving=over_not_moving,
         shares=shares,
         smooth_share=diagnose.smooth_share_of_noise(best, held),
-        decoy_error=diagnose.decoy_error(pairs.f, cover.basis, rest, chosen),
+        decoy_error=diagnose.decoy_error((pairs.f @ span.basis.T)[usual], *parts),
         warnings=warnings,
     )
 
 
-def with_causes_checked(trial: Trial, pairs: Dataset, cover: Span) -> Trial:
-    """No map is called nonlinear while a linear one fits every sample. `cover` is of them all."""
-    held = trial.held_out.u
-    miss = trial.error * float(np.linalg.norm(held)) / np.sqrt(len(held))
-    if diagnose.NOT_LINEAR not in trial.warnings or not diagnose.is_fitted_exactly(
-        pairs, cover, miss
-    ):
-        return trial
-    causes = [diagnose.TOO_FEW if each == diagnose.NOT_LINEAR else each for each in trial.warnings]
-    return replace(trial, warnings=list(dict.fromkeys(causes)))
-
-
-def span_of(data: Summary, fitted: Map, pairs: Dataset) -> Span:
-    """The forcings' coverage. What looks like a noise floor is signal if u responds to it."""
+def span_of_inputs(data: Summary, fitted: Map, pairs: Dataset) -> Span:
+    """Like `span_of`, but what looks like a noise floor counts as signal if u responds to it."""
     coordinates, frame = data.frame
     _, values, directions = np.linalg.svd(coordinates, full_matrices=False)
     sizes = np.sqrt(np.einsum("ij,ij->j", data.f, data.f))
@@ -140,7 +129,5 @@ def span_of(data: Summary, fitted: Map, pairs: Dataset) -> Span:
     return Span(basis, values, threshold, noise, points, pairs.channels[0])
 
 
-def relative_error(prediction: np.ndarray, u: np.ndarray) -> float:
-    """In the Frobenius norm; 1 for any miss of a u that is zero."""
-    miss = float(np.linalg.norm(prediction - u))
-    return miss / (float(np.linalg.norm(u)) or miss or 1.0)
+def _rms_norm(rows: np.ndarray) -> float:
+    return float(np.linalg.norm(rows) / np.sqrt(len(rows)))

@@ -1,18 +1,21 @@
 """The audit's page."""
 
 from base64 import b64encode
+from datetime import date
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
+from matplotlib.figure import Figure
 
 from spanbench import __version__
-from spanbench.checks.audit.findings import Findings
-from spanbench.pages.audit import answers, comparison, figures
+from spanbench.checks.audit.queries import Queries
+from spanbench.pages.audit.advice import expected
+from spanbench.pages.audit.comparison import Comparison
+from spanbench.pages.audit.section import Section
 from spanbench.pages.page import data_uri, render
 from spanbench.pages.style import png
 from spanbench.pages.tables import Column, Table
+from spanbench.words import percent
 
 SHOWN_QUERIES = 8  # the others are folded away
 LISTED_QUERIES = 200
@@ -20,53 +23,58 @@ _MOST_EMBEDDED = 2_000_000  # characters; a larger download is linked, and lies 
 
 
 def audit_page(
-    audits: dict[str, Findings], cross: np.ndarray | None, downloads: dict[str, tuple[str, str]]
+    sections: dict[str, Section],
+    comparison: Comparison | None,
+    downloads: dict[str, tuple[str, str]],
+    beside: list[str],
+    command: str,
 ) -> str:
-    """`downloads` has the file name and the text of each audit's suggestions, if it has any."""
-    several = None
-    if cross is not None:
-        several = {
-            "best": comparison.best_file(audits),
-            "overview": comparison.overview(audits),
-            "cross": _cross_table(list(audits), cross),
-        }
+    """`downloads` has the file name and text of each section's suggestions, if it has any.
+
+    `beside` names the other files of the audit, and `command` is the one that made it.
+    """
     return render(
         Path(__file__).with_name("templates") / "audit.html",
-        files=[_section(name, found, downloads.get(name)) for name, found in audits.items()],
-        several=several,
+        files=[_shown(name, each, downloads.get(name)) for name, each in sections.items()],
+        comparison=comparison,
+        beside=beside,
+        command=command,
+        today=date.today().isoformat(),
         version=__version__,
+        percent=percent,
     )
 
 
-def _section(name: str, found: Findings, download: tuple[str, str] | None) -> dict[str, Any]:
-    queries = None if found.queries is None else _query_table(found.queries)
-    section = {
+def _shown(name: str, section: Section, download: tuple[str, str] | None) -> dict[str, Any]:
+    queries = _query_table(section.queries) if section.queries else None
+    shown = {
         "name": name,
-        "found": found,
-        "headlines": answers.headlines(found),
-        "warnings": answers.warnings(found),
-        "facts": answers.evidence(found),
-        "shown": queries and Table(queries.rows[:SHOWN_QUERIES], queries.columns),
+        "section": section,
+        "first": queries and Table(queries.rows[:SHOWN_QUERIES], queries.columns),
         "folded": queries and Table(queries.rows[SHOWN_QUERIES:], queries.columns),
-        "suggestions": [data_uri(png(figure)) for figure in figures.suggestions(found)],
-        "evidence": {alt: data_uri(png(figure)) for alt, figure in figures.evidence(found).items()},
+        "suggestions": _pictures(section.draw_suggestions()),
+        "evidence": _pictures(section.draw_evidence()),
+        "download": None,
     }
     if download:
         file, text = download
         is_small = len(text) <= _MOST_EMBEDDED
         link = f"data:text/csv;base64,{b64encode(text.encode()).decode()}" if is_small else file
-        section |= {"download": file, "link": link}
-    return section
+        shown |= {"download": file, "link": link}
+    return shown
 
 
-def _query_table(queries: pd.DataFrame) -> Table:
-    rows = answers.worst_first(queries)[:LISTED_QUERIES].rename(columns={"doubtful": "is_marked"})
+def _pictures(figures: dict[str, Figure]) -> dict[str, str]:
+    return {description: data_uri(png(figure)) for description, figure in figures.items()}
+
+
+def _query_table(queries: Queries) -> Table:
+    rows = queries.worst_first[:LISTED_QUERIES]
+    rows = rows.assign(is_marked=rows.doubtful, why=rows.reason.mask(rows.reason == ""))
     columns = [Column("name", heading="Query"), Column("verdict", heading="Verdict")]
-    return Table(rows, [*columns, Column("novelty", ".3g", "Novelty"), Column("reason", "", "Why")])
-
-
-def _cross_table(names: list[str], errors: np.ndarray) -> Table:
-    rows = pd.DataFrame(errors, columns=[f"Tested on {n}" for n in range(1, len(names) + 1)])
-    columns = [Column("Fitted to"), *(Column(name, ".1e") for name in rows.columns)]
-    rows["Fitted to"] = [f"{number}. {name}" for number, name in enumerate(names, start=1)]
-    return Table(rows, columns)
+    if "expected_error" in rows:
+        rows["expected"] = rows.expected_error.map(expected)
+        columns.append(Column("expected", "s", "Expected error"))
+    return Table(
+        rows, [*columns, Column("why", heading="Why")] if rows.why.notna().any() else columns
+    )
