@@ -23,13 +23,28 @@ class Green:
 
 
 def extract_green(predict: Any, x: Any, *, around: Any = None) -> Green:
-    """Probe `predict`, which maps forcings (count, len(x)) on the 1D grid `x` to solutions.
+    """Find the matrix of a model, by probing it at each point of a line.
 
-    It may be a function, a fitted estimator or a torch module.
+    By default column j is the response to a unit impulse at point j (the paper's Eq. 14), less the
+    response to f = 0. An impulse is unlike anything that a network was trained on, so with `around`
+    column j is instead the mean central difference of the response to a change at point j.
 
-    By default column j is the response to a unit impulse at node j (Eq. 14), less the response to
-    f = 0. An impulse is unlike anything a network was trained on, so with `around`, a few dozen
-    real forcings, column j is instead their mean central-difference response to a change at node j.
+    Args:
+        predict: A function, a fitted estimator or a torch module, which takes inputs of shape
+            (samples, len(x)) to solutions.
+        x: The increasing points of the inputs.
+        around: A few dozen real inputs, near which to probe the model.
+
+    Returns:
+        An object with `matrix` and `offset`, such that u = matrix @ f + offset for a linear model,
+        and the Green's function `kernel`: each column of `matrix` over its trapezoid weight.
+
+    Example:
+        >>> import numpy as np
+        >>> import spanbench
+        >>> green = spanbench.extract_green(lambda f: f.cumsum(axis=1) + 1, [0, 0.5, 1])
+        >>> green.matrix.tolist(), green.offset.tolist()
+        ([[1.0, 0.0, 0.0], [1.0, 1.0, 0.0], [1.0, 1.0, 1.0]], [1.0, 1.0, 1.0])
     """
     x = real_array(x, "x").astype(float)
     if x.ndim != 1 or len(x) < 2 or not np.all(np.diff(x) > 0):
@@ -50,14 +65,14 @@ def extract_green(predict: Any, x: Any, *, around: Any = None) -> Green:
 
 
 def distance(matrix: np.ndarray, exact: np.ndarray) -> float:
-    """Relative, in the Frobenius norm."""
+    """How far a matrix is from the exact one, over the latter's size, in the Frobenius norm."""
     return float(np.linalg.norm(matrix - exact) / np.linalg.norm(exact))
 
 
 def interior_inverse(matrix: np.ndarray) -> np.ndarray:
-    """A's first and last rows are zero, so only its interior block has an inverse.
+    """The inverse of a Green's matrix without its two ends, where zero boundary values leave 0.
 
-    NaN throughout if that block is exactly singular.
+    It is NaN throughout if that block is exactly singular.
     """
     try:
         return np.linalg.inv(matrix[1:-1, 1:-1])

@@ -18,7 +18,7 @@ def orthonormal(basis: np.ndarray) -> np.ndarray:
 
 
 def span_table(bases: dict[str, np.ndarray]) -> pd.DataFrame:
-    """`contains`: the train space holds the test space. `within`: the reverse.
+    """A row for each pair of spaces: whether `train` `contains` `test`, or lies `within` it.
 
     S holds T when T's basis, less its projection on S, is under 1e-10 of itself. For an orthonormal
     basis that is the largest principal angle's sine. Taking the basis as it is drawn keeps the

@@ -117,7 +117,10 @@ def span_of(f: np.ndarray | Dataset, *, x: Any = None, noise: float | None = Non
 def threshold_of(
     values: np.ndarray, sizes: np.ndarray, count: int, precision: float, noise: float | None
 ) -> tuple[float, float]:
-    """Above which singular `values` count, and the noise. `sizes` are the columns' norms."""
+    """The level above which the singular `values` of `count` rows count, and the rows' noise.
+
+    `sizes` are the norms of the columns. A `noise` of None is estimated from the values.
+    """
     if noise is not None and not 0 <= noise < np.inf:
         raise InputError(f"noise must be a standard deviation, 0 or more, not {noise!r}")
     rounding = rounding_level(values, (count, len(sizes)), precision)

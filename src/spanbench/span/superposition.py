@@ -15,13 +15,29 @@ _CUT = 1e-7  # least squares ignores directions of f that are this much weaker t
 def superpose(
     f: Any, u: Any, more_f: Any, more_u: Any, *, seed: int = 0
 ) -> tuple[np.ndarray, np.ndarray]:
-    """As many pairs as (f, u) has, spanning the inputs of both sets, with no further solves.
+    """Mix a few new solves into every sample of a linear problem, with no further solves.
 
     Appended as they are, a few new samples drown among thousands. So each old sample gets a random
     normal mix of the new ones, as large as a typical old one. That is valid only for a linear
     equation, with or without an offset from its boundary values. Other data is refused.
 
-    If the pairs do not determine that offset, give u for f = 0, with a zero row in `more_f`.
+    Args:
+        f, u: The inputs and solutions that you have, with a row for each sample.
+        more_f, more_u: The new inputs and their solutions, on the same grids. If (f, u) do not
+            determine the offset, add a row of zeros to `more_f`, and its solution to `more_u`.
+        seed: Of the random mixes.
+
+    Returns:
+        New inputs and solutions, of the shapes of `f` and `u`. They span both sets of inputs.
+
+    Example:
+        >>> import numpy as np
+        >>> import spanbench
+        >>> sines = np.sin(np.pi * np.outer([1, 2, 3, 9], np.linspace(0, 1, 41)))
+        >>> f = np.random.default_rng(0).normal(size=(200, 3)) @ sines[:3]
+        >>> f, u = spanbench.superpose(f, f.cumsum(axis=1), sines[3], sines[3].cumsum())
+        >>> f.shape, spanbench.coverage(f).rank, np.allclose(u, f.cumsum(axis=1))
+        ((200, 41), 4, True)
     """
     names = ("f", "u", "more_f", "more_u")
     given = (f, u, np.atleast_2d(more_f), np.atleast_2d(more_u))
