@@ -5,7 +5,7 @@ dependencies:
   - python=3.12
   - pytorch-cpu=2.13.0
   - fenics-dolfinx=0.11.0
-  - c-compiler=2.0.0 # dolfinx compiles its forms at run time
+  - c-compiler=2.0.0 # for the native training step, and for dolfinx's forms
   - pysindy=2.1.0
   - numpy=2.5.4
   - scipy=1.18.1
