@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from harness import ROOT, SLICE, Project, errors
+from spanbench.bench.training.runs import read_run
 
 pytestmark = pytest.mark.wheel
 
@@ -38,6 +39,7 @@ def test_the_workflow_runs_from_a_wheel_and_from_a_git_url(tmp_path):
     project = Project(work)
     assert errors(project.table("linear")).loc["fem", "fem"] < 1e-12
     assert errors(project.table("fno")).loc["sin2", "sin2"] < 0.1
+    assert read_run(project.results / "runs/poisson/fno/sin2/seed0.npz").form == "native"
     assert json.loads((project.results / "provenance.json").read_text())["fem_solver"] == {
         "poisson": "exact"
     }
