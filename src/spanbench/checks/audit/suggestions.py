@@ -100,9 +100,8 @@ def _needs(known: Uncertainty, queries: np.ndarray, tolerance: float) -> _Needs:
     doubts, rows = known.doubts(queries), queries - known.centre
     norms = np.linalg.norm(rows, axis=1)
     # Where the answer is not determined, guess that it is well below the weakest response seen.
-    weakest = known.fit.units.norms(known.fit.map.responses).min(axis=0, initial=np.inf)
-    weakest = np.clip(weakest / np.maximum(known.gain, 1e-300), 1e-3, 1)
-    guess = weakest / 25 * doubts.unseen / UNSEEN_GAIN + doubts.noise / 5
+    weakest = np.maximum(known.least_gain / np.maximum(known.gain, 1e-300), 1e-3)
+    guess = weakest / 10 * doubts.unseen / UNSEEN_GAIN + doubts.noise / 5
     allowed = tolerance * np.maximum(doubts.answer, guess)
     misfit = doubts.misfit * (doubts.answer >= guess)
     budget = np.sqrt(np.maximum(allowed**2 - misfit**2, 0)) / 2

@@ -44,6 +44,7 @@ class Uncertainty:
     # For each named channel:
     noise: np.ndarray  # the norm of the noise on one solution
     gain: np.ndarray  # the largest response to an input of norm 1
+    least_gain: np.ndarray  # the smallest, among the inputs that are spanned
     typical_response: np.ndarray
     largest_response: np.ndarray  # about the response to `centre`
 
@@ -60,7 +61,8 @@ class Uncertainty:
         is_usual &= ~is_large
         noise = np.sqrt(np.mean(fit.misses[is_usual] ** 2, axis=0))
         responses = [fit.map.responses[:, flags > 0] for flags in units.channels.T]
-        gain = np.sqrt([np.linalg.eigvalsh(r @ r.T).max(initial=0) for r in responses])
+        gains = np.sqrt([np.linalg.eigvalsh(each @ each.T).clip(0) for each in responses])
+        gain = gains.max(axis=1, initial=0)
 
         coordinates = f @ span.basis.T
         _, values, axes = np.linalg.svd(triangle(coordinates), full_matrices=False)
@@ -87,6 +89,7 @@ class Uncertainty:
             largest_input=float(sizes[is_checked].max()),
             noise=noise,
             gain=gain,
+            least_gain=gains.min(axis=1, initial=gain.max()),
             typical_response=np.sqrt(
                 np.mean(units.norms(solutions[is_usual] - fit.map.offset) ** 2, axis=0)
             ),

@@ -21,8 +21,7 @@ def linear_verdict(queries: Queries, tolerance: float) -> Answer:
     table, limit = queries.worst_first, f"the tolerance of {percent(tolerance)}"
     uncovered, refused = table[~table.covered], (table.verdict == LINEAR_MAP_ONLY).sum()
     guard = (
-        f" It can answer {refused:,} that are unlike the usual samples, where a network that is "
-        "trained on this data may fail."
+        f" Of the others, {refused:,} are unlike the usual samples, so a network may fail on them."
         if refused
         else ""
     )
@@ -36,7 +35,8 @@ def linear_verdict(queries: Queries, tolerance: float) -> Answer:
     worst = percent(table.expected_error.max())
     reason = f"The linear map's largest expected error is {worst}, within {limit}."
     if refused:
-        return f"Trust only the linear map with {_all(len(table))}.", reason + guard
+        head = f"A linear map can answer {_all(len(table))}, but a network may fail on {refused:,}."
+        return head, f"{reason} The network would have seen too few inputs like those."
     return f"The data covers {_all(len(table))}.", f"{reason} The guard refuses none."
 
 
@@ -101,10 +101,8 @@ def _next_for_queries(found: Findings, queries: Queries) -> Answer:
     if table.covered.all():
         reason = "Answer them as matrix @ f + offset, with the arrays in green.npz."
         if table.doubtful.any():
-            reason += (
-                " To train a network, give it many inputs like the queries: spanbench.superpose "
-            )
-            reason += "makes those from your samples, with no more solves."
+            reason += " A network needs many inputs like the queries. You can scale and add up "
+            reason += "your samples to make those with no more solves, as spanbench.superpose does."
         return "The data is enough for a linear map to answer these queries.", reason
     if not needed:
         return "More inputs will not bring a linear map within the tolerance.", (

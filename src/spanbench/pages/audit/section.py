@@ -20,6 +20,7 @@ class Section:
     verdict: list[Answer]
     next_step: Answer
     queries: Queries | None
+    suggested_for_queries: int
     notes: list[str]
     read: list[str]
     findings: list[Answer] = field(default_factory=list)  # what the verdict leaves unsaid
@@ -65,6 +66,7 @@ def section_of_fields(found: Findings) -> Section:
         verdict=answers.verdict(found),
         next_step=advice.next_step(found),
         queries=found.queries,
+        suggested_for_queries=found.suggestions.for_queries,
         notes=found.notes,
         read=found.read,
         findings=answers.about_the_map(found) if found.queries else [],
