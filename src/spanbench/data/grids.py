@@ -1,12 +1,16 @@
 """Where a field's values lie: the points, how to integrate over them, and how to move to others."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from math import factorial, prod
+from math import prod
 
 import numpy as np
 
+from spanbench.data import cells
+
+# What `Grid.names` calls the coordinates of a map, whatever the file does. They are in degrees.
+LONGITUDE, LATITUDE = "longitude", "latitude"
 _DIGITS = 1e-5  # coordinates that agree this closely are the same: files keep few digits
 
 
@@ -17,11 +21,11 @@ class Grid:
     points: np.ndarray  # (size,) on a line, or else (size, dimension)
     periods: tuple[float, ...] = ()  # of each axis, 0 where it is not periodic; () for none
     is_located: bool = True  # False if a file gave no coordinates, and these are made up
-    # The length, area or volume of each point, if the user, a mesh's cells or a latitude gave it.
+    # The length, area or volume of each point, if the user or the file gave it.
     stated_weights: np.ndarray | None = None
     # The shape of points that a file keeps in rows and columns, though they form no rectangle.
     counts: tuple[int, ...] = ()
-    names: tuple[str, ...] = ()  # of the coordinates, if a file has them, such as ("lon", "lat")
+    names: tuple[str, ...] = ()  # of the coordinates, if the file has them
 
     @classmethod
     def even(
@@ -94,21 +98,41 @@ class Grid:
         """The length, area or volume that each point stands for: sum(weights * f) integrates f.
 
         Unless they were stated, this is the trapezoid rule on a rectangular grid, in any order,
-        and its analogue on the Delaunay cells of scattered points. Without coordinates, every
-        point counts 1.
+        and its analogue on bent grids and scattered points. On a map it is the area of each cell
+        on a sphere of radius 1. Without coordinates, every point counts 1.
         """
         if self.stated_weights is not None:
             return self.stated_weights
         if not self.is_located:
             return np.ones(self.size)
         axes = [np.unique(column, return_inverse=True) for column in self.coordinates.T]
-        if prod(len(nodes) for nodes, _ in axes) != self.size:
-            return _simplex_weights(self.coordinates)
-        factors = [
-            _trapezoid(nodes, period)[index]
-            for (nodes, index), period in zip(axes, self._periods, strict=True)
-        ]
-        return np.prod(factors, axis=0)
+        if prod(len(nodes) for nodes, _ in axes) == self.size:
+            factors = [self._widths(axis, nodes)[index] for axis, (nodes, index) in enumerate(axes)]
+            return np.prod(factors, axis=0)
+        is_map = {*self.names} == {LONGITUDE, LATITUDE}
+        points = self.on_sphere() if is_map else self.coordinates
+        shape = [count for count in self.counts if count > 1]
+        if len(shape) > 1:
+            return cells.of_bent_grid(points.reshape(*shape, -1))
+        return cells.of_scattered(points)
+
+    def _widths(self, axis: int, nodes: np.ndarray) -> np.ndarray:
+        name = self.names[axis] if self.names else ""
+        if name == LATITUDE:
+            return cells.along_latitude(nodes)
+        if name == LONGITUDE:
+            return cells.along_longitude(nodes)
+        return cells.along_line(nodes, self._periods[axis])
+
+    def on_sphere(self) -> np.ndarray:
+        """The points of a map as (size, 3), on a sphere of radius 1."""
+        east, north = (self.coordinates[:, self.names.index(n)] for n in (LONGITUDE, LATITUDE))
+        return cells.on_unit_sphere(east, north)
+
+    def subset(self, points: np.ndarray) -> "Grid":
+        """The points with these numbers, in this order."""
+        weights = None if self.stated_weights is None else self.stated_weights[points]
+        return replace(self, points=self.points[points], stated_weights=weights)
 
     def matches(self, other: "Grid") -> bool:
         """Whether the points are the same. A line without coordinates fits any of its size."""
@@ -167,23 +191,3 @@ def _interpolation(have: np.ndarray, want: np.ndarray, period: float) -> np.ndar
 
     order = np.argsort(have)
     return CubicSpline(have[order], np.eye(len(have))[order])(want)
-
-
-def _trapezoid(nodes: np.ndarray, period: float) -> np.ndarray:
-    if len(nodes) == 1:  # nothing to integrate along this axis
-        return np.ones(1)
-    steps = np.diff(nodes)
-    around = period - steps.sum() if period else 0
-    return (np.append(steps, around) + np.append(around, steps)) / 2
-
-
-def _simplex_weights(points: np.ndarray) -> np.ndarray:
-    from scipy.spatial import Delaunay, QhullError
-
-    try:
-        cells = Delaunay(points - points.mean(axis=0)).simplices
-    except QhullError:  # points on one slanted line enclose no area
-        return np.zeros(len(points))
-    corners = cells.shape[1]
-    shares = np.abs(np.linalg.det(points[cells[:, 1:]] - points[cells[:, :1]])) / factorial(corners)
-    return np.bincount(cells.ravel(), np.repeat(shares, corners), len(points))

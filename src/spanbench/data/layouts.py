@@ -2,12 +2,13 @@
 
 import sys
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import prod
 from typing import Any
 
 import numpy as np
 
-from spanbench.data.grids import Grid
+from spanbench.data.grids import Grid, points_of
 from spanbench.errors import InputError
 
 SPACE = ("x", "y", "z")
@@ -25,7 +26,8 @@ class Layout:
 
     `axes` is the order that the user has, such as ("sample", "channel", "x", "y"). It holds
     "sample", and "channel" if there are several. Scattered points lie along "x". For trajectories
-    it also holds "time", which only a stack of several states has.
+    it also holds "time", which only a stack of several states has. Where one sample has several
+    `times`, "time" is an axis of every batch.
     """
 
     grid: Grid
@@ -34,6 +36,27 @@ class Layout:
     # A name for each channel, if they have any. Channels of one name, such as the time slices of a
     # solution, are one field and are measured together.
     names: tuple[str, ...] = ()
+    # If one sample holds several times: how many. We store its channels time by time.
+    times: int = 1
+    # The periodic axes, by number, along which the user's arrays repeat the first point at the end.
+    # Our rows and `grid` hold each point once.
+    repeats_end: tuple[int, ...] = ()
+
+    @property
+    def batch_axes(self) -> list[str]:
+        """The axes of a batch of samples, as a model gets it."""
+        return [axis for axis in self.axes if axis != "time" or self.times > 1]
+
+    @cached_property
+    def users_grid(self) -> Grid:
+        """The points of the user's arrays: `grid`, with any end points that they repeat."""
+        if not self.repeats_end:
+            return self.grid
+        axes = list(self.grid.axes or [])
+        for at in self.repeats_end:
+            end = axes[at][0] + np.copysign(self.grid.periods[at], axes[at][1] - axes[at][0])
+            axes[at] = np.append(axes[at], end)
+        return Grid(points_of(*axes), is_located=self.grid.is_located, names=self.grid.names)
 
     @property
     def size(self) -> int:
@@ -54,13 +77,16 @@ class Layout:
     def shape(self, count: int) -> tuple[int, ...]:
         """Of `count` samples in the user's axes."""
         sizes = self._sizes(count)
-        return tuple(sizes[axis] for axis in self.axes if axis != "time")
+        return tuple(sizes[axis] for axis in self.batch_axes)
 
     def arrange(self, rows: Any) -> Any:
         """An array or tensor of rows, or (samples, times, values), in the user's axes."""
-        sizes = self._sizes(len(rows)) | {"time": rows.shape[1]}
-        theirs = [axis for axis in self.axes if axis != "time" or rows.ndim == 3]
-        ours = _in_our_order(theirs)
+        sizes, theirs = self._sizes(len(rows)), self.batch_axes
+        if rows.ndim == 3:
+            sizes["time"], theirs = rows.shape[1], list(self.axes)
+        if self.repeats_end:
+            rows = rows[..., self._columns_with_ends]
+        ours = self._in_our_order(theirs)
         values = rows.reshape([sizes[axis] for axis in ours])
         return _transposed(values, [ours.index(axis) for axis in theirs])
 
@@ -84,22 +110,26 @@ class Layout:
 
     def rows(self, values: Any, count: int) -> Any:
         """The inverse of `arrange`, for an array or tensor that `fits`."""
-        theirs = [axis for axis in self.axes if axis != "time"]
-        order = [theirs.index(axis) for axis in _in_our_order(theirs)]
-        return _transposed(values.reshape(self.shape(count)), order).reshape(count, self.size)
+        order = [self.batch_axes.index(axis) for axis in self._in_our_order(self.batch_axes)]
+        values = _transposed(values.reshape(self.shape(count)), order)
+        if self.repeats_end:
+            values = values.reshape(count, *self.users_grid.shape, self.channels)
+            values = values[(slice(None), *map(slice, self.grid.shape))]
+        return values.reshape(count, self.size)
 
     def read(self, values: Any, name: str) -> np.ndarray:
         """Rows from a batch that a user gives, or from one sample. They may hold NaN."""
         array = real_array(values, name)
-        count = max(array.size // self.size, 1)
+        count = max(array.size // prod(self.shape(1)), 1)
         if not self.fits(array, count):
             raise InputError(f"{name} must have {self.described()}, not shape {array.shape}")
         return self.rows(array, count)
 
     def coordinates(self) -> np.ndarray:
         """The user's axes of points, and then one for x, y and z."""
-        located = Layout(self.grid, self.grid.dimension, ("sample", *self.space_axes, "channel"))
-        return located.arrange(self.grid.points.reshape(1, -1))[0].copy()
+        grid = self.users_grid
+        located = Layout(grid, grid.dimension, ("sample", *self.space_axes, "channel"))
+        return located.arrange(grid.points.reshape(1, -1))[0].copy()
 
     def with_channel_axis(self) -> "Layout":
         """Last, if there are several channels and `axes` has no place for them."""
@@ -109,13 +139,27 @@ class Layout:
 
     def described(self, count: int | str = "N") -> str:
         """Such as "the axes (sample, x) = (N, 128)"."""
-        names = [axis for axis in self.axes if axis != "time"]
+        names = self.batch_axes
         sizes = self._sizes(0) | {"sample": count}
         return f"the axes ({', '.join(names)}) = ({', '.join(str(sizes[n]) for n in names)})"
 
     def _sizes(self, count: int) -> dict[str, int]:
-        sizes = {"sample": count, "channel": self.channels, VALUES: self.size}
-        return sizes | {POINTS: prod(self.grid.shape), **dict(zip(SPACE, self.grid.shape))}  # noqa: B905
+        shape, times = self.users_grid.shape, self.times if "time" in self.axes else 1
+        sizes = {"sample": count, "time": times, "channel": self.channels // times}
+        sizes |= {POINTS: prod(shape), VALUES: prod(shape) * self.channels}
+        return sizes | dict(zip(SPACE, shape, strict=False))
+
+    def _in_our_order(self, axes: list[str]) -> list[str]:
+        points = (*SPACE, POINTS, VALUES)
+        inner = (*points, "time") if self.times > 1 else ("time", *points)
+        return [axis for axis in ("sample", *inner, "channel") if axis in axes]
+
+    @cached_property
+    def _columns_with_ends(self) -> np.ndarray:
+        """For each value of a user's sample, in our order, the column of our row that holds it."""
+        columns = np.arange(self.size).reshape(*self.grid.shape, self.channels)
+        ends = [(0, int(axis in self.repeats_end)) for axis in range(columns.ndim)]
+        return np.pad(columns, ends, mode="wrap").ravel()
 
 
 def as_array(values: Any) -> np.ndarray:
@@ -151,10 +195,6 @@ def real_array(values: Any, name: str) -> np.ndarray:
     if array.dtype.kind not in "biuf":
         raise InputError(f"{name} must hold real numbers, not {array.dtype}")
     return array
-
-
-def _in_our_order(axes: list[str]) -> list[str]:
-    return [axis for axis in ("sample", "time", *SPACE, POINTS, VALUES, "channel") if axis in axes]
 
 
 def _transposed(values: Any, order: list[int]) -> Any:
