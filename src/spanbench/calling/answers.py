@@ -27,7 +27,7 @@ def rows_of(given: Any, layouts: list[Layout], count: int, *, is_flattened: bool
         return _from_channels(given, layouts[0], count)
     answer = _array(given)
     for layout in layouts:
-        if is_flattened and tuple(answer.shape) == (count, layout.size):
+        if is_flattened and tuple(answer.shape) == (count, np.prod(layout.shape(1))):
             return layout.rows(unflattened(answer, layout), count)
         if layout.fits(answer, count):
             return layout.rows(answer, count)
@@ -36,13 +36,13 @@ def rows_of(given: Any, layouts: list[Layout], count: int, *, is_flattened: bool
 
 def flattened(rows: np.ndarray, layout: Layout) -> np.ndarray:
     """Our rows as a user would flatten their own arrays, by `reshape(len(samples), -1)`."""
-    axis = [name for name in layout.axes if name != "time" or rows.ndim == 3].index("sample")
+    axis = (layout.axes if rows.ndim == 3 else layout.batch_axes).index("sample")
     return np.moveaxis(layout.arrange(rows), axis, 0).reshape(len(rows), -1)
 
 
 def unflattened(flat: Any, layout: Layout) -> Any:
     """The inverse of `flattened`, in the user's axes."""
-    axis = [name for name in layout.axes if name != "time"].index("sample")
+    axis = layout.batch_axes.index("sample")
     shape = list(layout.shape(len(flat)))
     values = flat.reshape(shape.pop(axis), *shape)
     return (

@@ -100,14 +100,14 @@ class Convention:
     def _points(self, data: Dataset, count: int) -> np.ndarray:
         layout_u = replace(data.layout_u, axes=self.axes or data.layout_u.axes)
         if self.points == "line":
-            return layout_u.grid.points
+            return layout_u.users_grid.points
         if self.points == "list":  # in the order of the model's own arrays
-            return layout_u.coordinates().reshape(layout_u.grid.size, -1)
-        grid, axes = data.layout_f.grid, self.axes or data.layout_f.axes
+            return layout_u.coordinates().reshape(layout_u.users_grid.size, -1)
+        grid, axes = data.layout_f.users_grid, self.axes or data.layout_f.axes
         if data.is_table:
             space = [axis for axis in layout_u.axes if axis in SPACE] or [POINTS]
             first = self.points == "first"
-            grid = layout_u.grid
+            grid = layout_u.users_grid
             axes = ("sample", "channel", *space) if first else ("sample", *space, "channel")
         located = Layout(grid, grid.dimension, axes).with_channel_axis()
         return located.arrange(np.tile(grid.points.ravel(), (count, 1)))

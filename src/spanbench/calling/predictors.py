@@ -147,9 +147,8 @@ def _adapted(model: UserModel, template: Data) -> Predictor:
 def _layout_of_answer(inputs: Dataset, wrong: WrongShape, *, is_mesh: bool) -> Layout:
     """Inputs that come with no solutions do not say what an answer holds. The answer does."""
     layout, shape = inputs.layout_u if inputs.is_table else inputs.layout_f, wrong.shape or (1,)
-    axes = [axis for axis in layout.axes if axis != "time"]
-    count = 1 if is_mesh else shape[min(axes.index("sample"), len(shape) - 1)]
-    channels = max(1, int(np.prod(shape)) // (count * layout.grid.size))
+    count = 1 if is_mesh else shape[min(layout.batch_axes.index("sample"), len(shape) - 1)]
+    channels = max(1, int(np.prod(shape)) // (count * layout.users_grid.size))
     sizes = [size for size in shape[1:] if size > 1]
     is_field = 1 < len(sizes) <= len(SPACE) or channels > _MOST_OUTPUTS
     if layout.grid.size == 1 and is_field and not wrong.names:

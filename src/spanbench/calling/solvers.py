@@ -71,7 +71,7 @@ def _solve_loaded(solver: Solver, inputs: Dataset, *, as_batch: bool) -> np.ndar
     accepted = inspect.signature(solver).parameters
     named: dict[str, Any] = {n: v.copy() for n, v in inputs.parameters.items() if n in accepted}
     if not as_batch:
-        f = f.squeeze([axis for axis in inputs.layout_f.axes if axis != "time"].index("sample"))
+        f = f.squeeze(inputs.layout_f.batch_axes.index("sample"))
         named = {name: float(values[0]) for name, values in named.items()}
     for name, argument in list(accepted.items())[1:2]:
         is_required = argument.default is argument.empty and argument.kind < argument.VAR_POSITIONAL

@@ -46,7 +46,9 @@ class _Alignment:
         data, template = self.data, self.template
         if data.is_table != template.is_table:
             kinds = ["a field", "parameters alone"][:: -1 if data.is_table else 1]
-            raise InputError("its inputs are {}, and those of the training data are {}".format(*kinds))
+            raise InputError(
+                "its inputs are {}, and those of the training data are {}".format(*kinds)
+            )
         missing = np.zeros(data.layout_f.size, bool)
         missing[data.meta.get("missing", [[]])[0]] = True
         f, layout_f = data.f, template.layout_f
@@ -217,7 +219,9 @@ class _Alignment:
             ours = wanted["lead_times"]
             theirs = np.multiply(meta["lead_times"], self._conversion("time", "time")[0])
             if len(ours) != len(theirs) or not np.allclose(theirs, ours, rtol=SAME_STEP):
-                ours, theirs = (f"{listed(f'{t:g}' for t in each)} {unit}" for each in (ours, theirs))
+                ours, theirs = (
+                    f"{listed(f'{t:g}' for t in each)} {unit}" for each in (ours, theirs)
+                )
                 raise InputError(
                     f"its solutions are for the times {theirs.strip()}, and those of the training "
                     f"data for {ours.strip()}"

@@ -115,9 +115,7 @@ def _is_ring(nodes: np.ndarray) -> bool:
     """Whether one more step along the first axis leads from the last nodes to the first."""
     if len(nodes) < 5:
         return False
-    seam, before, after = (
-        np.linalg.norm(nodes[at + 1] - nodes[at], axis=-1) for at in (-1, -2, 0)
-    )
+    seam, before, after = (np.linalg.norm(nodes[at + 1] - nodes[at], axis=-1) for at in (-1, -2, 0))
     return bool((seam <= 1.6 * np.maximum(before, after) + 1e-9 * seam.max()).all())
 
 

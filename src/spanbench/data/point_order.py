@@ -151,4 +151,6 @@ def _point_by_point(template: Grid, found: Reordering) -> Reordering:
     if not np.isfinite(distances).all():
         return found
     grid = replace(found.grid.subset(points), points=template.points, counts=template.counts)
-    return Reordering(grid, found.points[points], [*found.changes, "its points were in another order"])
+    return Reordering(
+        grid, found.points[points], [*found.changes, "its points were in another order"]
+    )
