@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from pathlib import Path
 
 import h5py
@@ -60,7 +59,7 @@ def test_an_ambiguous_shape_gets_the_axes_that_settle_it(audit):
     f = RNG.normal(size=(12, 60, 3))
     np.savez("a.npz", f=f, u=2 * f)
     said, record = audit("a.npz")
-    assert record is None and "'f' (12, 60, 3)" in said and "--axes x,sample,channel" in said
+    assert record is None and "'f' (12, 60, 3)" in said and 'axes="x,sample,channel"' in said
     said, record = audit("a.npz --axes x,sample,channel")
     assert "60 samples, 12 points, 3 channels" in said and record["held_out_error"] < 1e-12
 
@@ -149,17 +148,13 @@ class Planted:
         return Path("ran").touch, ()
 
 
-def test_no_code_in_a_file_is_run_and_the_advice_for_deepxdes_layout_works(audit):
+def test_no_code_in_a_file_is_run(audit):
     torch.save({"f": torch.ones(3), "u": Planted()}, "a.pt")
     assert "can run code" in audit("a.pt")[0] and not Path("ran").exists()
     a = np.empty(2, dtype=object)
     a[:] = F, np.linspace(0, 1, 12)[:, None]
     np.savez("a.npz", X=a, y=U)
-    save, options = re.search(
-        r"save (np.*\)), and audit that with (.*)", audit("a.npz --f X --u y")[0]
-    ).groups()
-    exec(save, {"np": np, "a": a, "SOLUTIONS": U})
-    assert audit(f"plain.npz {options}")[1]["held_out_error"] < 1e-12
+    assert "can run code" in audit("a.npz --f X --u y")[0]
 
 
 def heat(count, times=6):

@@ -85,7 +85,7 @@ def test_a_valid_range_of_packed_integers_is_in_their_units():
 def test_a_complex_map_is_linear_in_its_two_parts():
     z = RNG.normal(size=(80, 12, 2)) @ [1, 1j]
     np.savez("a.npz", f=z, u=1j * z)
-    np.savez("q.npz", f=z[:3].real)
+    np.savez("q.npz", f=z[:3])
     done = audit("a.npz --axes sample,x --query q.npz")
     assert done.record["linear"] and done.queries("covered").tolist() == [True] * 3
     assert_allclose(green("matrix"), np.kron(np.eye(12), [[0, -1], [1, 0]]), atol=1e-12)

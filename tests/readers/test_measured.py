@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
-from spanbench.data.datasets import Dataset
+import spanbench
 from spanbench.errors import InputError
 from spanbench.readers import limits
 from spanbench.readers.pairs import read_pairs
@@ -114,7 +114,7 @@ def test_a_missing_key_lists_those_present(tmp_path, suffix, save):
 
 def test_coordinates_or_the_option_settle_the_sample_axis(npz):
     path = npz(f=F, u=2 * F, x=Y)
-    assert "--samples" in refusal(path)
+    assert 'samples="rows"' in refusal(path)
     assert read_pairs(path, x_f="x").f.shape == (12, 5)
     assert read_pairs(path, samples="columns").f.shape == (5, 12)
 
@@ -223,10 +223,10 @@ def test_a_missing_column_lists_those_present(sheet):
 
 
 def test_queries_are_put_on_the_datas_grid(npz, sheet):
-    pairs = Dataset.of(F, U, Y[::-1], X)
+    pairs = spanbench.load(f=F, u=U, x_f=Y[::-1], x_u=X)
     queries = read_queries(sheet(["sample,x,f", *(f"ramp,{y},{2 * y}" for y in Y)]), pairs, f="F")
     np.testing.assert_array_equal(queries.rows[queries.names.index("ramp")], 2 * Y[::-1])
-    np.testing.assert_array_equal(read_queries(npz(f=F.T), pairs).rows[3], F[3])
+    np.testing.assert_array_equal(read_queries(npz(f=F), pairs).rows[3], F[3])
     np.testing.assert_array_equal(read_queries(npz(f=F[3]), pairs).rows[0], F[3])
     with pytest.raises(InputError, match="another grid"):
         read_queries(npz(f=F, x=Y**2), pairs, x_f="x")

@@ -34,15 +34,13 @@ def audit(
     from spanbench.api import audit as api
     from spanbench.checks.audit.findings import Options
     from spanbench.pages.audit.report import output_names
-    from spanbench.readers.pairs import read_pairs
+    from spanbench.readers.loading import read
     from spanbench.readers.queries import read_queries
     from spanbench.readers.sources import files_in, naming
 
-    options: dict[str, Any] = {"f": "f", "u": "u"} | reading
-    f, u, trajectories, x_f, x_u = map(options.get, ("f", "u", "trajectories", "x_f", "x_u"))
-    if not data and not trajectories and (f, u) == ("f", "u"):
+    keys = [reading.get(name) for name in ("trajectories", "f", "u", "x_f", "x_u")]
+    if not data and not any(keys[:3]):
         raise InputError("give a file of pairs, or one file each as --f FILE --u FILE")
-    keys = [trajectories, x_f, x_u] if trajectories else [f, u, x_f, x_u]
     named = list(dict.fromkeys(path for key in keys if key for path in files_in(key)))
     outputs = output_names(len(data or [None]))
     check_paths(data or named, out, outputs)
@@ -51,10 +49,12 @@ def audit(
     audits = {}
     holders: list[Path | None] = [*data] if data else [None]
     for path, name in zip(holders, _names(data or named[:1]), strict=True):
-        pairs = read_pairs(path, **options)
+        pairs = read(path, **reading)
+        if not pairs.is_solved:
+            raise InputError(f"{name} has no u: name the solutions with --u")
         asked = None
         if query:
-            queries = read_queries(query, pairs, **options)
+            queries = read_queries(query, pairs, **reading)
             meta = {"names": queries.names, "read": [queries.read]}
             asked = replace(pairs.with_inputs(queries.rows), meta=meta)
         with naming(path or named[0]):

@@ -86,7 +86,7 @@ def _on_own_data(
     source: str, out: Path, trained_on: Path | None, keys: dict[str, Any], used: dict[str, Any]
 ) -> None:
     """`keys` say how to read each file, and `used` are all the options that were given."""
-    from spanbench.readers.loading import load_for_model
+    from spanbench.readers.loading import load
     from spanbench.stress.entry import write_results
     from spanbench.stress.long_runs import RolloutRequest, RolloutTest
     from spanbench.stress.own_problem import Request, StressTest
@@ -97,8 +97,8 @@ def _on_own_data(
     in_time = {name: used[name] for name in ("history", "given") if name in used}
     if in_time and "rollout" not in used:
         raise InputError("--history and --given are for --rollout")
-    train = load_for_model(trained_on, **keys) if trained_on or not files else None
-    tests = {name: load_for_model(file, **keys) for name, file in files.items()}
+    train = load(trained_on, **keys) if trained_on or not files else None
+    tests = {name: load(file, **keys) for name, file in files.items()}
     model = plugins.load(source)
     options: dict[str, Any] = {name: used[name] for name in ("tolerance", "solves") if name in used}
     kinds = _pairs("--kind", used.get("kind", ()))
@@ -138,7 +138,7 @@ def _on_spaces(
     from spanbench.pages.plotting import plot
     from spanbench.pages.style import write_figure
     from spanbench.problems.spaces import PAPER_SPACES
-    from spanbench.readers.queries import read_inputs
+    from spanbench.readers.loading import read
     from spanbench.stress.entry import stress_test
 
     outputs = ("stress.csv", "stress.png", "stress.txt")
@@ -147,7 +147,7 @@ def _on_spaces(
         plugins.load(source),
         [name.strip() for name in spaces.split(",")] if spaces else PAPER_SPACES,
         equation=_equation(equation),
-        trained_on=read_inputs(trained_on, f or "f") if trained_on else None,
+        trained_on=read(trained_on, f=f, samples="rows").f if trained_on else None,
         amplitudes=_numbers("--amplitudes", (amplitudes or "0.5,1,2,4").split(","), float),
         grids=_numbers("--grids", grids.split(","), int) if grids else None,
         n_grid=n_grid,

@@ -25,7 +25,7 @@ _NAMES = {
 
 
 def parsed(text: str | Sequence[str]) -> Roles:
-    """The value of `--axes`."""
+    """The value of `axes`."""
     words = text.split(",") if isinstance(text, str) else text
     names = tuple(str(name).strip().lower() for name in words)
     if not set(names) <= set(ROLES) or len(set(names)) < len(names) or "x" not in names:

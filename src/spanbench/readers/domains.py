@@ -1,6 +1,6 @@
 """The grid of a field, from its coordinates and the options `periodic` and `length`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import isfinite, prod
 from typing import Any
 
@@ -22,8 +22,8 @@ _PROBED_VALUES, _PROBED_TIMES, _ENOUGH = 2**18, 4, 12
 class Domain:
     """What the user said of each direction."""
 
-    periodic: frozenset[str]
-    lengths: dict[str, float]
+    periodic: frozenset[str] = frozenset()
+    lengths: dict[str, float] = field(default_factory=dict)
 
     @classmethod
     def of(cls, keys: Keys, reading: Reading) -> "Domain":
@@ -59,13 +59,13 @@ class Domain:
             whole = reading.size(role)
             size, stride = min(part.first.get(role, whole), whole), part.stride.get(role, 1)
             if size < whole - 1:
-                raise InputError(f"a piece of {role} is not periodic: --first must keep all of it")
+                raise InputError(f"a piece of {role} is not periodic: `first` must keep all of it")
             # The user settles it with `first`, or with both coordinates and a length.
             is_settled = role in part.first or (reading.coordinates and role in self.lengths)
             if not is_settled and _repeats_its_start(reading, role, part):
                 advice = _repeated(role, size, f"in {reading.key!r}")
                 raise InputError(
-                    f"{advice}. If they only happen to agree, give --first {role}={size}"
+                    f'{advice}. If they only happen to agree, give first="{role}={size}"'
                 )
             if size % stride:
                 fitting = [str(n) for n in range(1, 2 * stride + 1) if size % n == 0]
@@ -102,7 +102,7 @@ class Domain:
                 f"the length is {length:.6g}"
             )
         if not length and not is_even:
-            raise InputError(f"the points are uneven along {name}: give its period as --length")
+            raise InputError(f"the points are uneven along {name}: give its period as `length`")
         return length or float(span + steps.mean())
 
 
@@ -120,7 +120,7 @@ def _cut(column: np.ndarray, part: Part) -> np.ndarray:
 def _repeated(role: str, size: int, evidence: str) -> str:
     return (
         f"the last point along {role} repeats the first, {evidence}, and a periodic axis holds "
-        f"each once. To leave it out, give --first {role}={size - 1}; a model then gets "
+        f'each once. To leave it out, give first="{role}={size - 1}"; a model then gets '
         f"{size - 1} points. If it needs all {size}, do not call {role} periodic"
     )
 
@@ -186,6 +186,6 @@ def _lengths(given: Any, names: Roles) -> dict[str, float]:
         lengths = {}
     if not lengths or not all(isfinite(value) and value > 0 for value in lengths.values()):
         raise InputError(
-            f"--length takes a positive number, or one for each of {','.join(names)}; not {given!r}"
+            f"length takes a positive number, or one for each of {','.join(names)}; not {given!r}"
         )
     return lengths

@@ -24,7 +24,6 @@ class Field:
     missing: np.ndarray  # flags for the values that no sample has, which are read as 0
     precision: float
     type_name: str
-    is_complex: bool
     notes: list[str]  # on how it was read
 
 
@@ -44,12 +43,11 @@ def load_field(
     domain: Domain,
     *,
     in_time: bool = False,
-    as_complex: bool = False,
     least_masked: int = 2,
 ) -> Field:
     """Unless it is `in_time`, an axis of time counts as more channels.
 
-    `as_complex` gives even real values two parts. A point that is missing in `least_masked` states
+    A point that is missing in `least_masked` states
     or more, and present in none, is masked.
     """
     pieces = [_pieces(each, part, in_time) for each in reading.parts]
@@ -67,8 +65,7 @@ def load_field(
 
     values = _joined([each.values for each in loaded], axis=-1)
     missing = _joined([each.missing for each in loaded], axis=-1)
-    has_two_parts = as_complex or is_complex(values)
-    if has_two_parts:
+    if is_complex(values):
         values = np.stack([values.real, values.imag], axis=-1).reshape(*values.shape[:2], -1)
         missing = missing.repeat(2, axis=-1)
         notes.append("complex, so each channel is two: its real part, then its imaginary part")
@@ -87,7 +84,7 @@ def load_field(
     form = _form(reading, grid, rows.shape[1] // grid.size, in_time)
     precision, type_name = max(each.precision for each in loaded), loaded[0].type_name
     notes = list(filter(None, notes))
-    return Field(rows, lengths, form, missing.ravel(), precision, type_name, has_two_parts, notes)
+    return Field(rows, lengths, form, missing.ravel(), precision, type_name, notes)
 
 
 def described(name: str, source: str, form: Layout, count: str, notes: list[str]) -> str:

@@ -25,21 +25,26 @@ from spanbench.readers.stored import (
 )
 
 _BLOCK_BYTES = 2**20
+_PICKLED = (
+    "is a pickled array, which is never loaded because that can run code. If you trust the file, "
+    "load it yourself with np.load(FILE, allow_pickle=True), and save plain arrays in its place, "
+    "such as np.stack(list(a)), or for DeepXDE's (branch, trunk) a[0] as f and a[1] as x_u"
+)
 
 
 @contextmanager
 def npz(path: Path) -> Iterator[Archive]:
     with zipfile.ZipFile(path) as file:
         keys = [name.removesuffix(".npy") for name in file.namelist() if name.endswith(".npy")]
-        yield {key: _npy_array(partial(file.open, f"{key}.npy"), key) for key in keys}
+        yield {key: _npy_array(partial(file.open, f"{key}.npy")) for key in keys}
 
 
 @contextmanager
 def npy(path: Path) -> Iterator[Archive]:
-    yield {path.stem: _npy_array(lambda: path.open("rb"), None)}
+    yield {path.stem: _npy_array(lambda: path.open("rb"))}
 
 
-def _npy_array(opener: Callable[[], IO[bytes]], key: str | None) -> StoredArray:
+def _npy_array(opener: Callable[[], IO[bytes]]) -> StoredArray:
     npy = np.lib.format
     with opener() as stream:
         is_first = npy.read_magic(stream) == (1, 0)
@@ -55,7 +60,7 @@ def _npy_array(opener: Callable[[], IO[bytes]], key: str | None) -> StoredArray:
                 return _read_part(stream, start, shape[::-1], dtype, index[::-1]).T
             return _read_part(stream, start, shape, dtype, index)
 
-    fault = _pickle_advice(key, shape) if dtype.hasobject else fault_of(dtype)
+    fault = _PICKLED if dtype.hasobject else fault_of(dtype)
     return StoredArray(shape, read, fault)
 
 
@@ -69,18 +74,6 @@ def _read_part(
         return np.frombuffer(stream.read(size), dtype).reshape(shape)[index].copy()
     starts = range(start, start + size, size // shape[0])[index[0]]
     return np.stack([_read_part(stream, each, shape[1:], dtype, index[1:]) for each in starts])
-
-
-def _pickle_advice(key: str | None, shape: tuple[int, ...]) -> str:
-    start = "is a pickled array, which is never loaded because that can run code. If you trust the "
-    start += "file, load it yourself with a = np.load(FILE, allow_pickle=True)"
-    start += f"[{key!r}]" if key else ""
-    if shape == (2,):
-        return (
-            f"{start}. In DeepXDE's layout it is (branch, trunk): save np.savez('plain.npz', "
-            "f=a[0], x=a[1], u=SOLUTIONS), and audit that with --x-u x"
-        )
-    return f"{start}, and save np.stack(list(a)).astype(float) in its place"
 
 
 @contextmanager

@@ -16,8 +16,8 @@ class Keys:
     A field may be a key, a file or an array. `sources.opened` turns them all into keys.
     """
 
-    f: Any = "f"
-    u: Any = "u"
+    f: Any = None
+    u: Any = None
     x_f: Any = None
     x_u: Any = None
     samples: Axis | None = None
@@ -32,13 +32,14 @@ class Keys:
     mask: Any = None
     first: Any = None
     stride: Any = None
-    # A user's model will get this data. Then u may be missing, f and u of one shape share their
-    # coordinates, and an order of axes is not taken just because it is the likeliest.
-    for_model: bool = False
 
     def __post_init__(self) -> None:
         if self.samples not in (None, "rows", "columns"):
             raise InputError(f"samples must be 'rows' or 'columns', not {self.samples!r}")
+        if self.trajectories is not None and not (self.f is None and self.u is None):
+            raise InputError("give either trajectories, or f and u")
+        if not isinstance(self.parameters, Mapping | None):
+            raise InputError('parameters takes them by name, as in {"nu": values}')
 
 
 def by_axis(option: str, given: Any, allowed: tuple[str, ...]) -> dict[str, Any] | None:
@@ -50,5 +51,5 @@ def by_axis(option: str, given: Any, allowed: tuple[str, ...]) -> dict[str, Any]
     values = {str(axis).strip().lower(): value for axis, value in given.items()}
     if not set(values) <= set(allowed):
         unknown = next(axis for axis in values if axis not in allowed)
-        raise InputError(f"--{option} names {unknown!r}, and the axes are {', '.join(allowed)}")
+        raise InputError(f"{option} names {unknown!r}, and the axes are {', '.join(allowed)}")
     return values

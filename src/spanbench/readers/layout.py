@@ -53,7 +53,7 @@ def readings(
     samples: Axis | None = None,
     leading: str = "sample",
 ) -> list[Reading]:
-    """Those that fit the options and the coordinates `x`. `text` is the value of `--axes`.
+    """Those that fit the options and the coordinates `x`. `text` is the value of `axes`.
 
     Several `keys`, joined by commas, are channels. The first that has every axis sets the sizes.
     """
@@ -71,27 +71,27 @@ def readings(
     raise errors[0]
 
 
-def settle(archive: Archive, *fields: list[Reading], guess: bool = True) -> tuple[Reading, ...]:
+def settle(archive: Archive, *fields: list[Reading]) -> tuple[Reading, ...]:
     """A reading for f, and one for u if it is given, with the same samples."""
     arrays = " and ".join(f"{found[0].key!r} {found[0].shape}" for found in fields)
     sets = [each for each in product(*fields) if each[0].size("sample") == each[-1].size("sample")]
     if any(len(found) > 1 for found in fields):
         sets = [each for each in sets if _are_alike(each[0], each[-1])]
     if not sets:
-        raise InputError(f"{arrays} hold different numbers of samples, or need --axes and --u-axes")
+        raise InputError(f"{arrays} hold different numbers of samples, or need `axes` and `u_axes`")
     likely = [each for each in sets if all(axes.is_likely(r.shape, r.roles) for r in each)]
-    if guess or all(r.stated or axes.is_stack_of_squares(r.shape, r.roles) for r in sets[0]):
+    if all(r.stated or axes.is_stack_of_squares(r.shape, r.roles) for r in sets[0]):
         sets = likely or sets
     if len(sets) == 1:
         return sets[0]
     options = []
     for each in dict.fromkeys([*likely, *sets]):
         f, u = written(each[0].roles), written(each[-1].roles)
-        options.append(f"--axes {f}" if f == u else f"--axes {f} --u-axes {u}")
+        options.append(f'axes="{f}"' if f == u else f'axes="{f}" with u_axes="{u}"')
     if all(len(found[0].shape) == 2 for found in fields):
-        other = " (or --samples rows, --samples columns)"
+        other = ' (or samples="rows", samples="columns")'
     else:
-        other = ", or for states in time use --trajectories with --axes sample,time,x"
+        other = ', or for states in time use `trajectories` with axes="sample,time,x"'
     raise InputError(
         f"cannot tell which axis of {arrays} holds the samples, and which the points: give "
         f"{' or '.join(options)}{other}. The keys are {listing(archive)}"
@@ -123,7 +123,7 @@ def _choices(
         choices = [roles for roles in choices if written(roles).split(",")[end] == "sample"]
     if not choices:
         example = "sample,time,x" if leading == "time" else "sample,x,y,channel"
-        raise InputError(f"name the axes of {key!r} {array.shape} with --axes, as in {example}")
+        raise InputError(f'name the axes of {key!r} {array.shape}, as in axes="{example}"')
     return choices
 
 

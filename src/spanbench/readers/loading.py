@@ -1,10 +1,8 @@
 """`spanbench.load`: a user's own data, from files, arrays or tensors."""
 
 import os
-import re
 import sys
 from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +16,6 @@ from spanbench.readers.meshes.files import is_mesh_source
 from spanbench.readers.meshes.lists import has_own_points, read_lists
 from spanbench.readers.meshes.loading import read_meshes
 from spanbench.readers.pairs import read_pairs
-
-_FLAG_WITH_VALUE = re.compile(
-    r"--(axes|u-axes|samples|first|stride) (rows|columns|\d+|\w+(?:[,=]\w+)+)"
-)
-_FLAG = re.compile(r"--(axes|u-axes|trajectories|x-f|x-u|length|first|stride)\b")
 
 
 def load(
@@ -79,50 +72,23 @@ def load(
     options |= {"axes": axes, "u_axes": u_axes, "samples": samples, "parameters": parameters}
     options |= {"periodic": periodic, "length": length, "first": first, "stride": stride}
     options |= {"channels": channels, "weights": weights, "mask": mask, "continuous": continuous}
-    try:
-        return load_for_model(path, **options)
-    except InputError as error:
-        raise InputError(_as_arguments(str(error))) from None
-
-
-def load_for_model(path: Path | None, *, f: Any = None, u: Any = None, **options: Any) -> Any:
-    """`load`, for the command line: its errors name flags, and not arguments."""
-    given, read_fields = options | {"f": f, "u": u}, partial(read_pairs, for_model=True)
-    if is_mesh_source(path):
-        data = read_meshes(path, given)
-    elif path is None and has_own_points(given):
-        data = read_lists(read_fields, given)
-    elif is_design_table(path, given):
-        data = read_designs(path, read_fields, given)
-    else:
-        data = _read_fields(path, f, u, options)
-    refuse_tables_read_as_fields(data.parts[0])
-    path = path if isinstance(path, Path) else None
-    data.meta["space"] = path.stem if path else "data"
-    print(*([f"{path}:"] if path else []), *data.meta["read"], sep="\n", file=sys.stderr)
+    data = read(path, **options)
+    title = [f"{path}:"] if isinstance(path, Path) else []
+    print(*title, *data.meta["read"], sep="\n", file=sys.stderr)
     return data
 
 
-def _read_fields(path: Path | None, f: Any, u: Any, options: dict[str, Any]) -> Dataset:
-    options.pop("continuous", None)
-    in_time = options.get("trajectories") is not None
-    if in_time and not (f is None and u is None):
-        raise InputError("give either trajectories, or f and u")
-    if path is None and f is None and not in_time:
-        raise InputError("give a file, or f, or trajectories")
-    if not isinstance(options.get("parameters"), Mapping | None):
-        raise InputError('parameters takes them by name, as in {"nu": values}')
-    if any(options.get(name) is not None for name in ("channels", "weights", "mask")):
-        raise InputError("channels, weights and mask are not read yet")
-    return read_pairs(path, f=f, u=u, for_model=True, **options)
-
-
-def _as_arguments(message: str) -> str:
-    """With `--u-axes sample,x` written as `u_axes="sample,x"`."""
-
-    def argument(match: re.Match[str]) -> str:
-        value = match[2] if match[2].isdecimal() else f'"{match[2]}"'
-        return f"{match[1].replace('-', '_')}={value}"
-
-    message = _FLAG_WITH_VALUE.sub(argument, message)
-    return _FLAG.sub(lambda match: f"`{match[1].replace('-', '_')}`", message)
+def read(path: Any, **options: Any) -> Any:
+    """`load`, which leaves it to the caller to show `meta["read"]`."""
+    if is_mesh_source(path):
+        data = read_meshes(path, options)
+    elif path is None and has_own_points(options):
+        data = read_lists(read_pairs, options)
+    elif is_design_table(path, options):
+        data = read_designs(path, read_pairs, options)
+    else:
+        options.pop("continuous", None)
+        data = read_pairs(path, **options)
+    refuse_tables_read_as_fields(data.parts[0])
+    data.meta["space"] = path.stem if isinstance(path, Path) else "data"
+    return data

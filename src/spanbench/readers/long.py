@@ -23,9 +23,8 @@ def long_table(path: Path, keys: Keys) -> tuple[Archive, Keys]:
     """
     if keys.trajectories is not None:
         raise InputError("a table with a row for each point holds pairs, and not trajectories")
-    if keys.for_model:
-        u = "u" if keys.u is None and has_columns(path, ["u"]) else keys.u
-        keys = replace(keys, f="f" if keys.f is None else keys.f, u=u)
+    u = "u" if keys.u is None and has_columns(path, ["u"]) else keys.u
+    keys = replace(keys, f="f" if keys.f is None else keys.f, u=u)
     fields = {"f": (keys.f, keys.x_f)} | ({} if keys.u is None else {"u": (keys.u, keys.x_u)})
     if not all(isinstance(name, str | None) for pair in fields.values() for name in pair):
         raise InputError("in a table with a row for each point, f, u and coordinates are columns")

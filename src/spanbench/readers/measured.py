@@ -15,7 +15,7 @@ from spanbench.readers.sources import naming
 
 def read_whole(path: Path, keys: dict[str, Any], name: str) -> Dataset:
     """`keys` are the options of `read_pairs`. If `path` is one of them, each key is a file."""
-    data = read_pairs(_holder(path, keys), **keys)
+    data = read_pairs(_holder(path, keys), **_options(keys))
     return replace(
         data, meta=data.meta | {"space": name, "solver": "measured", "count": len(data.f)}
     )
@@ -47,12 +47,17 @@ def check_files(files: Iterable[Path], keys: dict[str, Any]) -> None:
 
 def offers(path: Path, keys: dict[str, Any]) -> list[str]:
     """Which of the models' `needs` this file meets."""
-    of_f, of_u = read_grids(_holder(path, keys), **keys)
+    of_f, of_u = read_grids(_holder(path, keys), **_options(keys))
     if of_u.is_unknown:
         return ["arrays"]
     if of_u.is_even and not of_f.is_unknown and of_u.matches(of_f):
         return ["arrays", "coordinates", "even grid"]
     return ["arrays", "coordinates"]
+
+
+def _options(keys: dict[str, Any]) -> dict[str, Any]:
+    """The configuration fills in f and u, even for trajectories."""
+    return keys | {"f": None, "u": None} if keys.get("trajectories") else keys
 
 
 def _holder(path: Path, keys: dict[str, Any]) -> Path | None:

@@ -22,6 +22,8 @@ from spanbench.readers.values import small_array
 
 def read_pairs(path: Path | None, **options: Any) -> Dataset:
     """`options` are those of `Keys`. `meta["read"]` says in lines how the data was read."""
+    if path is None and options.get("f") is None and options.get("trajectories") is None:
+        raise InputError("give a file, or f, or trajectories")
     with opened(path, Keys(**options)) as (archive, keys):
         found = _readings(archive, keys)
         part, domain = Part.of(keys, *(each.roles for each in found)), Domain.of(keys, found[0])
@@ -35,7 +37,7 @@ def read_pairs(path: Path | None, **options: Any) -> Dataset:
                 f"{name} is {key!r}: from {values.min():.4g} to {values.max():.4g}"
             )
     f, u = fields[0], fields[-1]
-    data.meta.update(dtype=f.type_name, precision_u=u.precision, is_complex=f.is_complex)
+    data.meta.update(dtype=f.type_name, precision_u=u.precision)
     data.meta.update(roles=found[0].roles, whole_grid=found[0].grid)  # for reading queries
     if f.missing.any() or u.missing.any():
         data.meta["missing"] = [np.flatnonzero(each.missing).tolist() for each in (f, u)]
@@ -63,37 +65,32 @@ def _readings(archive: Archive, keys: Keys) -> list[Reading]:
         found = readings(archive, keys.trajectories, keys.x_f or keys.x_u, keys.axes, None, "time")
         if "time" not in found[0].roles:
             raise InputError("the axes of a trajectory must include time")
-        return [_checked(found[0], keys)]
+        return [_checked(found[0])]
     of_f = readings(archive, keys.f, keys.x_f, keys.axes, keys.samples)
-    if "sample" not in of_f[0].roles and not keys.for_model:
-        raise InputError(
-            "the axes of f must include sample; for states in time, use --trajectories"
-        )
     if keys.u is None:
-        return [_checked(settle(archive, of_f, guess=False)[0], keys)]
+        return [_checked(settle(archive, of_f)[0])]
     try:
         of_u = readings(archive, keys.u, keys.x_u, keys.u_axes or keys.axes, keys.samples)
     except InputError:
         if keys.u_axes or not keys.axes:
             raise
         of_u = readings(archive, keys.u, keys.x_u, None, keys.samples)  # it has other axes than f
-    f, u = settle(archive, of_f, of_u, guess=not keys.for_model)
-    if f.grid == u.grid and (keys.for_model or len(u.grid) > 1):
+    f, u = settle(archive, of_f, of_u)
+    if f.grid == u.grid:
         u = replace(u, coordinates=u.coordinates or f.coordinates)
-    if f.grid == u.grid and keys.for_model:
         f = replace(f, coordinates=f.coordinates or u.coordinates)
-    return [_checked(f, keys), _checked(u, keys)]
+    return [_checked(f), _checked(u)]
 
 
-def _checked(reading: Reading, keys: Keys) -> Reading:
+def _checked(reading: Reading) -> Reading:
     """Meshes from `meshgrid` vary the other way round, unless it is told `indexing="ij"`."""
     columns = reading.coordinates.columns if reading.coordinates else []
     is_plane = len(columns) == len(reading.grid) == 2 and min(reading.grid) > 1
-    if keys.for_model and is_plane and is_rectangular(columns[::-1]):
+    if is_plane and is_rectangular(columns[::-1]):
         other = [{"x": "y", "y": "x"}.get(role, role) for role in reading.roles if role]
         raise InputError(
             f"by its coordinates, {reading.key!r} has x and y the other way round: give "
-            f"--axes {','.join(other)}"
+            f'axes="{",".join(other)}"'
         )
     return reading
 

@@ -76,7 +76,7 @@ class Part:
                 options.append(_option("first", first, [_leading(roles)]))
         if points * share >= 16:
             options.append(self._stride_for(int(points * share), whole, roles))
-        advice = " or ".join(options) or "--first and --stride"
+        advice = " or ".join(options) or "`first` and `stride`"
         raise InputError(
             f"{key!r} has {values:,} values, past the limit of {limits.MAX_VALUES:,}: give {advice}"
         )
@@ -98,8 +98,8 @@ def _leading(roles: Roles) -> str:
 
 def _option(name: str, values: dict[str, int], plain: list[str]) -> str:
     if set(values) == set(plain):
-        return f"--{name} {values[plain[0]]}"
-    return f"--{name} " + ",".join(f"{axis}={value}" for axis, value in values.items())
+        return f"{name}={values[plain[0]]}"
+    return f'{name}="' + ",".join(f"{axis}={value}" for axis, value in values.items()) + '"'
 
 
 def _counts(option: str, given: Any, present: Roles, plain: list[str]) -> dict[str, int]:
@@ -109,7 +109,7 @@ def _counts(option: str, given: Any, present: Roles, plain: list[str]) -> dict[s
     values = dict.fromkeys(plain, given) if values is None else values
     if not all(str(value).strip().isdecimal() and int(value) > 0 for value in values.values()):
         raise InputError(
-            f"--{option} takes a whole number from 1 up, or one for each axis as in "
+            f"{option} takes a whole number from 1 up, or one for each axis as in "
             f"{present[0]}=10,x=4; not {given!r}"
         )
     return {axis: int(value) for axis, value in values.items()}

@@ -1,5 +1,6 @@
-"""Read inputs alone: queries for an audit, or the training inputs of a stress test."""
+"""Read the inputs that an audit is asked about, as rows on the grid of its data."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import prod
 from pathlib import Path
@@ -7,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from spanbench.data.alignment import aligned
 from spanbench.data.datasets import Dataset
-from spanbench.data.grids import Grid
-from spanbench.data.layouts import SPACE
+from spanbench.data.layouts import POINTS, SPACE
 from spanbench.errors import InputError
 from spanbench.readers.domains import Domain
 from spanbench.readers.fields import Field, load_field
@@ -17,132 +18,99 @@ from spanbench.readers.keys import Keys
 from spanbench.readers.layout import Reading, readings
 from spanbench.readers.pairs import missing_inputs
 from spanbench.readers.parts import Part
-from spanbench.readers.query_axes import Expected, query_reading
-from spanbench.readers.sources import is_long_table, lone_array, opened
-from spanbench.readers.stored import Archive, lookup, names_in, stacked
-
-_PLAIN = Domain(frozenset(), {})
+from spanbench.readers.sources import is_long_table, opened
+from spanbench.readers.stored import Archive, find, in_memory, lookup, names_in, stacked
 
 
 @dataclass(frozen=True, eq=False)
 class Queries:
     rows: np.ndarray  # on the grid of the data's f
     names: list[str]  # as in the file, or else their index from 0
-    precision: float  # the relative size of their rounding, by their type in the file
     read: str  # how, in words
 
 
 def read_queries(path: Path, pairs: Dataset, **options: Any) -> Queries:
-    """The file uses the data's keys, or else the plain "f", or has one array.
-
-    Files joined by commas are channels. A query is laid out as a sample of the data is, or is that
-    flattened into a row.
-    """
+    """`options` are those that `pairs` were read with. Files joined by commas are channels."""
     keys = Keys(**options)
-    wanted = keys.trajectories or keys.f
-    if not path.exists() and "," in str(path):
-        file, asked = None, Keys(f=str(path), u=None)
-    elif path.is_file() and is_long_table(path):
-        file, asked = path, _columns(path, wanted, keys.x_f)
-    else:
-        file, asked = path, Keys(f=None, u=None)
-    with opened(file, asked) as (archive, found):
-        key, expected = (
-            found.f or _key(archive, wanted),
-            Expected(pairs, bool(keys.axes or keys.samples)),
-        )
-        if not _has(archive, key) and (stack := _one_a_key(archive, keys, expected)):
-            archive, key = archive | stack, "*"
-        x = found.x_f or (keys.x_f if keys.x_f and _has(archive, keys.x_f) else None)
-        reading, how = query_reading(archive, key, x, expected)
-        field = _load(reading, keys, expected)
-        rows = _on_grid(field, pairs)
-        labels = reading.array.labels
-    names = list(labels) if len(labels) == len(rows) else list(map(str, range(len(rows))))
-    if field.form.size != pairs.layout_f.size:
-        how += ", interpolated to the data's grid"
-    return Queries(rows, names, field.precision, f"the queries are {how}")
-
-
-def read_inputs(path: Path, key: str) -> np.ndarray:
-    """Rows of inputs, from a file whose first axis holds the samples."""
-    is_long = path.is_file() and is_long_table(path)
-    with opened(path, Keys(f=key if is_long else None, u=None)) as (archive, found):
-        reading = readings(archive, found.f or _key(archive, key), None, None, "rows")[0]
-        return load_field(reading, Part(), _PLAIN).rows
-
-
-def _columns(path: Path, wanted: str, x: str | None) -> Keys:
-    from spanbench.readers.sheet import has_columns
-
-    if has_columns(path, [*wanted.split(","), *(x or "x").split(",")]):
-        return Keys(f=wanted, u=None, x_f=x)
-    return Keys(u=None)
-
-
-def _has(archive: Archive, keys: str) -> bool:
-    return all(lookup(archive, name) for name in names_in(archive, keys))
-
-
-def _key(archive: Archive, wanted: str) -> str:
-    return next((key for key in (wanted, "f") if _has(archive, key)), lone_array(archive) or wanted)
-
-
-def _one_a_key(archive: Archive, keys: Keys, expected: Expected) -> Archive:
-    """If every array but the coordinates is one query: all of them as one, named by their keys."""
-    coordinates = [*SPACE, *names_in(archive, keys.x_f or "")]
-    arrays = {key: array for key, array in archive.items() if key not in coordinates}
-    sizes = {prod(grid) * count for grid in expected.grids for count in expected.channel_counts}
-    shapes = {array.shape for array in arrays.values()}
-    if len(shapes) != 1 or prod(*shapes) not in sizes:
-        return {}
-    return {"*": replace(stacked(list(arrays.values())), labels=tuple(arrays))}
-
-
-def _load(reading: Reading, keys: Keys, expected: Expected) -> Field:
-    """On the grid of the data's file, they are thinned as the data was."""
-    part = Part()
-    if reading.grid == expected.whole_grid:
-        counting = ("sample", "time") if expected.in_time else ("sample",)
-        part = Part.of(keys, expected.roles).without(*counting)
-    is_halved = expected.channels_of(reading) < expected.pairs.channels[0]
-    field = load_field(
-        reading, part, _PLAIN, in_time=expected.in_time, as_complex=is_halved, least_masked=1
+    wanted, in_time = keys.trajectories or keys.f or "f", pairs.trajectory is not None
+    file, asked = (
+        (None, Keys(f=str(path))) if "," in path.name and not path.exists() else (path, Keys())
     )
-    if field.is_complex and not is_halved:
-        raise InputError("the queries hold complex values, and the data does not")
-    return field
+    if path.is_file() and is_long_table(path):
+        from spanbench.readers.sheet import has_columns
+
+        asked = Keys(f=wanted, x_f=keys.x_f) if has_columns(path, wanted.split(",")) else asked
+    with opened(file, asked) as (archive, found):
+        key = next((each for each in (wanted, found.f) if _has(archive, each)), None)
+        if key is None:  # a key for each query
+            arrays = {k: array for k, array in archive.items() if k not in (*SPACE, keys.x_f)}
+            key, archive["*"] = "*", replace(stacked([*arrays.values()]), labels=tuple(arrays))
+        x = found.x_f or (keys.x_f if _has(archive, keys.x_f) else None)
+        reading, part = _reading(archive, key, x, pairs), Part()
+        if reading.grid == tuple(pairs.meta.get("whole_grid", ())):  # thinned as the data was
+            part = Part.of(keys, pairs.meta["roles"]).without("sample", "time" if in_time else "")
+        field = load_field(reading, part, Domain(), in_time=in_time, least_masked=1)
+        rows = _on_grid(field, pairs)
+    labels = reading.array.labels
+    names = list(labels) if len(labels) == len(rows) else list(map(str, range(len(rows))))
+    how = ", interpolated to the data's grid" if field.form.size != rows.shape[1] else ""
+    return Queries(rows, names, f"the queries are {reading}{how}")
+
+
+def _has(archive: Archive, keys: str | None) -> bool:
+    return bool(keys) and all(lookup(archive, name) for name in names_in(archive, str(keys)))
+
+
+def _reading(archive: Archive, key: str, x: str | None, pairs: Dataset) -> Reading:
+    """With the data's axes and points; or else as flat rows; or else on another grid."""
+    layout = pairs.layout_f
+    batch = ["x" if axis == POINTS else axis for axis in layout.batch_axes]
+    one = [axis for axis in batch if axis != "sample"]
+    in_file = list(dict.fromkeys(filter(None, pairs.meta.get("roles", ["sample", "x"]))))
+    lone_run = [role for role in in_file if role != "sample"]
+    found = []
+    for axes in (in_file, batch, lone_run, ["sample", *one], one, []):
+        with suppress(InputError):
+            found += readings(archive, key, x, ",".join(axes))[:1]
+    grids = layout.users_grid.shape, (layout.grid.size,), tuple(pairs.meta.get("whole_grid", ()))
+    for reading in found:
+        if reading.grid in grids and len(reading.grid) == len(set(in_file) & set(SPACE)):
+            return reading
+    array = find(archive, names_in(archive, key)[0])
+    if array.shape[-1] == prod(layout.shape(1)):
+        sizes = [n for axis, n in zip(batch, layout.shape(1), strict=True) if axis != "sample"]
+        fields = replace(in_memory(array.whole().reshape(-1, *sizes)), labels=array.labels)
+        return Reading(key, fields, ("sample", *one))
+    if not found:
+        raise _misfit(pairs, f"{key!r} has shape {array.shape}")
+    return found[0]
 
 
 def _on_grid(field: Field, pairs: Dataset) -> np.ndarray:
     """The field's values, with its points in the data's order, or interpolated to its grid."""
-    grid, theirs, rows = pairs.layout_f.grid, field.form.grid, field.rows.astype(float)
-    masked = missing_inputs(pairs)
-    if theirs.size != grid.size:
-        theirs = _over_the_same_domain(theirs, grid)
-        if field.missing.any() or not theirs.can_resample(grid):
-            raise InputError(
-                f"the queries have {rows.shape[1]} points, and the data has {pairs.layout_f.size}"
-            )
-        return theirs.resample(rows, grid) * ~masked
-    missing = field.missing
-    if theirs.is_located and grid.is_located:
-        ours, order = (np.lexsort(each.coordinates.T) for each in (grid, theirs))
-        if not Grid(grid.points[ours]).matches(Grid(theirs.points[order])):
-            raise InputError("the queries are on another grid than the data's forcings")
-        columns = np.arange(rows.shape[1]).reshape(grid.size, -1)[order[np.argsort(ours)]].ravel()
-        rows, missing = rows[:, columns], missing[columns]
-    if (missing & ~masked).any():
-        raise InputError(
-            f"the queries hold NaN at {(missing & ~masked).sum():,} points that the data has"
-        )
-    return rows * ~masked
+    grid, layout, masked = pairs.layout_f.grid, field.form, missing_inputs(pairs)
+    is_period = any(grid.periodic) and len(layout.grid.shape) == grid.dimension
+    if (
+        is_period
+        and not layout.grid.is_located
+        and layout.grid.shape != pairs.layout_f.users_grid.shape
+    ):
+        layout = replace(layout, grid=pairs.on(layout.grid.shape).layout_f.grid)
+    rows, meta = field.rows.astype(float), {"missing": [np.flatnonzero(field.missing)]}
+    data = aligned("the queries", Dataset(rows, rows[:, :0], layout, layout, meta=meta), pairs)
+    theirs = data.layout_f.grid
+    if theirs.matches(grid):
+        if count := (missing_inputs(data) & ~masked).sum():
+            raise InputError(f"the queries hold NaN at {count:,} points that the data has")
+        return data.f * ~masked
+    if field.missing.any() or not theirs.can_resample(grid):
+        raise _misfit(pairs, f"the queries are on another grid, of {theirs.size:,} points")
+    return theirs.resample(data.f, grid) * ~masked
 
 
-def _over_the_same_domain(theirs: Grid, grid: Grid) -> Grid:
-    if theirs.is_located:
-        return Grid(theirs.points, grid.periods)
-    if any(grid.periodic):
-        even = Grid.even(theirs.shape, grid.lengths.tolist(), grid.periodic)
-        return Grid(even.points + grid.points.min(axis=0), grid.periods)
-    return theirs
+def _misfit(pairs: Dataset, problem: str) -> InputError:
+    layout = pairs.layout_f
+    return InputError(
+        f"{problem}, and the data's inputs have {layout.grid.size:,} points: save the queries with "
+        f"{layout.described()}, or as a row each"
+    )

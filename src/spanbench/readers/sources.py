@@ -91,7 +91,7 @@ def _with_defaults(archive: Archive, keys: Keys) -> Keys:
     lone = lone_array(archive)
     if isinstance(keys.trajectories, str) and len(archive) == 1 and "," not in keys.trajectories:
         archive[keys.trajectories] = next(iter(archive.values()))  # a lone array answers to any key
-    if not keys.for_model:
+    if keys.trajectories is not None:
         return keys
     f = keys.f if keys.f is not None else "f" if "f" in archive or not lone else lone
     has_u = keys.u is None and "u" in archive and not (isinstance(f, str) and f == "u")
