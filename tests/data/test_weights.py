@@ -66,7 +66,7 @@ def test_random_points_fill_their_box(sides):
     points = RNG.uniform(size=(4000, len(sides))) ** 1.5
     weights = Grid(points * sides).weights
     # Random points stop short of the walls, which costs most in 3D.
-    assert weights.sum() == pytest.approx(np.prod(sides), rel=0.05 if len(sides) == 2 else 0.15)
+    assert weights.sum() == pytest.approx(np.prod(sides), rel=0.02 if len(sides) == 2 else 0.15)
     assert np.average(points[:, 0], weights=weights) == pytest.approx(0.5, abs=0.02)
 
 

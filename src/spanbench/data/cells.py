@@ -9,7 +9,7 @@ from spanbench.errors import InputError, tell
 
 _FLAT = 1e-5  # points that leave a line or plane by less than this share of their extent lie in it
 _THIN = 0.2  # a neighbourhood this much thinner than it is long has no extent that way
-_HOLE = 3  # a triangle this much longer than those around it spans a hole or a bay
+_HOLE = 3  # a triangle this much longer than those around it may span a hole or a bay
 _NEIGHBOURS = 16
 _MOST_FOR_TETRAHEDRA = 200_000  # more points in 3D take too long and too much memory to triangulate
 
@@ -146,8 +146,11 @@ def _dimension(points: np.ndarray) -> int:
 
 
 def _of_simplices(points: np.ndarray) -> np.ndarray:
-    """Each Delaunay triangle or tetrahedron gives an equal share to its corners."""
-    from scipy.spatial import Delaunay
+    """Each Delaunay triangle or tetrahedron gives an equal share to its corners.
+
+    One that is long, and whose middle is far from every point, lies outside the domain.
+    """
+    from scipy.spatial import Delaunay, KDTree
 
     extents = np.ptp(points, axis=0)
     scaled = points / extents if extents.max() > 10 * extents.min() else points
@@ -159,7 +162,10 @@ def _of_simplices(points: np.ndarray) -> np.ndarray:
         longest = np.maximum(longest, np.linalg.norm(scaled[a] - scaled[b], axis=1))
     finest = np.full(len(points), np.inf)  # the length of the smallest cell at each point
     np.minimum.at(finest, cells[shares > 0], longest[shares > 0, None])
-    shares[longest > _HOLE * finest[cells].max(axis=1)] = 0
+    around = finest[cells].max(axis=1)
+    long = np.flatnonzero(longest > _HOLE * around)
+    emptiness = KDTree(scaled).query(scaled[cells[long]].mean(axis=1))[0]
+    shares[long[emptiness > around[long]]] = 0
     return np.bincount(cells.ravel(), np.repeat(shares, corners), len(points))
 
 

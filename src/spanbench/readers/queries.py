@@ -39,7 +39,8 @@ def read_queries(path: Path, pairs: Dataset, **options: Any) -> Queries:
     if path.is_file() and is_long_table(path):
         from spanbench.readers.sheet import has_columns
 
-        asked = Keys(f=wanted, x_f=keys.x_f) if has_columns(path, wanted.split(",")) else asked
+        if has_columns(path, [*wanted.split(","), *(keys.x_f or "x").split(",")]):
+            asked = Keys(f=wanted, x_f=keys.x_f)
     with opened(file, asked) as (archive, found):
         key = next((each for each in (wanted, found.f) if _has(archive, each)), None)
         if key is None:  # a key for each query
