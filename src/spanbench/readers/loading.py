@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from spanbench.data.datasets import Dataset
 from spanbench.errors import InputError
 from spanbench.readers.designs.ambiguity import refuse_tables_read_as_fields
 from spanbench.readers.designs.loading import is_design_table, read_designs
