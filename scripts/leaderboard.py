@@ -13,7 +13,7 @@ from spanbench.bench.reports.leaderboard.rows import (
     write_row,
 )
 from spanbench.bench.reports.leaderboard.writing import write_leaderboard
-from spanbench.bench.workflow.home import LEADERBOARD, WORKFLOW
+from spanbench.bench.workflow.home import LEADERBOARD, REFERENCE, WORKFLOW
 from spanbench.bench.workflow.provenance import machine
 from spanbench.data.storage import read_json
 from spanbench.data.tables import read_table
@@ -40,7 +40,8 @@ def row(
 def files(entries: list[Path], output: Path, planned: dict[str, Any], published: list[str]) -> None:
     """Rank this run's rows among the published ones."""
     theirs = read_rows([LEADERBOARD / name for name in published], "published")
-    write_leaderboard(output, boards(read_rows(entries, "this run"), theirs, planned))
+    ranked = boards(read_rows(entries, "this run"), theirs, planned)
+    write_leaderboard(output, ranked, REFERENCE / "report.html")
 
 
 def publish(entries: list[Path], protocol: dict[str, Any]) -> None:

@@ -8,7 +8,6 @@ from spanbench.bench.reports.results import Results
 from spanbench.bench.reports.scorecard import gather
 from spanbench.bench.workflow.home import REFERENCE, published_scores
 from spanbench.data.storage import read_json, write_text
-from spanbench.data.tables import read_table
 
 
 def main(
@@ -22,7 +21,7 @@ def main(
     labels: Labels,
 ) -> None:
     page = render_report(
-        claims=read_table(claims),
+        claims=claims,
         pictures=[path for path in figures if path.suffix == ".png"],
         scores=gather(scores, published_scores()) if scores else None,
         tables=Results(root, tables, labels=labels),

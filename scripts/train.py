@@ -15,8 +15,8 @@ from spanbench.data.datasets import read_dataset
 
 def main(data: list[Path], output: list[Path], spec: RunSpec, fingerprint: str) -> None:
     sets, began = [read_dataset(path) for path in data], time.monotonic()
-    chosen = {"rate": choose_rate(spec, sets[0])} if spec.rates else {}
-    model = create(spec.changed(**chosen), sets[0])
+    chosen = choose_rate(spec, sets[0]) if spec.rates else {}
+    model = create(spec.changed(rate=chosen["rate"]) if chosen else spec, sets[0])
     # Not an output of the rule: Snakemake deletes those before it starts a job again.
     saved = output[0].with_suffix(".checkpoint.npz")
     seconds = float(os.environ["SPANBENCH_CHECKPOINT_SECONDS"])

@@ -46,12 +46,15 @@ def with_parts(table: pd.DataFrame, spans: pd.DataFrame, n_grid: int) -> pd.Data
     is_usual_size = table.get("amplitude", pd.Series(1, table.index)) == 1
     is_usual_grid = table.get("n_grid", pd.Series(n_grid, table.index)) == n_grid
     is_usual, is_own = is_usual_size & is_usual_grid, table.train == table.test
+    # A grid that lacks some training nodes misses kinks of a `fem` input: no model could know u.
+    misses_nodes = table.get("n_grid", 0) % max(n_grid, 1) != 0
+    is_unknowable = table.test.str.contains(r"\bfem\b") & misses_nodes
     cases = [
         is_usual & is_own,
         is_usual & table.contains.eq(True),
         is_usual,
         is_own & is_usual_grid,
-        is_own & is_usual_size,
+        is_own & is_usual_size & ~is_unknowable,
     ]
     table["part"] = np.select(cases, PARTS, "")
     return table[table.part != ""].drop(columns="contains")

@@ -8,7 +8,7 @@ import yaml
 import spanbench
 from browser import faults
 from harness import ROOT
-from spanbench.bench.paper.reference.summary import Summary
+from spanbench.bench.paper.reference.summary import THESIS, Summary
 from spanbench.bench.workflow.paper_scale import paper_scope
 from spanbench.data.tables import read_table, write_table
 from spanbench.words import percent
@@ -60,8 +60,13 @@ def test_the_figure_of_a_verdict_has_its_number():
     worst = numbers("fem_row").query("measure == 'worst relative MSE' and train == 'fem'")
     assert f"error {worst.error.max():.1e} " in claims.number["fem_row"]
     green = numbers("green_fno")
-    errors = green.query("model == 'fno'")["green" if "green" in green else "error"]
-    assert any(f"error {percent(error)} on" in claims.number["green_fno"] for error in errors)
+    cos7 = green.query("model == 'fno'").set_index("space" if "space" in green else "train").error
+    assert any(
+        f"{percent(error)} on cos7" in claims.measured["green_fno"] for error in cos7[["cos7"]]
+    )
+    runs = read_table(REFERENCE / "parameters/pinn.csv")
+    shown = numbers("pinn_degree")
+    assert sorted(shown.error) == pytest.approx(sorted(runs.error.abs()), rel=1e-3, abs=0)
 
 
 @pytest.fixture
@@ -74,8 +79,13 @@ def test_it_opens_with_the_result_and_nothing_is_cut_off_on_a_phone(page):
     assert PUBLISHED.thesis() in text[:800] and PUBLISHED.tally() in text[:800]
     assert all(fault.endswith(".png") for fault in faults(page))
     assert page.evaluate("[...document.images].every(image => image.naturalWidth)")
-    for link in page.evaluate("[...document.querySelectorAll('[download]')].map(a => a.pathname)"):
-        assert (REFERENCE / "figures" / link.rpartition("/")[2]).exists()
+    files = page.evaluate(
+        "[...document.links].filter(a => !a.hash).map(a => a.getAttribute('href'))"
+    )
+    assert {"claims.csv", "../leaderboard/leaderboard.html"} < set(files)
+    assert all((REFERENCE / name).exists() for name in files)
+    marked = page.locator(".claim:has(.thesis)").evaluate_all("rows => rows.map(row => row.id)")
+    assert sorted(marked) == sorted(f"claim-{name}" for name in THESIS) and len(marked) == 7
     boxes = "[...document.querySelectorAll('.wide')]"
     assert page.evaluate(f"{boxes}.filter(box => box.scrollWidth > box.clientWidth).length") == 0
 
@@ -86,14 +96,22 @@ def test_a_link_lands_on_its_own_figure(page, part):
     assert page.evaluate("document.elementFromPoint(195, 200).closest('section').id") == "fig02"
 
 
-def test_a_click_holds_a_cell_until_the_next(page):
-    cells, readout = page.locator("#map i"), page.locator("#readout")
-    cells.nth(26).click()
+def test_only_a_choice_changes_the_heatmaps_menus(page):
+    def state():
+        shown = page.locator("#readout").text_content().split(":")[0]
+        return page.input_value("#train"), page.input_value("#test"), shown
+
+    cells = page.locator("#map i")
+    page.select_option("#train", "sin2")
+    page.select_option("#test", "cos3")
     cells.nth(53).hover()
-    assert readout.text_content().startswith("Trained on poly1, tested on poly1")
-    cells.nth(26).click()
-    cells.nth(53).hover()
-    assert readout.text_content().startswith("Trained on poly2, tested on poly3")
+    assert state() == ("sin2", "cos3", "Trained on poly2, tested on poly3")
+    page.locator("#readout").hover()
+    for event in ("pointerdown", "pointermove", "pointercancel"):  # a finger that scrolls
+        cells.nth(26).dispatch_event(event, {"pointerType": "touch"})
+    assert state() == ("sin2", "cos3", "Trained on sin2, tested on cos3")
+    cells.nth(26).tap()
+    assert state() == ("poly1", "poly1", "Trained on poly1, tested on poly1")
 
 
 def test_after_back_the_heatmap_is_the_chosen_models(page):

@@ -29,6 +29,7 @@ from spanbench.span.containment import spans_by_name
 
 SPACES = ["sin1", "sin2"]
 TOUCHING = {"a": (1.493, 1.6), "b": (1.4, 1.488)}
+REPORT = ROOT / "results/reference/report.html"
 PROTOCOL = board_jobs.settings(study(), "poisson")
 
 
@@ -103,9 +104,30 @@ def test_tables_that_cannot_be_ranked_together_say_so():
         spanbench.score([table((1, 1, 1)), table((1, 1, 1)).replace("sin2", "cos2")])
 
 
-def test_the_rate_is_the_one_that_trains_best():
-    spec = settings("mlp", rates=[1e-9, 1e-3, 1e3], steps=300)
-    assert choose_rate(spec, spanbench.dataset("sin2", count=64)) == 1e-3
+@pytest.mark.parametrize("rates", [[1e-9, 1e-3, 1e3], [1e-5, 3e-5], [1e-2, 3e-2]])
+def test_the_rate_is_the_one_that_trains_best_even_beyond_those_offered(rates):
+    spec = settings("mlp", rates=rates, steps=300)
+    found = choose_rate(spec, spanbench.dataset("sin2", count=64))
+    assert found["lowest_rate"] < found["rate"] < found["highest_rate"]
+    assert 1e-4 < found["rate"] < 5e-3
+
+
+def test_a_row_says_how_many_runs_took_a_rate_at_the_edge():
+    row = entry("a", 1e-2, 1e-2)
+    row.about["cost"] |= {"rates": {"one": 1e-2, "two": 1e-2, "three": 1e-3}}
+    row.about["cost"] |= {"rates_tried": {"one": [3e-4, 3e-2]}}
+    assert boards([], [row], {"poisson": {}})[0].rows.notes[0].startswith("1 of 3 runs took")
+
+
+def test_fem_on_a_grid_that_misses_its_kinks_does_not_count():
+    options = {"count": 50, "grids": [11, 22, 44], "progress": False}
+    found = spanbench.cross_validate(LinearRegression(), ["fem", "sin2"], **options)
+    cells = with_parts(found, spans_by_name(["fem", "sin2"], Recipe()), 22).query("part == 'grid'")
+    assert sorted(zip(cells.train, cells.n_grid, strict=True)) == [
+        ("fem", 44),
+        ("sin2", 11),
+        ("sin2", 44),
+    ]
 
 
 def test_every_network_gets_the_same_budget_and_stays_outside_all():
@@ -136,7 +158,7 @@ def board():
 
 def test_only_rows_with_the_same_settings_are_ranked_and_close_ones_are_named(board):
     rows = board.rows.set_index("model")
-    assert rows["rank"].dropna().to_dict() == {"a": 1, "b": 2, "c": 3}
+    assert rows["rank"].dropna().to_dict() == {"a": 1, "b": 1, "c": 3}
     assert (rows.source["c"], rows.digits["c"]) == ("this run", 0.5)
     assert list(rows.within_spread_of) == ["b", "a", "", ""]
     assert rows.apart.iloc[-1] == "grid intervals: 8 instead of 22; steps: 50 instead of 2,000"
@@ -158,7 +180,7 @@ def test_the_published_rows_are_all_ranked_under_the_shipped_protocol(equation):
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex, with booktabs")
 def test_the_latex_compiles_alone_and_inside_a_paper(board, tmp_path):
-    write_leaderboard(tmp_path / "board", [board])
+    write_leaderboard(tmp_path / "board", [board], REPORT)
     paper = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{board}"
     (tmp_path / "paper.tex").write_text(paper + r"\typeout{Went on}\end{document}")
     for name in ("board", "paper"):
@@ -176,21 +198,31 @@ def test_ranges_that_meet_as_printed_are_tied():
     assert list(boards([], rows, {"poisson": {}})[0].rows.within_spread_of) == ["b", "a"]
 
 
+@pytest.mark.parametrize(
+    ("digits", "ranks"),
+    [
+        ([(2, 2.1), (1.5, 1.6), (1.3, 1.55), (1.2, 1.35), (1, 1.1)], [1, 2, 2, 2, 5]),
+        ([(2.0,), (1.9,), (1.7,), (1.0,)], [1, 1, 3, 4]),
+    ],
+    ids=["two seeds", "one seed"],
+)
+def test_rows_that_cannot_be_told_apart_share_a_rank(digits, ranks):
+    rows = [entry(str(seeds), *(10 ** (-2 * d) for d in seeds)) for seeds in digits]
+    assert list(boards([], rows, {"poisson": {}})[0].rows["rank"]) == ranks
+
+
 def test_a_cell_shows_its_error_past_100_percent_and_a_diverged_run_as_such(tmp_path):
     rows = [entry("far", 1.35**2), entry("lost", np.nan), entry("half", np.nan, 0.25)]
-    write_leaderboard(tmp_path / "board", boards([], rows, {"poisson": {}}))
+    write_leaderboard(tmp_path / "board", boards([], rows, {"poisson": {}}), REPORT)
     page = (tmp_path / "board.html").read_text()
     assert all(f">{text}</td>" in page for text in ("135%", "div.", "50%*"))
     assert page.count("beating it shows little") == 1
 
 
 def test_the_page_leads_from_a_row_to_its_heatmap_on_a_phone(board, tmp_path, open_page):
-    write_leaderboard(tmp_path / "board", [board])
+    write_leaderboard(tmp_path / "board", [board], REPORT)
     page = open_page(tmp_path / "board.html")
-    ties = page.evaluate(
-        "[...document.querySelectorAll('[data-heading=ties]')].map(c => c.innerText)"
-    )
-    assert ties == ["2", "1", "-", "-"]
+    assert page.locator("[data-heading='#']").all_inner_texts() == ["=1", "=1", "3", "-"]
     assert page.evaluate("document.querySelectorAll('b').length") == 0
     page.evaluate("document.querySelectorAll('.scores a')[1].click()")
     maps = "[...document.querySelectorAll('.map')].filter(map => map.offsetHeight)"
@@ -198,7 +230,7 @@ def test_the_page_leads_from_a_row_to_its_heatmap_on_a_phone(board, tmp_path, op
     assert shown.startswith("b on poisson") and "sin2\t1%\t1%" in shown
     assert page.evaluate("[...document.querySelectorAll('.scores')][0].scrollWidth") < 390
     files = "[...document.links].filter(a => !a.hash).map(a => a.getAttribute('href'))"
-    assert [(tmp_path / name).exists() for name in page.evaluate(files)] == [True] * 4
+    assert [(tmp_path / name).exists() for name in page.evaluate(files)] == [True] * 5
     assert faults(page) == []
 
 
@@ -230,7 +262,7 @@ def test_evaluate_ranks_several_models_and_a_fit_gets_its_resources(folder):
     assert f"{rows.digits.iloc[1]:.2f}" in shown
     assert (folder.folder / "threads.txt").read_text() == "2"
     chosen = json.loads((folder.results / "leaderboard/poisson/mine.json").read_text())["cost"]
-    assert chosen["rates"] == {"sin3/seed0": 0.01}
+    assert chosen["rates"]["sin3/seed0"] > 0.01 and chosen["rates_tried"]["sin3/seed0"][0] == 3e-4
 
     assert "runs/" not in folder.cli(*words, "--dry-run").stdout  # resources retrain nothing
     text = folder.cli(*words, declared, "--dry-run", "--forcerun", "fit_own").stdout

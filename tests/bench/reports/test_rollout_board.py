@@ -49,7 +49,7 @@ def rows():
 def test_rows_are_ranked_by_their_rollouts_and_not_by_one_step(rows):
     longer = row("longer", 1e-3, (90, 90, 90, 90), rollout_steps=100)
     found = boards([longer], rows, PROTOCOLS.fromkeys(["ks"]))[0].rows.set_index("model")
-    assert found["rank"].dropna().to_dict() == {"steady": 1, "sharp": 2, "poor": 3}
+    assert found["rank"].dropna().to_dict() == {"steady": 1, "sharp": 1, "poor": 3}
     scores = ["valid_steps", "valid_in", "valid_out", "valid_low", "valid_high", "blown_up", "own"]
     assert list(found.loc["sharp", scores]) == [12, 22, 2, 11, 13, 0.5, 3]
     assert list(found.within_spread_of) == ["sharp", "steady", "", ""]

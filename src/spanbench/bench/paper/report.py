@@ -1,5 +1,6 @@
 """report.html: the published result, and then a run's verdicts, figures, scores and provenance."""
 
+import os
 from base64 import b64encode
 from pathlib import Path
 from typing import Any
@@ -10,17 +11,20 @@ from matplotlib.colors import to_hex
 
 from spanbench.bench.paper import contents
 from spanbench.bench.paper.claims.verdicts import CLAIMS
-from spanbench.bench.paper.reference.summary import FOUND_BY_LOOKING, MOVES, Summary, tally
+from spanbench.bench.paper.reference.summary import FOUND_BY_LOOKING, MOVES, THESIS, Summary, tally
 from spanbench.bench.reports import scorecard
 from spanbench.bench.reports.results import Results
+from spanbench.data.tables import read_table
 from spanbench.measures.blocks import FLOOR, best_rows
 from spanbench.pages.heatmaps import as_matrix
 from spanbench.pages.page import data_uri, render
 from spanbench.pages.style import ERROR_MAP
 
+_LEADERBOARD = "../leaderboard/leaderboard.html"  # from the folder of the reference
+
 
 def render_report(
-    claims: pd.DataFrame,
+    claims: Path,
     pictures: list[Path],
     tables: Results,
     scores: pd.DataFrame | None,
@@ -31,7 +35,9 @@ def render_report(
     published, config = Summary(reference, tables.labels), provenance["config"]
     figures = [_embedded(picture, config["scale"]) for picture in pictures]
     others = _as_published(published, [_embedded(p, "paper") for p in other_pictures(reference)])
-    return _page(published, claims, tables, scores, figures, others, config, provenance)
+    board = os.path.relpath(reference / _LEADERBOARD, claims.parent)
+    links, verdicts = {"claims": _csv_uri(claims), "leaderboard": board}, read_table(claims)
+    return _page(published, verdicts, tables, scores, figures, others, config, provenance, links)
 
 
 def render_reference_report(published: Summary, tables: Results, config: dict[str, Any]) -> str:
@@ -44,7 +50,8 @@ def render_reference_report(published: Summary, tables: Results, config: dict[st
     scores = scorecard.gather([], rows) if rows else None
     claims, linked = published.claims.reset_index(), [_figure(path, "paper") for path in others]
     figures, linked = _as_published(published, figures), _as_published(published, linked)
-    return _page(published, claims, tables, scores, figures, linked, config, None)
+    links = {"claims": "claims.csv", "leaderboard": _LEADERBOARD}
+    return _page(published, claims, tables, scores, figures, linked, config, None, links)
 
 
 def _as_published(published: Summary, figures: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -68,9 +75,11 @@ def _page(
     others: list[dict[str, Any]],
     config: dict[str, Any],
     run: dict[str, Any] | None,
+    links: dict[str, str],
 ) -> str:
     """`run` is the provenance of the reader's own run. The reference's page has none."""
     depends_on = claims.id.map({claim.id: claim.depends_on for claim in CLAIMS})
+    claims = claims.assign(depends_on=depends_on, is_thesis=claims.id.isin(THESIS))
     has_spans = "spans/1d" in tables.files
     return render(
         Path(__file__).with_name("templates") / "report.html",
@@ -78,7 +87,7 @@ def _page(
         notes={"readings": FOUND_BY_LOOKING, "moves": MOVES, "floor": f"{FLOOR:.0e}"},
         maps=[_heatmap(tables, model) for model in tables.models() if has_spans],
         colours=[to_hex(colour) for colour in ERROR_MAP(np.linspace(0, 1, 64))],
-        claims=claims.assign(depends_on=depends_on).fillna("").to_dict("records"),
+        claims=claims.fillna("").to_dict("records"),
         tally=tally(claims.verdict),
         figures={figure["name"]: figure for figure in figures},
         others={figure["name"]: figure for figure in others},
@@ -86,6 +95,7 @@ def _page(
         legends=[] if scores is None else scorecard.legends(scores),
         config=config,
         run=run,
+        links=links,
     )
 
 
@@ -110,9 +120,15 @@ def _figure(picture: Path, scale: str) -> dict[str, Any]:
 
 
 def _embedded(picture: Path, scale: str) -> dict[str, Any]:
-    numbers = b64encode(picture.with_suffix(".csv").read_bytes()).decode()
-    files = {"image": data_uri(picture.read_bytes()), "numbers": f"data:text/csv;base64,{numbers}"}
+    files = {
+        "image": data_uri(picture.read_bytes()),
+        "numbers": _csv_uri(picture.with_suffix(".csv")),
+    }
     return _figure(picture, scale) | files
+
+
+def _csv_uri(table: Path) -> str:
+    return f"data:text/csv;base64,{b64encode(table.read_bytes()).decode()}"
 
 
 def _heatmap(results: Results, model: str) -> dict[str, Any]:

@@ -117,10 +117,11 @@ CLAIMS = [
           "no other row's inverse is within 50% of A's", inverse_only_fem),
     Claim("green_networks", "4.4", "fig10", "The MLP and DeepONet show A on fem, and not on poly3.",
           "Eq. 14 less its offset is within 25% of A on fem only, for each", green_networks,
-          "weight decay", spaces=(), rows_can_show=("holds", "differs")),
+          "weight decay", spaces=(), rows_can_show=("holds", "differs"),
+          rows_figure="rows_poisson"),
     Claim("green_fno", "4.4", "by_row", "The FNO shows A only on cos7.",
           "by Eq. 14 less its offset, cos7 is its best row, and no other is within 25% of A",
-          green_fno, rows_can_show=("differs",)),
+          green_fno, rows_can_show=("differs",), rows_figure="rows_poisson"),
     Claim("grid_scaling", "App. D", "fig12", "W keeps its shape and scales with h.",
           "on fem, the largest entry's slope in h is within 0.1 of 1", grid_scaling, spaces=()),
 ]  # fmt: skip

@@ -96,6 +96,7 @@ class Claim:
     is_exact: bool = False  # a pass is to round-off, so more training could not undo it
     # The verdicts that some rows can establish, because no further row could overturn them.
     rows_can_show: tuple[str, ...] = ()
+    rows_figure: str = "single_rows"  # the figure that shows its numbers if such rows decide it
     erratum: str = ""  # why it differs, if no training or convention enters
 
 

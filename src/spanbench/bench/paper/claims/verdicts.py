@@ -58,7 +58,7 @@ def claims_table(results: Evidence) -> pd.DataFrame:
         row = {key: getattr(claim, key) for key in ("id", "section", "claim", "criterion")}
         row["measured"] = outcome.measured + "".join(f" [{note}]" for note in notes)
         row |= {"verdict": verdict, "number": outcome.number, "reason": "; ".join(outcome.doubts)}
-        figure = "single_rows" if outcome.is_from_rows else claim.figure
+        figure = claim.rows_figure if outcome.is_from_rows else claim.figure
         rows.append(row | {"budget": _budgets(results), "figure": figure})
     return pd.DataFrame(rows)
 

@@ -13,7 +13,10 @@ def draw(results: Results, experiments: tuple[str, ...] = ("poisson",)) -> Drawn
     figure, numbers = new_figure(3.7 * len(experiments) + 0.3, 3.3), []
     panels = figure.subplots(1, len(experiments), sharey=True, squeeze=False)[0]
     for axes, experiment in zip(panels, experiments, strict=True):
-        errors = by_degree(results.parameters("pinn", experiment).set_index("space").error)
+        runs = by_degree(
+            results.parameters("pinn", experiment).set_index("space")[["seed", "error"]]
+        )
+        errors = runs.error
         spread = errors.groupby("degree").agg(["mean", "min", "max"])
         axes.plot(errors, ".", color="grey", label="one run")
         axes.plot(spread["mean"], "o-", label="mean over seeds")
@@ -21,7 +24,7 @@ def draw(results: Results, experiments: tuple[str, ...] = ("poisson",)) -> Drawn
         axes.set_title(f"{results.title('pinn', experiment)}\n{degree_trend(errors.dropna())}")
         if errors.gt(0).any():
             axes.set_yscale("log")
-        numbers.append(spread.reset_index().assign(experiment=experiment))
+        numbers.append(runs.join(spread).reset_index().assign(experiment=experiment))
     panels[0].set_ylabel("relative error of the parameter, |w / k - 1|")
     panels[0].legend()
     return figure, pd.concat(numbers)

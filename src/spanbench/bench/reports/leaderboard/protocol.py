@@ -88,5 +88,7 @@ def in_words(settings: Mapping[str, Any]) -> str:
     return (
         f"{data} Networks see standardized data, and take {settings['steps']:,} "
         f"AdamW steps on batches of {settings['batch_size']}. Each run takes the one of the rates "
-        f"{each('rates', 'g')} that gives the lowest training error in a tenth of the steps."
+        f"{each('rates', 'g')} that gives the lowest training error in a tenth of the steps. "
+        "While that is the highest or the lowest so far, it also tries a rate three times beyond. "
+        "A note on a row counts any runs that stopped at such an edge."
     )

@@ -26,7 +26,7 @@ def publish_rows(files: list[Path], folder: Path, protocol: dict[str, Any]) -> N
         write_row(folder.joinpath(*row.key), row)
     covered = {name: protocol[name] for name in protocol if name in dict(together.keys())}
     ranked = boards([], [*together.values()], covered)
-    write_leaderboard(folder / "leaderboard", ranked)
+    write_leaderboard(folder / "leaderboard", ranked, folder.parent / "reference/report.html")
     if in_time := [board for board in ranked if board.measure is BY_ROLLOUT]:
         write_text(folder / "rollouts.md", lessons(in_time))
     made_by = {"/".join(key): row.about["provenance"] for key, row in sorted(together.items())}

@@ -17,6 +17,9 @@ from spanbench.pages.rankings import (
 
 COLUMNS = [*digits.COLUMNS, "rank", "within_spread_of", "source", "apart", "notes"]
 FROZEN = "it gives the same answers whatever it is trained on"
+# With one seed, scores this close are tied. In the published tables that have three seeds, these
+# are the widest ranges over seeds.
+ONE_SEED_MARGIN = {"digits": 0.13, "valid_steps": 4}
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,17 +65,29 @@ def _ranked(together: list[BoardRow], standard: dict[str, Any]) -> pd.DataFrame:
     score = measure_of(rows).score
     rows = rows.sort_values("digits", ascending=False, kind="stable")  # for rows that tie
     rows = rows.sort_values(["apart", score], ascending=[True, False], ignore_index=True)
-    rows["rank"] = rows[score][rows.apart == ""].rank(ascending=False, method="min")
-    rows["within_spread_of"] = [" ".join(overlapping(rows, index).model) for index in rows.index]
+    ties = [_tied_with(rows, index) for index in rows.index]
+    rows["within_spread_of"] = [" ".join(rows.model[others]) for others in ties]
+    rows["rank"] = pd.Series(_shared_ranks(ties)).where(rows.apart == "")
     return rows.astype(dict.fromkeys(["rank", "parameters", "steps"], "Int64"))
 
 
-def overlapping(rows: pd.DataFrame, index: int) -> pd.DataFrame:
-    """The comparable rows whose range over seeds meets this row's, as they are printed."""
+def _tied_with(rows: pd.DataFrame, index: int) -> list[int]:
+    """The comparable rows whose range over seeds, as it is printed, meets this row's."""
     measure = measure_of(rows)
     low, high = (rows[end].map(lambda value: float(measure.show(value))) for end in measure.ends)
-    meets = (low <= high[index]) & (high >= low[index]) & (rows.apart == rows.apart[index])
-    return rows[meets].drop(index)
+    margin = ONE_SEED_MARGIN[measure.score] * (rows.seeds == 1) + 1e-9
+    meets = (low - high[index] <= margin) & (low[index] - high <= margin)
+    return list(rows.index[meets & (rows.apart == rows.apart[index])].drop(index))
+
+
+def _shared_ranks(ties: list[list[int]]) -> list[int]:
+    """For rows in order, best first. A new rank starts only where no tie reaches across."""
+    ranks: list[int] = []
+    last_tied = -1
+    for index, others in enumerate(ties):
+        ranks.append(ranks[-1] if index <= last_tied else index + 1)
+        last_tied = max([last_tied, *others])
+    return ranks
 
 
 def _row(stored: BoardRow) -> dict[str, Any]:
@@ -80,6 +95,11 @@ def _row(stored: BoardRow) -> dict[str, Any]:
     scores, notes = digits.summarise(stored.cells), list(about["notes"])
     if stored.cells.interpolated.any() and scores["grid"] > 0:
         notes.append("interpolated to other grids")
+    if at_edge := stored.runs_at_edge():
+        notes.append(
+            f"{at_edge} of {len(cost['rates'])} runs took a learning rate at the edge of those "
+            "tried, so it might do better"
+        )
     row = {key: about[key] for key in ("model", "equation", "title", "steps")}
     row |= {"parameters": round(cost["parameters"]) if "parameters" in cost else None}
     row |= {"samples": about["settings"]["train_count"], "seconds": round(cost["seconds"], 2)}

@@ -20,9 +20,10 @@ ROLLED_OUT = ["valid_steps", "blown_up"]  # what a cell also has for an equation
 
 @dataclass(frozen=True, eq=False)
 class BoardRow:
-    """`about` has model, title, equation, is_own, notes, settings, cost and provenance.
+    """One model on one equation. `cells` has its error on each train set, test set and seed.
 
-    Its `altered` says how a built-in model differs from the shipped one. Older rows lack that.
+    `about` has its model, title, equation, is_own, notes, settings, cost and provenance. Its
+    `altered`, if present, says how a built-in model differs from the shipped one.
     """
 
     about: dict[str, Any]
@@ -32,6 +33,13 @@ class BoardRow:
     @property
     def key(self) -> tuple[str, str]:
         return self.about["equation"], self.about["model"]
+
+    def runs_at_edge(self) -> int:
+        """How many runs took the highest or the lowest learning rate that they tried."""
+        cost, offered = self.about["cost"], self.about["settings"]["rates"]
+        usual = [min(offered), max(offered)] if len(offered) > 1 else []
+        chosen, tried = cost.get("rates", {}), cost.get("rates_tried", {})
+        return sum(rate in tried.get(run, usual) for run, rate in chosen.items())
 
 
 def board_row(
@@ -68,14 +76,20 @@ def with_rollouts(table: pd.DataFrame, rollouts: list[pd.DataFrame]) -> pd.DataF
 
 
 def cost_of(runs: list[Path]) -> dict[str, Any]:
-    """The mean seconds and parameters of a run, and the rate that each chose."""
+    """The mean seconds and parameters of a run, and the rates that each run chose and tried."""
     costs = {f"{run.parent.name}/{run.stem}": read_arrays(run, [])[1]["cost"] for run in runs}
     means = {
         key: float(np.mean([cost[key] for cost in costs.values()]))
         for key in ("seconds", "parameters")
         if all(key in cost for cost in costs.values())
     }
-    return means | {"rates": {run: cost["rate"] for run, cost in costs.items() if "rate" in cost}}
+    rates = {run: cost["rate"] for run, cost in costs.items() if "rate" in cost}
+    tried = {
+        run: [cost["lowest_rate"], cost["highest_rate"]]
+        for run, cost in costs.items()
+        if "lowest_rate" in cost
+    }
+    return means | {"rates": rates, "rates_tried": tried}
 
 
 def write_row(path: Path, row: BoardRow) -> None:

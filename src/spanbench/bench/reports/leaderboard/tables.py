@@ -2,46 +2,45 @@
 
 import pandas as pd
 
-from spanbench.bench.reports.leaderboard.ranking import Board, overlapping
+from spanbench.bench.reports.leaderboard.ranking import ONE_SEED_MARGIN, Board
 from spanbench.pages.tables import Column
 
 
 def score_columns(board: Board) -> list[Column]:
     measure = board.measure
-    names = [Column("rank", "d", "#"), Column("title", heading="model")]
-    spread = [Column("range", "s"), Column("ties", "s")]
-    return [*names, Column(measure.score, measure.form), *spread, *measure.columns]
+    names = [Column("place", "s", "#"), Column("title", heading="model")]
+    return [*names, Column(measure.score, measure.form), Column("range", "s"), *measure.columns]
 
 
 def shown_rows(board: Board) -> pd.DataFrame:
     """The rows, with the columns of `score_columns` and those that have a meaning to `Table`."""
-    rows, remarks, ties, headings = board.rows, [], [], []
-    for row in rows.itertuples():
-        caveats = [note for note in row.notes.split("; ") if note]
-        if row.diverged:
-            caveats.append(f"{row.diverged} run(s) diverged, and earn 0")
-        if 0 < row.own < 1:
-            caveats.append("over 10% off on its own space, so beating it shows little")
-        remarks.append(caveats)
-        close = overlapping(rows, row.Index)["rank"].dropna()
-        ties.append(",".join(map(str, close.unique())) or None)
-        headings.append(
-            f"Not ranked, being outside the protocol ({row.apart}):" if row.apart else ""
-        )
+    rows, ranks = board.rows, board.rows["rank"].dropna()
+    outside = "Not ranked, being outside the protocol ({}):"
     return rows.assign(
+        place=ranks.duplicated(keep=False).map({True: "=", False: ""}) + ranks.astype(str),
         range=board.measure.seed_range(rows),
-        ties=ties,
-        remarks=remarks,
-        heading=headings,
+        remarks=[_caveats(row) for _, row in rows.iterrows()],
+        heading=[outside.format(reason) if reason else "" for reason in rows.apart],
         link=[f"#{board.equation}-{index}" for index in rows.index],
         is_marked=(rows.source == "this run") & (rows.source.nunique() > 1),
     )
 
 
+def _caveats(row: pd.Series) -> list[str]:
+    caveats = [note for note in row.notes.split("; ") if note]
+    if row.diverged:
+        caveats.append(f"{row.diverged} run(s) diverged, and earn 0")
+    if 0 < row.own < 1:
+        caveats.append("over 10% off on its own space, so beating it shows little")
+    return caveats
+
+
 def ties_in_words(board: Board) -> str:
+    score = board.measure.score
+    cause = "their ranges over seeds meet"
     if board.settings["seeds"] < 2:
-        return "With one seed the spread is not known, so small differences mean little."
-    score = board.measure.score.replace("_", " ")
+        cause = f"with one seed, a gap of {ONE_SEED_MARGIN[score]} {score} can be chance"
     return (
-        f"Ties are the ranks whose range of {score} meets the row's. Other columns have no range."
+        "Rows share a rank, marked =, when each cannot be told from another of them: "
+        f"{cause.replace('_', ' ')}."
     )

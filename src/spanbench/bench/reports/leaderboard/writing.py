@@ -17,7 +17,8 @@ from spanbench.pages.style import write_figure
 from spanbench.pages.tables import Column, Table, latex_file
 
 
-def write_leaderboard(stem: Path, boards: list[Board]) -> None:
+def write_leaderboard(stem: Path, boards: list[Board], report: Path) -> None:
+    """`stem` is the files' path without an ending. The page links the paper's `report`."""
     rows = pd.concat(board.rows for board in boards)
     write_table(stem.with_suffix(".csv"), rows.filter([*COLUMNS, *ROLLOUT_COLUMNS]), "%.6g")
     definitions = list(dict.fromkeys(board.measure.definition for board in boards))
@@ -34,7 +35,7 @@ def write_leaderboard(stem: Path, boards: list[Board]) -> None:
     write_figure(stem.with_suffix(".png"), figure)
     # Not leaderboard.pdf, which compiling the LaTeX would overwrite.
     write_figure(stem.with_name(f"{stem.stem}_figure.pdf"), figure)
-    write_text(stem.with_suffix(".html"), render_page(stem, boards))
+    write_text(stem.with_suffix(".html"), render_page(stem, boards, report))
 
 
 def _text(board: Board) -> str:
