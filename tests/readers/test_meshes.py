@@ -223,11 +223,11 @@ def test_lists_that_repeat_one_set_of_points_are_one_dataset():
     assert_array_equal(data.outputs, u)
 
 
-def test_points_on_a_surface_are_not_weighed_by_volumes(capsys):
+def test_points_on_a_surface_are_weighed_by_area():
     x = [RNG.normal(size=(count, 3)) for count in (500, 600)]
     x = [each / np.linalg.norm(each, axis=1, keepdims=True) for each in x]
     data = spanbench.load(u=[each[:, 0] for each in x], x_u=x)
-    assert (data.weights[1] == 1).all() and "on a surface" in capsys.readouterr().err
+    assert_allclose([each.sum() for each in data.weights], 4 * np.pi, rtol=0.15)
 
 
 def test_a_sample_whose_points_do_not_fit_is_named():

@@ -12,7 +12,7 @@ import numpy as np
 
 from spanbench.calling.candidates import HOW_TO_STATE, candidates
 from spanbench.calling.conventions import Convention
-from spanbench.calling.failures import BadAnswer, MixesSamples, is_out_of_memory
+from spanbench.calling.failures import BadAnswer, MixesSamples, WrongShape, is_out_of_memory
 from spanbench.calling.user_models import UserModel
 from spanbench.data.datasets import Dataset
 from spanbench.data.layouts import POINTS, ROWS
@@ -207,14 +207,48 @@ def _bad_answer(convention: Convention, error: Exception, probe: Dataset) -> Inp
     else:
         layout_f = replace(probe.layout_f, axes=convention.axes or probe.layout_f.axes)
         wanted = f"must map shape {layout_f.shape(count)} to {layout_u.shape(count)}"
-    advice = _advice(convention, probe)
+    advice = _advice_on_several(error, probe, count) or _advice(convention, probe)
     refusal = InputError(f"the model {wanted}, but {error}{'. ' if advice else ''}{advice}")
     refusal.__cause__ = error
     return refusal
 
 
 def _advice(convention: Convention, probe: Dataset) -> str:
-    axes = convention.axes or probe.layout_f.axes
-    if probe.is_table or axes == ROWS or "channel" in axes:
+    """What the model may want, that the data was not loaded with."""
+    axes, advice = convention.axes or probe.layout_f.axes, []
+    if "time" in axes and probe.f.ndim == 2:
+        advice.append(
+            "If it takes several states in time, give `rollout` their number as `history`."
+        )
+    if not (probe.is_table or axes == ROWS or "channel" in axes):
+        advice.append("If it wants an axis of channels, add `channel` to `axes`, even for one.")
+    return " ".join(advice)
+
+
+def _advice_on_several(error: Exception, probe: Dataset, count: int) -> str:
+    """For an answer that holds several solutions along one axis: later steps, or an ensemble."""
+    if not isinstance(error, WrongShape) or error.names or not probe.is_solved:
         return ""
-    return "If it wants an axis of channels, add `channel` to `axes`, even for one."
+    shape, layout = error.shape, probe.layout_u
+    time = layout.axes.index("time") if "time" in layout.axes else -1
+    wanted = [size for size in layout.shape(count) if size != 1]
+    for axis in sorted(range(len(shape)), key=lambda axis: axis != time):
+        before, after = ([n for n in part if n != 1] for part in (shape[:axis], shape[axis + 1 :]))
+        is_whole = before + after == wanted
+        is_stacked = [*before, layout.channels, *after] == wanted and not shape[
+            axis
+        ] % layout.channels
+        if shape[axis] == 1 or not (is_whole or is_stacked):
+            continue
+        index = ":, " * axis + ("0" if is_whole else f":{layout.channels}")
+        if time >= 0:
+            return (
+                "If it gives several steps at once, keep the first, which is then fed back, as in "
+                f"`lambda f: model(f)[{index}]`."
+            )
+        if is_whole:
+            return (
+                f"If its axis {axis} holds several answers, pass a function that takes one, as "
+                f"`model(f)[{index}]` does, or their mean, as `model(f).mean({axis})` does."
+            )
+    return ""

@@ -168,7 +168,7 @@ def _stated_axes(model: Any) -> tuple[str, ...]:
 
 
 def _is_onnx(thing: Any) -> bool:
-    return type(thing).__name__ == "InferenceSession"
+    return type(thing).__name__ == "InferenceSession" and hasattr(thing, "get_inputs")
 
 
 def _session_as_function(session: Any, names: list[str]) -> Callable[..., Any]:

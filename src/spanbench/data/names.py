@@ -10,7 +10,7 @@ _WITH_UNIT = re.compile(r"(.*?\S)(?:\s*\[([^\]]*)\]|\s+\((.*)\))")
 
 
 def split_unit(title: str) -> tuple[str, str]:
-    """ "Thrust [N]" and "Thrust (N)" both give ("Thrust", "N"). With no unit, it is ""."""
+    """The name and the unit in a title such as "Thrust [N]" or "Thrust (N)", if it has one."""
     match = _WITH_UNIT.fullmatch(title.strip())
     return (match[1], (match[2] or match[3] or "").strip()) if match else (title.strip(), "")
 

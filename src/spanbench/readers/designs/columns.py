@@ -1,6 +1,7 @@
 """A column of a design table: a number, a whole number or a category for each sample."""
 
 from dataclasses import dataclass, replace
+from math import prod
 from numbers import Real
 from typing import Any
 
@@ -10,6 +11,9 @@ from spanbench.data.layouts import as_array
 from spanbench.errors import InputError
 from spanbench.words import listed
 
+MAX_ROWS = 10_000_000
+MAX_COLUMNS = 1000
+MAX_CELLS = 50_000_000
 _LARGEST_WHOLE = 1e6  # a stiffness of 2e11 has no decimals, and yet it counts nothing
 
 
@@ -21,7 +25,7 @@ class Column:
     @classmethod
     def of(cls, name: str, given: Any, unit: str = "") -> "Column":
         """From a list, an array, a tensor or a pandas Series. The values are copied."""
-        values = _one_axis(name, given)
+        values, unit = _one_axis(name, given), "" if unit in ("-", "1") else unit
         if values.dtype.kind in "OSUT":
             values = _from_objects(name, values)
         if values.dtype.kind == "U":
@@ -53,7 +57,20 @@ class Column:
         return f"{name}: {kind}{span}".rstrip()
 
 
+def check_size(name: str, shape: tuple[int, ...]) -> None:
+    sizes = sorted(size for size in shape if size != 1)
+    if len(sizes) > 2:
+        raise InputError(f"{name} has shape {shape}, and a table has (samples, columns)")
+    is_wide = len(sizes) == 2 and shape[-1] > MAX_COLUMNS
+    if is_wide or max(sizes, default=0) > MAX_ROWS or prod(sizes) > MAX_CELLS:
+        raise InputError(
+            f"{name} has shape {shape}, past the limit for a table: {MAX_ROWS:,} rows, "
+            f"{MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells"
+        )
+
+
 def _one_axis(name: str, given: Any) -> np.ndarray:
+    check_size(repr(name), tuple(getattr(given, "shape", ())))
     if np.ma.is_masked(given):
         given = np.where(given.mask, np.nan, given.data)
     try:

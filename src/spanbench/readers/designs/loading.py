@@ -1,6 +1,6 @@
 """Read a design table: parameters in place of an input field, with named outputs or a field."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 
 from spanbench.data.datasets import Dataset
 from spanbench.data.grids import Grid
-from spanbench.data.layouts import Layout
+from spanbench.data.layouts import SPACE, Layout, as_array
 from spanbench.data.names import match
 from spanbench.errors import InputError
 from spanbench.readers.archives import open_archive
@@ -24,7 +24,7 @@ from spanbench.readers.designs.selection import (
     titles_of,
 )
 from spanbench.readers.sources import lone_array, naming
-from spanbench.words import counted, unknown
+from spanbench.words import counted, listed, unknown
 
 NO_FIELD = Layout(Grid.single(), channels=0)
 # Any of these says that u is a field.
@@ -246,9 +246,31 @@ def read_solutions_alone(
     options = dict(options)
     if "u_axes" in options:
         options["axes"] = options.pop("u_axes")
-    if is_names(options["u"]) and not isinstance(options["u"], str):
+    if isinstance(options["u"], Mapping):
+        options |= _as_channels(options["u"], options.get("axes"))
+    elif is_names(options["u"]) and not isinstance(options["u"], str):
         options["u"] = ",".join(options["u"])
     data = read_fields(path, **options | {"f": options["u"], "x_f": options.get("x_u")})
     lines = [line for line in data.meta["read"] if not line.startswith("f is")]
     meta = data.meta | {"read": lines}
     return replace(data, f=np.empty((data.count, 0)), layout_f=NO_FIELD, meta=meta)
+
+
+def _as_channels(fields: Mapping[str, Any], axes: str | None) -> dict[str, Any]:
+    """The options of `load` that read a dict of fields, or of their keys, as named channels."""
+    if all(isinstance(each, str) for each in fields.values()):
+        return {"u": ",".join(fields.values()), "channels": list(fields)}
+    arrays = [as_array(each) for each in fields.values()]
+    if len({array.shape for array in arrays}) > 1:
+        shapes = listed(f"{n!r} {a.shape}" for n, a in zip(fields, arrays, strict=True))
+        raise InputError(
+            f"the entries of u differ in shape: {shapes}. They must be all numbers, or all fields "
+            "on the same points. A number that follows from a field is one of the `quantities`"
+        )
+    axes = axes or ",".join(("sample", *SPACE)[: arrays[0].ndim])
+    if len(arrays) == 1:
+        return {"u": arrays[0], "axes": axes, "channels": list(fields)}
+    if "channel" not in axes:
+        axes = f"{axes},channel"
+    at = [axis.strip() for axis in axes.split(",")].index("channel")
+    return {"u": np.stack(arrays, axis=at), "axes": axes, "channels": list(fields)}

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +11,12 @@ from spanbench.data.layouts import as_array
 from spanbench.data.names import match, split_unit
 from spanbench.errors import InputError
 from spanbench.readers.archives import open_archive
-from spanbench.readers.designs.columns import Column
+from spanbench.readers.designs.columns import Column, check_size
 from spanbench.readers.sources import lone_array, naming
 from spanbench.readers.stored import Archive
 from spanbench.words import listed, unknown
 
 SPREADSHEETS = (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".xlsm")
-MAX_ROWS = 10_000_000
-MAX_COLUMNS = 1000
-MAX_CELLS = 50_000_000
 
 
 def is_spreadsheet(source: Any) -> bool:
@@ -145,7 +141,7 @@ def _only_column(path: Path, name: str) -> Any:
 
 
 def _small(archive: Archive, key: str) -> np.ndarray:
-    _check_size(repr(key), archive[key].shape)
+    check_size(repr(key), archive[key].shape)
     return np.asarray(archive[key].whole())
 
 
@@ -154,24 +150,12 @@ def _numbered(given: Any, stem: str) -> dict[str, Any]:
         table = np.array(given, object) if isinstance(given, list | tuple) else as_array(given)
     except ValueError as error:
         raise InputError("the rows of the table differ in length") from error
-    _check_size("the table", table.shape)
+    check_size("the table", table.shape)
     if table.ndim == 0:
         raise InputError(f"expected columns or their names, and got {given!r}")
     if table.ndim == 1 or table.shape[1] == 1:
         return {stem: table}
     return {f"{stem}{number}": column for number, column in enumerate(table.T)}
-
-
-def _check_size(name: str, shape: tuple[int, ...]) -> None:
-    sizes = sorted(size for size in shape if size != 1)
-    if len(sizes) > 2:
-        raise InputError(f"{name} has shape {shape}, and a table has (samples, columns)")
-    is_wide = len(sizes) == 2 and shape[-1] > MAX_COLUMNS
-    if is_wide or max(sizes, default=0) > MAX_ROWS or prod(sizes) > MAX_CELLS:
-        raise InputError(
-            f"{name} has shape {shape}, past the limit for a table: {MAX_ROWS:,} rows, "
-            f"{MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells"
-        )
 
 
 def _refuse_repeats(titles: list[Any]) -> None:

@@ -32,7 +32,7 @@ def read_spreadsheet(path: Path, names: list[str]) -> dict[str, Column]:
         name: "" if split_unit(name)[1] else split_unit(header[place])[1]
         for name, place in places.items()
     }
-    if _starts_with_units(table):
+    if len(table) and _starts_with_units(cells.loc[table.index[0] :]):
         units |= {str(name): _unit(cell) for name, cell in table.iloc[0].dropna().items()}
         table = table.iloc[1:]
     if table.empty:
@@ -76,14 +76,13 @@ def _starts_with_units(table: pd.DataFrame) -> bool:
     if len(table) < 2:
         return False
     first = table.iloc[0][[name for name in table if _is_number(table[name].iloc[1:]).any()]]
-    stated = first[first.notna() & (first != "1")]
+    stated = first[first.notna() & ~first.isin(["0", "1"])]  # a 0 may be pandas' number of the row
     is_gap = stated.astype(str).str.fullmatch(r"(?i)nan|n/a|#.*|fail.*").astype(bool)
     return len(stated) > 0 and not (_is_number(stated) | is_gap).any()
 
 
 def _unit(cell: str) -> str:
-    unit = cell[1:-1].strip() if cell[0] + cell[-1] in ("[]", "()") else cell
-    return "" if unit in ("-", "1") else unit
+    return cell[1:-1].strip() if cell[0] + cell[-1] in ("[]", "()") else cell
 
 
 def _categories(name: str, cells: pd.Series) -> pd.Series:
@@ -95,7 +94,7 @@ def _categories(name: str, cells: pd.Series) -> pd.Series:
             f"line {text.index[0]}: {name!r} is {text.iloc[0]!r}. Save plain numbers, and put "
             f'their unit in the header, as in "{name} [mm]"'
         )
-    spellings = text.groupby(text.str.casefold()).unique()
+    spellings = text.groupby(text.str.normalize("NFKC").str.casefold().str.rstrip(".")).unique()
     for first, second, *_ in spellings[spellings.map(len) > 1]:
         if len(first) > 1:  # a and A may well differ
             raise InputError(

@@ -1,6 +1,5 @@
 """Read lists of arrays with lists of points, which have an entry for each sample."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -26,9 +25,6 @@ from spanbench.readers.meshes.loading import (
     span_of,
 )
 from spanbench.words import counted
-
-_MOST_FOR_VOLUMES = 100_000  # points; past this, Delaunay cells in 3D take minutes
-_FLAT = 0.2  # neighbours on a surface spread this little across it, beside along it
 
 
 def has_own_points(options: dict[str, Any]) -> bool:
@@ -64,11 +60,7 @@ def read_lists(read_fields: ReadFields, options: dict[str, Any]) -> Data:
         except InputError as error:
             raise InputError(f"sample {number}, counting from 0: {error}") from error
         budget.spend(parts[-1])
-    lines = _described(parts, roles)
-    if "weights" not in options and (reason := _why_no_volumes(parts)):
-        parts = [_with_equal_weights(part) for part in parts]
-        lines.append(f"every point counts alike, since {reason}: give `weights` to change that")
-    return gathered(parts, table, options, lines)
+    return gathered(parts, table, options, _described(parts, roles))
 
 
 def _is_per_sample(options: dict[str, Any], role: str) -> bool:
@@ -112,30 +104,6 @@ def _read_one(read_fields: ReadFields, options: dict[str, Any]) -> Dataset:
     if role == "u":
         return read_solutions_alone(None, read_fields, options)
     return read_fields(None, **({"u": None} | options))
-
-
-def _why_no_volumes(parts: list[Dataset]) -> str:
-    """Why scattered points in 3D cannot be weighed by the volume around each, if they cannot."""
-    from scipy.spatial import KDTree
-
-    grid = parts[0].layout_u.grid
-    if grid.dimension < 3 or grid.axes is not None:
-        return ""
-    if max(part.layout_u.grid.size for part in parts) > _MOST_FOR_VOLUMES:
-        return "there are too many to find the volume around each"
-    some = grid.points[:: max(grid.size // 200, 1)]
-    near = grid.points[KDTree(grid.points).query(some, min(12, grid.size))[1]]
-    spreads = np.linalg.svd(near - near.mean(axis=1, keepdims=True), compute_uv=False)
-    is_surface = np.median(spreads[:, -1] / (spreads[:, 0] + 1e-300)) < _FLAT
-    return "they lie on a surface, whose cells are not known" if is_surface else ""
-
-
-def _with_equal_weights(part: Dataset) -> Dataset:
-    layout_f, layout_u = (
-        replace(layout, grid=replace(layout.grid, stated_weights=np.ones(layout.grid.size)))
-        for layout in (part.layout_f, part.layout_u)
-    )
-    return replace(part, layout_f=layout_f, layout_u=layout_u)
 
 
 def _described(parts: list[Dataset], roles: list[str]) -> list[str]:

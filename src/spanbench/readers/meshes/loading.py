@@ -152,7 +152,7 @@ class Budget:
         if expected > MAX_MESH_VALUES and self.count > 1:
             raise InputError(
                 f"the {len(self.sizes):,} samples hold about {expected:,.0f} numbers, past the "
-                f"limit of {MAX_MESH_VALUES:,}: read fewer of them with --first"
+                f"limit of {MAX_MESH_VALUES:,}: read fewer of them with `first`"
             )
 
 
