@@ -70,9 +70,8 @@ def fit_and_test(given: Dataset) -> LinearFit:
     everything = summarise(pairs, np.arange(pairs.count))
     fitted = fit(everything, pairs.input_weights, affine=trial.affine)
     span = span_of_inputs(everything, fitted, pairs)
-    coordinates = np.linalg.qr(pairs.f @ span.basis.T).Q
-    with_constant = _frame(np.column_stack([coordinates, np.ones(pairs.count)]))
-    if pairs.trajectory is None and (is_rare := _rare_samples(with_constant)).any():
+    coordinates = _frame(pairs.f @ (span.basis.T / span.spectrum[: span.rank]))
+    if pairs.trajectory is None and (is_rare := _rare_samples(_with_constant(coordinates))).any():
         trial = run_trial(given, pairs, units, is_rare)
         linear, affine = (fit(everything, pairs.input_weights, affine=a) for a in (False, True))
         # Where the usual inputs share a constant part, only the rare ones can show an offset.
@@ -85,31 +84,38 @@ def fit_and_test(given: Dataset) -> LinearFit:
     if diagnose.is_offset_open(coordinates, min(trial.over_mean, PLAINLY_NOT_LINEAR)):
         trial = replace(trial, warnings=[*trial.warnings, diagnose.OPEN_OFFSET])
 
-    # What no linear map can fit, even with the weak directions that `fit` leaves out.
-    frame = with_constant if trial.affine else coordinates
-    leverage, misses = np.sum(frame**2, axis=1), units.norms(pairs.u - frame @ (frame.T @ pairs.u))
-    misses /= np.sqrt(np.where(leverage < UNCHECKED, 1 - leverage, np.inf))[:, None]
+    may_have_offset = trial.affine or _spans_a_constant(coordinates)
+    if trial.affine:
+        coordinates = _with_constant(coordinates)
+    leverage, misses = _unfitted(coordinates, pairs.u, units)
     norms = np.linalg.norm(misses, axis=1)
     if diagnose.NOT_LINEAR in trial.warnings and np.sqrt(np.mean(norms**2)) <= 0.01 * trial.miss:
         # Nothing contradicts a linear map: the trial missed by leaving weak directions unfitted.
         causes = [diagnose.TOO_FEW if w == diagnose.NOT_LINEAR else w for w in trial.warnings]
         trial = replace(trial, warnings=list(dict.fromkeys(causes)))
     linearity = _judge(given, trial, span.rank)
-    if linearity is Linearity.SHOWN and _is_contradicted(
-        pairs.u - fitted.offset, norms, is_rare, trial
-    ):
+    if linearity is Linearity.SHOWN and _is_contradicted(pairs.u, fitted, norms, is_rare, trial):
         linearity = Linearity.CONTRADICTED
-    may_have_offset = trial.affine or _spans_a_constant(coordinates)
     return LinearFit(
         units, fitted, span, trial, linearity, may_have_offset, leverage, is_rare, misses
     )
 
 
+def _unfitted(frame: np.ndarray, u: np.ndarray, units: Units) -> tuple[np.ndarray, np.ndarray]:
+    """Each sample's leverage, and what no linear map fits of it, even with the weak directions."""
+    leverage, residuals = np.vecdot(frame, frame), frame @ (frame.T @ u)
+    residuals -= u
+    remaining = np.where(leverage < UNCHECKED, 1 - leverage, np.inf)  # a fit absorbs some noise
+    return leverage, units.norms(residuals) / np.sqrt(remaining)[:, None]
+
+
 def _is_contradicted(
-    responses: np.ndarray, misses: np.ndarray, is_rare: np.ndarray, trial: Trial
+    u: np.ndarray, fitted: Map, misses: np.ndarray, is_rare: np.ndarray, trial: Trial
 ) -> bool:
     """Whether the map misses a rare sample by more than noise, which may grow with u, explains."""
-    sizes = np.linalg.norm(responses, axis=1)
+    if not is_rare.any():
+        return False
+    sizes = np.linalg.norm(u - fitted.offset, axis=1)
     larger = np.maximum(sizes / np.sqrt(np.mean(sizes[~is_rare] ** 2)), 1)
     allowed = np.maximum(_CONTRADICTS * trial.miss * larger, PLAINLY_NOT_LINEAR * sizes)
     return bool((misses > allowed)[is_rare].any())
@@ -147,7 +153,7 @@ def _rare_samples(frame: np.ndarray) -> np.ndarray:
     The suggestions of an earlier audit are such. They stay out of the trial, since no map could
     predict one that was held out. `frame` has orthonormal columns, and a row for each sample.
     """
-    leverage = np.sum(frame**2, axis=1)
+    leverage = np.vecdot(frame, frame)
     others = leverage[leverage <= UNCHECKED]
     if len(others) < 5 or np.median(others) >= 0.5:
         return np.zeros(len(frame), bool)
@@ -158,7 +164,15 @@ def _rare_samples(frame: np.ndarray) -> np.ndarray:
 
 
 def _frame(columns: np.ndarray) -> np.ndarray:
-    """Orthonormal columns with the span of `columns`, whose norms are about 1 or more."""
+    """Orthonormal columns with the span of `columns`, which were so before some rows were cut."""
     squares, axes = np.linalg.eigh(columns.T @ columns)
-    kept = squares > 1e-12 * squares.max(initial=0)
-    return np.linalg.qr(columns @ axes[:, kept]).Q
+    kept = squares > 1e-9
+    return columns @ (axes[:, kept] / np.sqrt(squares[kept]))
+
+
+def _with_constant(frame: np.ndarray) -> np.ndarray:
+    """The same orthonormal columns, and one more if they do not span a constant column."""
+    missed = 1 - frame @ frame.sum(axis=0)
+    missed -= frame @ (missed @ frame)  # again, since little may be left
+    size = np.linalg.norm(missed)
+    return np.column_stack([frame, missed / size]) if size > 1e-5 else frame

@@ -55,23 +55,29 @@ class Uncertainty:
         f = given.f * units.f
         centre = f.mean(axis=0) * fit.may_have_offset
         solutions = fit.map(f)
+        responses = units.norms(solutions - fit.map.offset)
+        changes = units.norms(solutions - fit.map(centre))
+        del solutions
         f -= centre
         sizes = np.linalg.norm(f, axis=1)
         is_large = sizes > _LARGE * np.median(sizes[is_usual & (sizes > 0)])
         is_usual &= ~is_large
         noise = np.sqrt(np.mean(fit.misses[is_usual] ** 2, axis=0))
-        responses = [fit.map.responses[:, flags > 0] for flags in units.channels.T]
-        gains = np.sqrt([np.linalg.eigvalsh(each @ each.T).clip(0) for each in responses])
+        blocks = [fit.map.responses[:, flags > 0] for flags in units.channels.T]
+        gains = np.sqrt([np.linalg.eigvalsh(each @ each.T).clip(0) for each in blocks])
         gain = gains.max(axis=1, initial=0)
 
         coordinates = f @ span.basis.T
-        _, values, axes = np.linalg.svd(triangle(coordinates), full_matrices=False)
+        del f
+        values, axes = span.spectrum[: span.rank], np.eye(span.rank)
+        if fit.may_have_offset:
+            _, values, axes = np.linalg.svd(triangle(coordinates), full_matrices=False)
         # A direction that is too weak to fit counts as unseen if that bounds its error better.
         is_fitted = np.arange(len(values)) < len(fit.map.basis)
         is_measured = UNSEEN_GAIN * np.linalg.norm(gain) * values > np.linalg.norm(noise)
         kept = (values > span.threshold) & (is_fitted | is_measured)
         values, axes = values[kept], axes[kept]
-        influence = coordinates @ axes.T / values**2  # of each solution, on each response
+        influence = coordinates @ (axes.T / values**2)  # of each solution, on each response
         # Where large inputs miss by more than noise, the map bends there. A cubic bend shifts the
         # fitted response by three times what it leaves as a miss.
         by_chance = 1 + 2 * np.sqrt(2 / units.channels.sum(axis=0))
@@ -90,10 +96,8 @@ class Uncertainty:
             noise=noise,
             gain=gain,
             least_gain=gains.min(axis=1, initial=gain.max()),
-            typical_response=np.sqrt(
-                np.mean(units.norms(solutions[is_usual] - fit.map.offset) ** 2, axis=0)
-            ),
-            largest_response=units.norms(solutions[is_checked] - fit.map(centre)).max(axis=0),
+            typical_response=np.sqrt(np.mean(responses[is_usual] ** 2, axis=0)),
+            largest_response=changes[is_checked].max(axis=0),
         )
 
     def doubts(self, queries: np.ndarray) -> Doubts:

@@ -32,7 +32,7 @@ class Units:
         weights = weights / weights.max() * counted_values(data)
         numbers = np.tile(np.arange(layout.channels), layout.grid.size)
         channels = np.column_stack([np.isin(numbers, n) for n in layout.named_channels().values()])
-        u = np.where(weights > 0, data.u, 0)
+        u = data.u if weights.all() else np.where(weights > 0, data.u, 0)
         variances, squares = (weights * each @ channels for each in (u.var(0, float), _squares(u)))
         spreads = np.sqrt(np.maximum(variances, _LEAST_SPREAD**2 * squares))
         if not spreads.any():
@@ -47,7 +47,7 @@ class Units:
 
     def scaled(self, data: Dataset) -> Dataset:
         f = data.f * self.f if np.ptp(self.f) else data.f
-        return replace(data, f=f, u=np.where(self.u > 0, data.u, 0) * self.u)
+        return replace(data, f=f, u=data.u * self.u)
 
     def in_file(self, u: np.ndarray) -> np.ndarray:
         """Rows of u in the file's units again. Points that do not count get 0."""
