@@ -2,7 +2,9 @@
 
 import json
 import os
+from contextlib import nullcontext
 from pathlib import Path
+from unittest.mock import patch
 
 import h5py
 import numpy as np
@@ -21,7 +23,6 @@ from spanbench.checks.audit.diagnose import NO_SIGNAL, OPEN_OFFSET
 from spanbench.checks.audit.findings import audit_fields
 from spanbench.cli.main import app
 from spanbench.data.datasets import Dataset
-from spanbench.errors import InputError
 from spanbench.pages.audit.answers import linearity
 from spanbench.readers.pairs import read_pairs
 
@@ -35,8 +36,9 @@ def audit(tmp_path, monkeypatch):
     """Runs the command, and gives what it printed and its record of the first file."""
     monkeypatch.chdir(tmp_path)
 
-    def run(words):
-        done = CliRunner().invoke(app, ["audit", *words.split(), "--out", "out"])
+    def run(words, render=False):
+        with nullcontext() if render else patch("matplotlib.figure.Figure.savefig"):
+            done = CliRunner().invoke(app, ["audit", *words.split(), "--out", "out"])
         assert done.exit_code in (0, 2), done.exception
         record = None if done.exit_code else json.loads(Path("out/audit.json").read_text())
         return done.output, record and record["files"][0]
@@ -224,6 +226,7 @@ def test_nothing_finer_than_the_forcings_is_claimed():
     assert scales == pytest.approx([1.82 * 1.1] * 2, rel=0.15)
 
 
+@pytest.mark.slow
 def test_a_nonlinear_map_is_said_to_be_first_and_has_no_greens_function(audit, tmp_path, open_page):
     data = spanbench.dataset("sin4", equation="burgers", amplitude=2, count=300)
     np.savez("a.npz", f=data.f, u=data.u, x=data.x)
@@ -238,12 +241,12 @@ def test_a_nonlinear_map_is_said_to_be_first_and_has_no_greens_function(audit, t
     assert faults(page) == []
 
 
-def test_fields_up_to_512_a_side(tmp_path):
-    f = RNG.normal(size=(5, 1, 1)) * np.ones((512, 513), np.float32)
-    np.savez(tmp_path / "a.npz", f=f[..., :512], u=f[..., :512], wide=f)
-    assert read_pairs(tmp_path / "a.npz", axes="sample,x,y").f.shape == (5, 512**2)
-    with pytest.raises(InputError, match="limit"):
-        read_pairs(tmp_path / "a.npz", f="wide", axes="sample,x,y")
+@pytest.mark.slow
+def test_a_million_points_a_sample(tmp_path):
+    f = RNG.normal(size=(3, 1, 1)) * np.ones((1024, 1024), np.float32)
+    np.savez(tmp_path / "a.npz", f=f.astype(np.float32))
+    data = read_pairs(tmp_path / "a.npz", axes="sample,x,y", length=2)
+    assert data.f.shape == (3, 2**20) and data.weights.sum() == pytest.approx(4)
 
 
 GREEN = "--f F --u U --x-f Y --x-u X"

@@ -91,6 +91,7 @@ def test_a_complex_map_is_linear_in_its_two_parts():
     assert_allclose(green("matrix"), np.kron(np.eye(12), [[0, -1], [1, 0]]), atol=1e-12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "words",
     ["--f a.npy,b.npy --u b.npy --axes sample,x", "--trajectories a.npy,b.npy --axes time,x"],
@@ -105,6 +106,7 @@ def test_channels_in_several_files_on_a_mesh_whose_z_is_constant(words):
     assert len(done.record["queries"]) == 40 and done.queries("outside")[:39].max() < 1e-20
 
 
+@pytest.mark.slow
 def test_a_field_in_3d():
     f = RNG.normal(size=(90, 3, 4, 5))
     np.savez("a.npz", f=f, u=f.cumsum(axis=3))

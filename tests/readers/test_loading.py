@@ -58,7 +58,8 @@ def test_every_order_of_axes_comes_back_and_gives_the_same_rows(names):
         ((9, 6, 1), "sample,x", (9, 6, 1)),
         ((9, 4, 6), "sample,time,x", (9, 4, 6)),
         ((9, 6, 4), "sample,x,time", (9, 6, 4)),
-        ((9, 4, 2, 6), "sample,time,channel,x", (9, 8, 6)),
+        ((9, 4, 2, 6), "sample,time,channel,x", (9, 4, 2, 6)),
+        ((9, 2, 6, 4), "sample,channel,x,time", (9, 2, 6, 4)),
         ((6, 5), "x,y", (1, 6, 5)),
     ],
 )
@@ -156,14 +157,18 @@ def test_periodic_axes_leave_out_their_end():
     assert given.layout_f.grid.periods == (6,)
 
 
-def test_a_repeated_end_is_noticed_and_the_advice_works():
+def test_a_repeated_end_counts_once_and_comes_back_in_the_users_arrays():
     x = np.linspace(0, 2, 33)
-    f = np.sin(np.pi * x + RNG.uniform(0, 6, size=(9, 1))).astype(np.float32)
-    for more in ({}, {"x_f": x}, {"x_f": x, "length": 2}, {"stride": 3}):
-        assert 'first="x=32"' in refusal(f=f, periodic=True, **more)
-    for more in ({"x_f": x}, {"length": 2}):
-        grid = spanbench.load(f=f, periodic=True, first="x=32", stride=2, **more).layout_f.grid
-        assert_allclose([*grid.points, *grid.periods], x[::2])
+    f = np.sin(np.pi * x + RNG.uniform(0, 6, size=(9, 1)))
+    for more in ({"x_f": x}, {"length": 2}, {"x_f": x, "length": 2}):
+        data = spanbench.load(f=f, u=f**2, periodic=True, stride=2, **more)
+        assert_allclose([*data.x, *data.layout_u.grid.periods], x[::2])
+        assert_allclose(data.u @ data.weights, 1)
+        assert_allclose(data.inputs, f[:, ::2], atol=1e-12)
+        assert_allclose(data.layout_f.points(), x[::2])
+        assert_array_equal(data.layout_u.read(f[:, ::2] ** 2, "u"), data.u)
+    assert "32 periodic points" in refusal(f=f, periodic=True, stride=3)
+    assert spanbench.load(f=f, periodic=True, first="x=32").inputs.shape == (9, 32)
     assert spanbench.load(f=f, periodic=True, first="x=33").layout_f.size == 33
 
 
@@ -176,9 +181,11 @@ def test_fields_that_are_flat_at_the_seam_do_not_pass_for_repeating(kind):
         return np.sign(distances) if kind == "steps" else np.exp(-((distances / 0.05) ** 2))
 
     for count, seed in product((1, 3, 16, 100), range(25)):
-        spanbench.load(f=fields(np.arange(64) / 64, count, seed), periodic=True)
+        data = spanbench.load(f=fields(np.arange(64) / 64, count, seed), periodic=True)
+        assert data.layout_f.size == 64
     if "middle" not in kind:
-        assert "repeats" in refusal(f=fields(np.linspace(0, 1, 65), 1000, 0), periodic=True)
+        data = spanbench.load(f=fields(np.linspace(0, 1, 65), 1000, 0), periodic=True)
+        assert data.layout_f.size == 64
 
 
 @pytest.mark.parametrize("points", ["scattered", "a grid", "in space"])
@@ -221,10 +228,14 @@ SAVERS = {
     "classic.nc": lambda path, values: xarray.DataArray(values, name="a").to_netcdf(
         path, engine="scipy"
     ),
+    "a.zarr": lambda path, values: xarray.DataArray(values, name="a").to_zarr(
+        path, consolidated=False, encoding={"a": {"chunks": (10, 21, 1024)}}
+    ),
     "a.pt": lambda path, values: torch.save({"a": torch.from_numpy(values)}, path),
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SAVERS)
 def test_a_part_is_read_without_the_rest(name):
     states = np.arange(1000 * 21 * 1024, dtype=np.float32).reshape(1000, 21, 1024)
@@ -280,6 +291,7 @@ def test_bad_options(options, words):
     assert words in refusal(f=random("sample,x"), **options)
 
 
+@pytest.mark.slow
 def test_nothing_heavy_is_needed():
     np.savez("a.npz", f=random("sample,x"))
     torch.save(torch.ones(3, 4), "a.pt")

@@ -150,7 +150,7 @@ def test_bad_arrays(npz, change, message):
     assert re.search(message, refusal(npz(**{"f": F, "u": U, "x": Y, **change}), x_f="x"))
 
 
-@pytest.mark.parametrize("shape", [(10**9, 256), (10, 10**6)])
+@pytest.mark.parametrize("shape", [(10**9, 256), (10, 10**7)])
 def test_size_is_refused_from_the_header_alone(tmp_path, shape):
     with zipfile.ZipFile(tmp_path / "data.npz", "w") as file:
         for name in ("f.npy", "u.npy"):

@@ -3,13 +3,14 @@
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from tokenize import TokenError
 
 from spanbench.errors import InputError
-from spanbench.readers import formats, matlab, netcdf
-from spanbench.readers.stored import Archive
+from spanbench.readers import formats, matlab, netcdf, series
+from spanbench.readers.stored import Archive, StoredArray
 
 # Formats that are not read: by how a file starts, and by its suffix.
 _STARTS = {
@@ -37,7 +38,7 @@ _SUFFIXES = {
     **dict.fromkeys((".vtu", ".vti", ".vtp", ".vts", ".vtr"), "VTK"),
     **dict.fromkeys((".pkl", ".pickle", ".joblib"), "pickle"),
 }
-_KNOWN = ".npz, .npy, .mat, .h5, .nc, .pt or .csv"
+_KNOWN = ".npz, .npy, .mat, .h5, .nc, .zarr, .pt or .csv"
 TABLES = (".csv", ".tsv", ".txt", ".dat")
 # What the libraries raise on a file that is cut short or is not what its name says.
 DAMAGE = (
@@ -55,9 +56,14 @@ DAMAGE = (
 
 @contextmanager
 def open_archive(path: Path) -> Iterator[Archive]:
+    """A name with `*` opens all the files that match, as one."""
+    if not path.exists() and (paths := series.matches(path)):
+        with ExitStack() as files:
+            yield series.as_one([files.enter_context(_one_of_several(each)) for each in paths])
+        return
     try:
         with _opener(path)(path) as archive:
-            yield archive
+            yield {key: _named(array, key, path, len(archive)) for key, array in archive.items()}
     except InputError:
         raise
     except DAMAGE as error:
@@ -65,8 +71,28 @@ def open_archive(path: Path) -> Iterator[Archive]:
         raise InputError(f"the file is truncated or damaged ({cause})") from error
 
 
+def _named(array: StoredArray, key: str, path: Path, count: int) -> StoredArray:
+    is_whole_file = count == 1 and key == path.stem and not array.is_labelled
+    return replace(array, name=key.rpartition("/")[2], is_whole_file=is_whole_file)
+
+
+@contextmanager
+def _one_of_several(path: Path) -> Iterator[Archive]:
+    with ExitStack() as file:
+        try:
+            archive = file.enter_context(open_archive(path))
+        except InputError as error:
+            raise InputError(f"{path.name}: {error}") from error
+        is_lone = [array.is_whole_file for array in archive.values()] == [True]
+        yield {"data": next(iter(archive.values()))} if is_lone else archive
+
+
 def _opener(path: Path) -> Callable[[Path], AbstractContextManager[Archive]]:
     """By how the file starts, where that tells, and otherwise by its suffix."""
+    if path.is_dir():
+        if not netcdf.is_zarr(path):
+            raise InputError("this is a folder, not a file")
+        return netcdf.variables
     with path.open("rb") as stream:
         start = stream.read(520)
     suffix = path.suffix.lower()

@@ -14,14 +14,6 @@ Shape = tuple[int, ...]
 
 FEW = 4  # an axis this short is taken for channels, unless coordinates say otherwise
 MOST_CHANNELS = 8  # that are ever guessed
-_NAMES = {
-    "sample": ("sample", "samples", "batch", "member", "realization", "run", "case", "trajectory"),
-    "time": ("time", "t"),
-    "x": ("x",),
-    "y": ("y",),
-    "z": ("z",),
-    "channel": ("channel", "channels", "component", "variable"),
-}
 
 
 def parsed(text: str | Sequence[str]) -> Roles:
@@ -56,14 +48,8 @@ def stated(names: Roles, shape: Shape) -> Roles | None:
     return None
 
 
-def is_known(name: str) -> bool:
-    return any(name.lower() in names for names in _NAMES.values())
-
-
-def named(dims: Sequence[str], shape: Shape, leading: str) -> Roles | None:
-    """From the file's own names, if one of them is `leading`. Unknown names are axes of points."""
-    known = {name: role for role, names in _NAMES.items() for name in names}
-    roles = [known.get(name.lower()) for name in dims]
+def completed(roles: list[str | None], shape: Shape, leading: str) -> Roles | None:
+    """With the axes whose role is None as axes of points. None if `leading` is not among them."""
     if leading == "sample" and "sample" not in roles:  # each time is then a sample
         roles = ["sample" if role == "time" else role for role in roles]
     points = [role for role, size in zip(roles, shape, strict=False) if role in SPACE or size > 1]

@@ -1,16 +1,13 @@
 """Give each point of a field its coordinates, from any of the ways in which files hold them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import prod
 
 import numpy as np
 
 from spanbench.data.layouts import SPACE
-from spanbench.errors import InputError
 from spanbench.readers.axes import Roles, Shape, space_of
-from spanbench.readers.limits import MAX_VALUES
-from spanbench.readers.stored import Archive, find
-from spanbench.readers.values import small_array
+from spanbench.readers.stored import StoredArray
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,17 +15,9 @@ class Coordinates:
     """x, and y and z if there are any. Each broadcasts to the field's points, with x first."""
 
     columns: list[np.ndarray]
+    keys: list[str]  # of the array that each is from, if each has its own
     note: str = ""  # what was inferred, in words
-
-
-def read_coordinates(archive: Archive, names: list[str]) -> list[np.ndarray]:
-    for name in names:
-        if prod(shape := find(archive, name).shape) > MAX_VALUES:
-            raise InputError(
-                f"the coordinates {name!r} have shape {shape}, past the limit for one grid that "
-                "all samples share"
-            )
-    return [small_array(archive, name) for name in names]
+    stored: list[StoredArray] = field(default_factory=list)  # the arrays under those keys
 
 
 def fitted(
@@ -49,13 +38,15 @@ def fitted(
         return None
     order = [space.index(role) for role in SPACE if role in space]
     columns = [mesh.transpose(order) for mesh in meshes]
+    keys = list(names) if len(names) == len(columns) else []
     if len(columns) == 3 > len(space) and not all(map(np.ptp, columns)):
         flat = max(axis for axis, column in enumerate(columns) if not np.ptp(column))
         note = f"every {SPACE[flat]} is {columns.pop(flat).flat[0]:g}, so the points are in a plane"
-        return Coordinates(columns, note)
+        return Coordinates(columns, keys[:flat] + keys[flat + 1 :], note)
     if len(columns) == len(space) and is_rectangular([columns[axis] for axis in order]):
         columns = [columns[axis] for axis in order]  # they came in the order of the file's axes
-    return Coordinates(columns)
+        keys = [keys[axis] for axis in order if keys]
+    return Coordinates(columns, keys)
 
 
 def is_rectangular(columns: list[np.ndarray]) -> bool:
@@ -79,7 +70,8 @@ def _from_vectors(
             places = [roles.index(role) for role in ours]
             columns = np.meshgrid(*(vectors[at] for at in places), indexing="ij", sparse=True)
             note = ", ".join(f"{roles[at]} from {names[at]!r}" for at in places)
-            return Coordinates(list(columns), note)
+            keys = [names[at] for at in places] if len(set(names)) > 1 else []
+            return Coordinates(list(columns), keys, note)
     return None
 
 

@@ -1,16 +1,18 @@
 """The grid of a field, from its coordinates and the options `periodic` and `length`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import isfinite, prod
 from typing import Any
 
 import numpy as np
 
-from spanbench.data.grids import Grid, points_of
+from spanbench.data.grids import LATITUDE, LONGITUDE, Grid, points_of
 from spanbench.data.layouts import SPACE
 from spanbench.errors import InputError
 from spanbench.readers.axes import Roles, space_of
+from spanbench.readers.coordinates import Coordinates, is_rectangular
 from spanbench.readers.keys import Keys, by_axis
+from spanbench.readers.labels import meaning, unit_of
 from spanbench.readers.layout import Reading
 from spanbench.readers.parts import Part
 
@@ -20,59 +22,52 @@ _PROBED_VALUES, _PROBED_TIMES, _ENOUGH = 2**18, 4, 12
 
 @dataclass(frozen=True)
 class Domain:
-    """What the user said of each direction."""
+    """What the user or the file said of each direction."""
 
     periodic: frozenset[str] = frozenset()
     lengths: dict[str, float] = field(default_factory=dict)
+    repeated_ends: frozenset[str] = frozenset()  # periodic axes whose last point is their first
 
-    @classmethod
-    def of(cls, keys: Keys, reading: Reading) -> "Domain":
-        names = _directions(reading)
-        return cls(_periodic(keys.periodic, names), _lengths(keys.length, names))
-
-    def grid(self, reading: Reading, part: Part) -> Grid:
-        """Without coordinates, an even grid from 0 to each length."""
-        roles = SPACE[: len(reading.grid)]
-        if reading.coordinates is None:
-            return self._even(dict(zip(roles, reading.grid, strict=True)), part)
-        columns, shape = reading.coordinates.columns, part.shape(reading.grid, roles)
-        periods = tuple(
-            self._period(name, np.unique(_cut(column, Part(part.first))))
-            for name, column in zip(SPACE, columns, strict=False)
-        )
-        flat = [np.broadcast_to(_cut(column, part), shape).ravel() for column in columns]
-        grid = Grid(flat[0] if len(flat) == 1 else np.column_stack(flat), periods)
-        points, counts = np.unique(grid.points, axis=0, return_counts=True)
-        if counts.max() > 1:
-            raise InputError(
-                f"the coordinates of {reading.key!r} repeat the point {points[counts.argmax()]}"
-            )
-        if len(shape) > 1 and grid.shape != shape:
-            return Grid(grid.points, periods, counts=shape)
-        return grid
-
-    def check_wrapping(self, reading: Reading, part: Part) -> None:
-        """A periodic axis must hold each point once, and stay even when it is thinned."""
-        if len(reading.grid) < len(_directions(reading)):  # scattered points have no last one
-            return
-        for role in sorted(self.periodic & set(reading.roles)):
-            whole = reading.size(role)
-            size, stride = min(part.first.get(role, whole), whole), part.stride.get(role, 1)
+    def without_ends(self, reading: Reading, part: Part) -> Part:
+        """The part that holds each point once. A periodic axis must stay whole and even in it."""
+        first = part.first | {role: reading.size(role) - 1 for role in self.repeated_ends}
+        for role in _gridded(self.periodic, reading):
+            whole, stride = reading.size(role), part.stride.get(role, 1)
+            size = min(first.get(role, whole), whole)
             if size < whole - 1:
                 raise InputError(f"a piece of {role} is not periodic: `first` must keep all of it")
-            # The user settles it with `first`, or with both coordinates and a length.
-            is_settled = role in part.first or (reading.coordinates and role in self.lengths)
-            if not is_settled and _repeats_its_start(reading, role, part):
-                advice = _repeated(role, size, f"in {reading.key!r}")
-                raise InputError(
-                    f'{advice}. If they only happen to agree, give first="{role}={size}"'
-                )
             if size % stride:
                 fitting = [str(n) for n in range(1, 2 * stride + 1) if size % n == 0]
                 raise InputError(
                     f"a stride of {stride} leaves the {size} periodic points along {role} uneven: "
                     f"choose one that divides them, such as {' or '.join(fitting[-2:])}"
                 )
+        return Part(first, part.stride)
+
+    def grid(self, reading: Reading, part: Part) -> Grid:
+        """Without coordinates, an even grid from 0 to each length."""
+        roles, coordinates = SPACE[: len(reading.grid)], reading.coordinates
+        if coordinates is None:
+            dims = dict(zip(reading.roles, reading.array.dims, strict=False))
+            names = tuple(dims[role] for role in roles if reading.array.is_labelled)
+            even = self._even(dict(zip(roles, reading.grid, strict=True)), part)
+            return replace(even, names=names)
+        columns, shape = coordinates.columns, part.shape(reading.grid, roles)
+        periods = tuple(
+            self._period(name, np.unique(_cut(column, Part(part.first))))
+            for name, column in zip(SPACE, columns, strict=False)
+        )
+        flat = [np.broadcast_to(_cut(column, part), shape).ravel() for column in columns]
+        grid = Grid(flat[0] if len(flat) == 1 else np.column_stack(flat), periods)
+        if len(shape) > 1 and not is_rectangular(columns):  # it may meet itself, as at a pole
+            grid = replace(grid, counts=shape)
+        elif grid.axes is None:
+            points, counts = np.unique(grid.points, axis=0, return_counts=True)
+            if counts.max() > 1:
+                raise InputError(
+                    f"the coordinates of {reading.key!r} repeat the point {points[counts.argmax()]}"
+                )
+        return _named(grid, coordinates)
 
     def _even(self, sizes: dict[str, int], part: Part) -> Grid:
         nodes, periods = [], []
@@ -95,7 +90,10 @@ class Domain:
         if name not in self.periodic:
             return 0.0
         if length and length - span < 0.1 * steps.min():
-            raise InputError(_repeated(name, len(nodes), "by the coordinates and the length"))
+            raise InputError(
+                f"by the coordinates and the length, the last point along {name} repeats the "
+                f"first, so `first` cannot keep it"
+            )
         if length and is_even and abs(length - span - steps.mean()) > 0.1 * steps.mean():
             raise InputError(
                 f"the coordinates have a period of {span + steps.mean():.6g} along {name}, and "
@@ -104,6 +102,98 @@ class Domain:
         if not length and not is_even:
             raise InputError(f"the points are uneven along {name}: give its period as `length`")
         return length or float(span + steps.mean())
+
+
+def domains_of(keys: Keys, fields: list[Reading], part: Part) -> list[Domain]:
+    """Of f, and of u if there is one. Unless the user says what is periodic, the file does."""
+    names, domains = _directions(fields[0]), []
+    for reading in fields:
+        is_stated = keys.periodic is not None
+        periodic = _periodic(keys.periodic, names) if is_stated else _by_the_file(reading, part)
+        lengths = _lengths(keys.length, names)
+        ends = [
+            role
+            for role in _gridded(periodic, reading)
+            if role not in part.first and _repeats_its_end(reading, role, lengths.get(role), part)
+        ]
+        domain = Domain(periodic, lengths, frozenset(ends))
+        if not is_stated:  # what is thinned unevenly no longer goes round
+            sizes = {role: reading.size(role) - (role in ends) for role in periodic}
+            even = {role for role, size in sizes.items() if size % part.stride.get(role, 1) == 0}
+            domain = Domain(periodic & even, lengths, domain.repeated_ends & even)
+        domains.append(domain)
+    if fields[0].grid == fields[-1].grid and domains[0].periodic == domains[-1].periodic:
+        either = domains[0].repeated_ends | domains[-1].repeated_ends
+        return [replace(domain, repeated_ends=either) for domain in domains]
+    return domains
+
+
+def _gridded(roles: frozenset[str], reading: Reading) -> list[str]:
+    """Those that are axes of the array. Scattered points have no first and last."""
+    is_scattered = len(reading.grid) < len(_directions(reading))
+    return [] if is_scattered else sorted(roles & set(reading.roles))
+
+
+def _map_axes(coordinates: Coordinates) -> tuple[list[str | None], float]:
+    """Which coordinate is longitude and which latitude, and how much one whole turn is in them."""
+    kinds = [meaning(array.name, array) for array in coordinates.stored]
+    kinds = [kind if kind in (LONGITUDE, LATITUDE) else None for kind in kinds]
+    units = {unit_of(a).lower() for a, kind in zip(coordinates.stored, kinds, strict=True) if kind}
+    reach = {kind: np.abs(c).max() for kind, c in zip(kinds, coordinates.columns, strict=False)}
+    north, east = reach.get(LATITUDE, 0), reach.get(LONGITUDE, 0)
+    if north > 90.001 or any(kinds.count(kind) > 1 for kind in (LONGITUDE, LATITUDE)):
+        return [None] * len(kinds), 360.0
+    is_small_globe = units == {""} and 1.3 < north < 1.571 and 2.8 < east < 6.284
+    return kinds, 2 * np.pi if is_small_globe or any(u.startswith("rad") for u in units) else 360.0
+
+
+def _named(grid: Grid, coordinates: Coordinates) -> Grid:
+    """A map in radians keeps the file's names, since ours stand for degrees, and states weights."""
+    (kinds, turn), own = _map_axes(coordinates), [array.name for array in coordinates.stored]
+    if not all(own) or len(set(own)) < len(own):
+        return grid
+    names = tuple(kind or name for kind, name in zip(kinds, own, strict=True))
+    if turn == 360:
+        return replace(grid, names=names)
+    factors = [360 / turn if kind else 1 for kind in kinds]
+    weights = replace(grid, points=grid.points * factors, names=names).weights
+    names = tuple(f"{name} in radians" if name in kinds else name for name in names)
+    return replace(grid, names=names, stated_weights=weights)
+
+
+def _by_the_file(reading: Reading, part: Part) -> frozenset[str]:
+    """A longitude that goes round, and axes that The Well's boundary conditions call periodic."""
+    coordinates = reading.coordinates
+    if coordinates is None or len(coordinates.stored) != len(reading.grid):
+        return frozenset()
+    (kinds, turn), found = _map_axes(coordinates), set()
+    for role, kind, array, column in zip(
+        SPACE, kinds, coordinates.stored, coordinates.columns, strict=False
+    ):
+        steps = np.diff(np.unique(column))
+        if len(steps) < 3 or np.ptp(steps) >= 0.02 * steps.mean():
+            continue
+        lacking = (turn - steps.sum()) / steps.mean()  # 1, or 0 where the end is repeated
+        goes_round = kind == LONGITUDE and min(abs(lacking), abs(lacking - 1)) < 0.1
+        is_whole = part.first.get(role, reading.size(role)) >= reading.size(role)
+        if (goes_round or array.attrs.get("periodic")) and is_whole:
+            found.add(role)
+    return frozenset(found if is_rectangular(coordinates.columns) else ())
+
+
+def _repeats_its_end(reading: Reading, role: str, length: float | None, part: Part) -> bool:
+    """By the coordinates, if they and the period are known, and otherwise by the values."""
+    coordinates, axis = reading.coordinates, SPACE.index(role)
+    if coordinates and not is_rectangular(coordinates.columns):
+        return False
+    if coordinates:
+        kinds, turn = _map_axes(coordinates)
+        period = turn if kinds[axis : axis + 1] == [LONGITUDE] else length
+        if period:
+            return abs(period - np.ptp(coordinates.columns[axis])) < 0.1 * period / reading.size(
+                role
+            )
+    return _ends_agree(reading, role, part)
 
 
 def _directions(reading: Reading) -> Roles:
@@ -117,15 +207,7 @@ def _cut(column: np.ndarray, part: Part) -> np.ndarray:
     return column[part.index(SPACE[: column.ndim])]
 
 
-def _repeated(role: str, size: int, evidence: str) -> str:
-    return (
-        f"the last point along {role} repeats the first, {evidence}, and a periodic axis holds "
-        f'each once. To leave it out, give first="{role}={size - 1}"; a model then gets '
-        f"{size - 1} points. If it needs all {size}, do not call {role} periodic"
-    )
-
-
-def _repeats_its_start(reading: Reading, role: str, part: Part) -> bool:
+def _ends_agree(reading: Reading, role: str, part: Part) -> bool:
     """Whether the two ends agree although the field changes on either side of them.
 
     A field that is flat there, as pulses and steps mostly are, is no evidence.
@@ -161,7 +243,9 @@ def _some_lines(reading: Reading, role: str, part: Part) -> np.ndarray:
 
 
 def _periodic(given: Any, names: Roles) -> frozenset[str]:
-    if given is None or isinstance(given, bool | np.bool_):
+    if isinstance(given, str) and given.strip().lower() == "none":
+        return frozenset()
+    if isinstance(given, bool | np.bool_):
         return frozenset(names if given else ())
     items = given.split(",") if isinstance(given, str) else np.atleast_1d(given).tolist()
     if len(items) == len(names) and all(isinstance(item, bool) for item in items):

@@ -1,4 +1,4 @@
-"""Load a field whose axes are settled, as flat rows and the form that they have."""
+"""Load a field whose axes are settled, as flat rows and their layout."""
 
 from dataclasses import dataclass, replace
 from math import prod
@@ -10,31 +10,27 @@ from spanbench.data.layouts import POINTS, SPACE, Layout
 from spanbench.errors import InputError
 from spanbench.readers.axes import ROLES, Roles, size_of
 from spanbench.readers.domains import Domain
+from spanbench.readers.labels import time_coordinate
 from spanbench.readers.layout import Reading
+from spanbench.readers.missing import doubt
 from spanbench.readers.parts import Part
 from spanbench.readers.stored import stacked
-from spanbench.readers.values import is_complex, precision_of, refuse_gaps
+from spanbench.readers.values import first_place, is_complex, precision_of
+
+FINITE = "finite"  # as the option `mask`: whatever is NaN does not count
 
 
 @dataclass(frozen=True, eq=False)
 class Field:
     rows: np.ndarray  # in the file's type; for trajectories, the states of one after another's
     lengths: list[int]  # how many rows each trajectory has; for pairs, 1 for each sample
-    form: Layout
+    layout: Layout
+    part: Part  # of the file's array
     missing: np.ndarray  # flags for the values that no sample has, which are read as 0
+    mask: np.ndarray | None  # True where a value counts: one row for all, or a row for each
     precision: float
     type_name: str
     notes: list[str]  # on how it was read
-
-
-@dataclass(frozen=True, eq=False)
-class _Channels:
-    """What one array adds to a field."""
-
-    values: np.ndarray  # (states, points, channels)
-    missing: np.ndarray  # (points, channels)
-    precision: float
-    type_name: str
 
 
 def load_field(
@@ -43,72 +39,115 @@ def load_field(
     domain: Domain,
     *,
     in_time: bool = False,
-    least_masked: int = 2,
+    mask: Reading | str | None = None,
 ) -> Field:
-    """Unless it is `in_time`, an axis of time counts as more channels.
-
-    A point that is missing in `least_masked` states
-    or more, and present in none, is masked.
-    """
-    pieces = [_pieces(each, part, in_time) for each in reading.parts]
-    shapes = [part.shape(piece.shape, piece.roles) for piece in _pieces(reading, part, in_time)]
-    channels = sum(each.size("channel") for each in reading.parts)
-    count = sum(map(prod, shapes)) // reading.size("channel") * channels
-    part.check_size(reading.key, reading.shape, reading.roles, count)
-    domain.check_wrapping(reading, part)
-    grid = domain.grid(reading, part)
-    sizes = [[size_of(shape, reading.roles, role) for role in ROLES[:-1]] for shape in shapes]
-    loaded = [_load(each, sizes, part, least_masked) for each in pieces]
+    """A row is a sample with all its times, or if `in_time` one state of a trajectory."""
     notes = [reading.coordinates.note] if reading.coordinates else []
     if words := part.described(reading.shape, reading.roles):
         notes.append(f"read in part: {words}")
+    part = domain.without_ends(reading, part)
+    sizes = _sizes(reading, part, in_time)
+    count = sum(map(prod, sizes)) * sum(each.size("channel") for each in reading.parts)
+    part.check_size(reading.key, reading.shape, reading.roles, count)
+    grid = domain.grid(reading, part)
+    lengths = [times for samples, times, *_ in sizes for _ in range(samples)]
 
-    values = _joined([each.values for each in loaded], axis=-1)
-    missing = _joined([each.missing for each in loaded], axis=-1)
+    counted = _stated_mask(mask, reading, part, in_time) if isinstance(mask, Reading) else None
+    loaded: list[np.ndarray] = []
+    levels = []
+    for each in reading.parts:
+        values = on_points(each, reading, part, in_time=in_time)
+        values = np.broadcast_to(values, (sum(lengths), *values.shape[1:]))
+        if not np.isfinite(values).all():
+            own, start = counted, sum(other.shape[-1] for other in loaded)
+            if counted is not None and counted.shape[-1] > 1:
+                own = counted[..., start : start + values.shape[-1]]
+            _check_gaps(each, part, values, lengths, np.False_ if mask == FINITE else own)
+        loaded.append(values)
+        levels.append(precision_of(each.array, values))
+    type_name = reading.parts[0].array.type_name or loaded[0].dtype.name
+    values = np.concatenate(loaded, axis=-1)
+    del loaded
+    gaps = np.isnan(values)
+    values[gaps] = 0
+    counted = ~gaps if counted is None else counted & ~gaps
+    missing = gaps.all(axis=0)
+    if gaps.any():
+        notes.append(_described_gaps(gaps, missing))
+
     if is_complex(values):
         values = np.stack([values.real, values.imag], axis=-1).reshape(*values.shape[:2], -1)
-        missing = missing.repeat(2, axis=-1)
+        missing, counted = missing.repeat(2, axis=-1), counted.repeat(2, axis=-1)
         notes.append("complex, so each channel is two: its real part, then its imaginary part")
     elif values.dtype.kind == "c":
         values = values.real
         notes.append("its imaginary part is negligible, and is left out")
-    if missing.any():
-        notes.append(f"{missing.any(axis=1).sum():,} points are missing in every sample: read as 0")
-
-    lengths = [times for samples, times, *_ in sizes for _ in range(samples)]
-    if not in_time and "time" in reading.roles:
-        values = values.reshape(len(lengths), lengths[0], grid.size, -1).swapaxes(1, 2)
-        missing, lengths = np.tile(missing, lengths[0]), [1] * len(lengths)
-        notes.append("its times count as channels")
-    rows = values.reshape(sum(lengths), -1)
-    form = _form(reading, grid, rows.shape[1] // grid.size, in_time)
-    precision, type_name = max(each.precision for each in loaded), loaded[0].type_name
-    notes = list(filter(None, notes))
-    return Field(rows, lengths, form, missing.ravel(), precision, type_name, notes)
-
-
-def described(name: str, source: str, form: Layout, count: str, notes: list[str]) -> str:
-    """A line that says how a field was read."""
-    grid = form.grid
-    shape = (grid.size,) if POINTS in form.axes else grid.shape
-    words = [count, f"{' x '.join(map(str, shape))} points"]
-    if form.channels > 1:
-        words.append(f"{form.channels} channels")
-    spans = [
-        f"[{column.min():.4g}, {column.min() + length:.4g}{')' if wraps else ']'}"
-        for column, length, wraps in zip(
-            grid.coordinates.T, grid.lengths, grid.periodic, strict=True
+    times = 1 if in_time else lengths[0]
+    rows, counted = (_as_rows(each, times) for each in (values, counted))
+    layout = _layout(reading, grid, rows.shape[1] // grid.size, times, in_time)
+    if ends := domain.repeated_ends & set(reading.roles):
+        layout = replace(layout, repeats_end=tuple(sorted(map(SPACE.index, ends))))
+        notes.append(
+            f"the last point along {' and '.join(sorted(ends))} repeats the first: it counts once, "
+            "and a model or a solver still gets it"
         )
-    ]
-    if grid.is_located:
-        words.append(f"on {' x '.join(spans)}")
-    else:
-        words.append(
-            "no coordinates" if grid.is_unknown else f"no coordinates: put on {' x '.join(spans)}"
-        )
-    if periodic := [axis for axis, wraps in zip(SPACE, grid.periodic, strict=False) if wraps]:
-        words.append(f"periodic in {' and '.join(periodic)}")
-    return "; ".join([f"{name} is {source}: {', '.join(words)}", *notes])
+    return Field(
+        rows=rows,
+        lengths=lengths if in_time else [1] * len(lengths),
+        layout=layout,
+        part=part,
+        missing=np.tile(missing, times).ravel(),
+        mask=_shortest(counted),
+        precision=max(levels),
+        type_name=type_name,
+        notes=list(filter(None, notes)),
+    )
+
+
+def on_points(array: Reading, field: Reading, part: Part, *, in_time: bool = False) -> np.ndarray:
+    """An array that goes with `field`, as (states, points, channels).
+
+    It is repeated along the axes that it lacks, but if it is the same in all states, there is one.
+    """
+    sizes, roles = _sizes(field, part, in_time), array.roles
+    blocks = [piece.array.read(part.index(roles)) for piece in _pieces(array, part, in_time)]
+    if array.size("sample", "time") == 1:
+        sizes = [[1, 1, *sizes[0][2:]]]
+    elif len(blocks) < len(sizes) and "time" not in roles:  # beside trajectories of unequal length
+        blocks = [blocks[0][n : n + 1] for n in range(len(sizes))]
+    try:
+        states = [_states(block, roles, size) for block, size in zip(blocks, sizes, strict=True)]
+    except ValueError as error:
+        raise InputError(f"{array.key!r} has other numbers of times than {field.key!r}") from error
+    return states[0] if len(states) == 1 else np.concatenate(states)
+
+
+def places_of(field: Field) -> np.ndarray:
+    """For each row, its number along the file's samples, and along its times."""
+    samples = np.arange(len(field.lengths)).repeat(field.lengths)
+    times = np.concatenate([np.arange(length) for length in field.lengths])
+    return np.c_[samples, times] * [field.part.stride.get(role, 1) for role in ROLES[:2]]
+
+
+def times_of(reading: Reading, part: Part, role: str = "time") -> tuple[np.ndarray | None, str]:
+    """The file's time for each state that was read, and its unit. `role` is the axis of time."""
+    dims = dict(zip(reading.roles, reading.array.dims, strict=False))
+    coordinate = time_coordinate(reading.array, dims.get(role, ""))
+    if coordinate is None or not reading.array.is_labelled:
+        return None, ""
+    unit, index = str(coordinate.attrs.get("units", "")), part.along(role)
+    if coordinate.unequal:
+        runs = coordinate.unequal[part.along("sample")]
+        return np.concatenate([each.whole()[index] for each in runs]), unit
+    samples = reading.size("sample") if role == "time" else 1
+    times = np.broadcast_to(coordinate.whole(), (samples, reading.size(role)))
+    return times[part.along("sample") if role == "time" else slice(None), index].ravel(), unit
+
+
+def _sizes(reading: Reading, part: Part, in_time: bool) -> list[list[int]]:
+    """Of each piece that is read, along sample, time, x, y and z."""
+    shapes = [part.shape(piece.shape, piece.roles) for piece in _pieces(reading, part, in_time)]
+    return [[size_of(shape, reading.roles, role) for role in ROLES[:-1]] for shape in shapes]
 
 
 def _pieces(reading: Reading, part: Part, in_time: bool) -> list[Reading]:
@@ -126,72 +165,88 @@ def _pieces(reading: Reading, part: Part, in_time: bool) -> list[Reading]:
     return [replace(reading, array=stacked([array])) for array in arrays[part.along("sample")]]
 
 
-def _load(pieces: list[Reading], sizes: list[list[int]], part: Part, least: int) -> _Channels:
-    """`sizes` has those of each piece's axes, less channels. What lacks an axis is repeated."""
-    key, roles = pieces[0].key, pieces[0].roles
-    index = part.index(roles)
-    arrays = [piece.array.read(index) for piece in pieces]
-    if len(arrays) < len(sizes) and "time" not in roles:  # constant in time, beside unequal lengths
-        has_samples = roles[0] == "sample"
-        arrays = [arrays[0][n : n + 1] if has_samples else arrays[0] for n in range(len(sizes))]
-    try:
-        states = [_states(array, roles, size) for array, size in zip(arrays, sizes, strict=True)]
-    except ValueError as error:
-        raise InputError(f"{key!r} has other numbers of times than the other channels") from error
-    values = _joined(states, axis=0)
-    missing = np.zeros(values.shape[1:], bool)
-    if not np.isfinite(values).all():
-        missing = np.isnan(values).all(axis=0) & (len(values) >= least)
-        missing &= ~missing.all(axis=0)  # a whole channel is no mask
-        if not (np.isfinite(values) | missing).all():
-            _refuse_first_gap(key, arrays, roles, part, bool(missing.any()))
-        values = np.where(missing, 0, values)
-    array = pieces[0].array
-    return _Channels(
-        values, missing, precision_of(array, values), array.type_name or values.dtype.name
-    )
-
-
-def _refuse_first_gap(
-    key: str, arrays: list[np.ndarray], roles: Roles, part: Part, is_masked: bool
-) -> None:
-    """Name a value that is missing in some states only, if there is one, before any other."""
-    states = tuple(axis for axis, role in enumerate(roles) if role in ("sample", "time"))
-    for skips_mask in (is_masked, False):
-        for number, array in enumerate(arrays):
-            gaps = ~np.isfinite(array)
-            if skips_mask:
-                gaps &= ~np.isnan(array).all(axis=states, keepdims=True)
-            refuse_gaps(
-                key if len(arrays) == 1 else f"{key}[{number}]", array, gaps, part.index(roles)
-            )
-
-
 def _states(array: np.ndarray, roles: Roles, sizes: list[int]) -> np.ndarray:
     """As (samples times times, points, channels)."""
     order = sorted(range(array.ndim), key=lambda axis: ROLES.index(roles[axis] or "channel"))
     values = array.transpose(order).reshape([size_of(array.shape, roles, role) for role in ROLES])
-    if list(values.shape[:-1]) != sizes:
-        values = np.broadcast_to(values, (*sizes, values.shape[-1]))
+    values = np.broadcast_to(values, (*sizes, values.shape[-1]))
     return values.reshape(prod(sizes[:2]), prod(sizes[2:]), -1)
 
 
-def _joined(arrays: list[np.ndarray], axis: int) -> np.ndarray:
-    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays, axis=axis)
+def _as_rows(states: np.ndarray, times: int) -> np.ndarray:
+    """Each row holds `times` of these (states, points, channels), side by side at every point."""
+    count = len(states) // times
+    return states.reshape(count, times, *states.shape[1:]).swapaxes(1, 2).reshape(count, -1)
 
 
-def _form(reading: Reading, grid: Grid, channels: int, in_time: bool) -> Layout:
+def _shortest(mask: np.ndarray) -> np.ndarray | None:
+    """None if every value counts, and one row if all are the same."""
+    if mask.all():
+        return None
+    return mask[:1].copy() if (mask == mask[0]).all() else mask
+
+
+def _stated_mask(mask: Reading, reading: Reading, part: Part, in_time: bool) -> np.ndarray:
+    values = on_points(mask, reading, part, in_time=in_time)
+    if values.dtype != bool and not ((values == 0) | (values == 1) | np.isnan(values)).all():
+        raise InputError(f"the mask {mask.key!r} must hold True and False, or 1 and 0")
+    return values == 1
+
+
+def _check_gaps(
+    reading: Reading,
+    part: Part,
+    values: np.ndarray,
+    lengths: list[int],
+    counted: np.ndarray | np.bool_ | None,
+) -> None:
+    """Refuse what is not finite, unless it looks like a mask or lies where nothing is `counted`."""
+    gaps = np.isnan(values) & (True if counted is None else counted)
+    if np.isinf(values).any():
+        what, flags, why = "infinity", np.isinf(values), ""
+    elif reason := gaps.any() and doubt(
+        values, gaps, lengths, is_labelled=reading.array.is_labelled
+    ):
+        extra = gaps & ~gaps.all(axis=0)
+        what, flags = "NaN", extra if extra.any() else gaps
+        why = (
+            f". It may be from a run that blew up, since {reason}. Leave that sample out, or if "
+            f'the values are missing on purpose, give mask="{FINITE}". Fill values, and those '
+            "outside a valid range, count as NaN"
+        )
+    else:
+        return
+    state, point, channel = first_place(flags)
+    sample = int(np.searchsorted(np.cumsum(lengths), state, side="right"))
+    place = {"sample": sample, "time": state - sum(lengths[:sample]), "channel": channel}
+    shape = part.shape(reading.grid, SPACE[: len(reading.grid)])
+    place |= dict(zip(SPACE, map(int, np.unravel_index(point % prod(shape), shape)), strict=False))
+    index = [int(place.get(role, 0) * part.stride.get(role, 1)) for role in reading.roles]
+    raise InputError(
+        f"{reading.key!r} holds {what} at index {index}, counting from 0 ({flags.sum():,} such "
+        f"values in all){why}"
+    )
+
+
+def _described_gaps(gaps: np.ndarray, missing: np.ndarray) -> str:
+    if (gaps == missing).all():
+        return f"{missing.any(axis=1).sum():,} points are missing in every sample: read as 0"
+    counts = gaps.any(axis=2).sum(axis=1)
+    return f"each sample misses from {counts.min():,} to {counts.max():,} points: read as 0"
+
+
+def _layout(reading: Reading, grid: Grid, channels: int, times: int, in_time: bool) -> Layout:
     """The user's own order of axes, completed as `Layout` needs it."""
     axes = list(reading.roles)
     if "sample" not in axes:
         axes = ["sample", *(axes if axes[0] else axes[1:])]
     if "time" in axes and not in_time:
-        if reading.size("channel") > 1:
+        if channels == times and "channel" not in axes:  # a model sees no difference
+            axes[axes.index("time")] = "channel"
+        elif times == 1:
             axes.remove("time")
-        else:
-            axes = ["channel" if axis == "time" else axis for axis in axes if axis != "channel"]
     if "channel" not in axes and "channel" in reading.stated:
-        later = reading.stated[reading.stated.index("channel") + 1 :]
+        later = [axis for axis in reading.stated[reading.stated.index("channel") :] if axis in axes]
         axes.insert(axes.index(later[0]) if later else len(axes), "channel")
     if "channel" not in axes and "" in axes:
         axes[axes.index("")] = "channel"
@@ -199,4 +254,4 @@ def _form(reading: Reading, grid: Grid, channels: int, in_time: bool) -> Layout:
         axes.append("channel")
     if len(reading.grid) < len(grid.shape):  # a list of points that happen to form a grid
         axes[axes.index("x")] = POINTS
-    return Layout(grid, channels, tuple(dict.fromkeys(filter(None, axes))))
+    return Layout(grid, channels, tuple(dict.fromkeys(filter(None, axes))), times=times)

@@ -11,10 +11,9 @@ from typing import IO, Any
 
 import numpy as np
 
-from spanbench.data.layouts import SPACE
 from spanbench.errors import InputError
+from spanbench.readers import netcdf, well
 from spanbench.readers.matlab import class_fault
-from spanbench.readers.netcdf import decoded, packing_step
 from spanbench.readers.stored import (
     Archive,
     Index,
@@ -91,31 +90,30 @@ def hdf5(path: Path) -> Iterator[Archive]:
             fault = class_fault(np.asarray(item.attrs["MATLAB_class"]).astype(str).item()) or fault
             archive[key] = StoredArray(shape[::-1], lambda at: _read(item, at[::-1]).T, fault)
         else:
-            dims, step = _well_dims(key, item), packing_step(item.dtype, item.attrs)
-            archive[key] = StoredArray(shape, partial(_read, item), fault, dims, step)
+            step, unit = netcdf.packing_step(item.dtype, item.attrs), item.attrs.get("units", "")
+            attrs = {"units": unit.decode(errors="replace") if isinstance(unit, bytes) else unit}
+            archive[key] = StoredArray(shape, partial(_read, item), fault, step=step, attrs=attrs)
 
     with h5py.File(path, "r") as file:
-        file.visititems(add)
-        yield {key: archive[key] for key in sorted(archive, key=counting_order)}
+        if "_NCProperties" not in file.attrs:
+            file.visititems(add)
+            yield well.with_labels(
+                {k: archive[k] for k in sorted(archive, key=counting_order)}, file
+            )
+            return
+    with netcdf.variables(path) as variables:  # it is NetCDF under another name
+        yield variables
 
 
 def _read(item: Any, index: Index) -> np.ndarray:
-    """By the conventions of NetCDF, whose files are often named as plain HDF5."""
+    """Plain HDF5 files often borrow NetCDF's attributes for packed and missing values."""
     values = np.asarray(item[index])
     if values.dtype.names:
         return values["real"] + 1j * values["imag"]
-    return decoded(values, item.attrs)
-
-
-def _well_dims(key: str, item: Any) -> tuple[str, ...]:
-    """The Well keeps fields of rank n under "tn_fields", and says along what each varies."""
-    rank = {"t0_fields": 0, "t1_fields": 1, "t2_fields": 2}.get(key.partition("/")[0])
-    if rank is None or "time_varying" not in item.attrs:
-        return ()
-    leading = [axis for axis in ("sample", "time") if item.attrs.get(f"{axis}_varying", True)]
-    count = item.ndim - len(leading) - rank
-    space = list(item.file.get("dimensions", item).attrs.get("spatial_dims", SPACE[:count]))
-    return (*leading, *map(str, space), *["channel"] * rank) if len(space) == count else ()
+    attrs = {
+        name: item.attrs[name] for name in (*netcdf.PACKING, *netcdf.VALID) if name in item.attrs
+    }
+    return netcdf.decoded(values, attrs) if attrs else values
 
 
 @contextmanager

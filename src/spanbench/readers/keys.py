@@ -24,7 +24,7 @@ class Keys:
     axes: str | None = None
     u_axes: str | None = None
     trajectories: Any = None
-    periodic: Any = False
+    periodic: Any = None
     length: Any = None
     parameters: Mapping[str, Any] | None = None
     channels: Any = None

@@ -2,14 +2,20 @@
 
 from dataclasses import dataclass, replace
 from itertools import product
+from math import prod
 
+import numpy as np
+
+from spanbench.data.grids import LATITUDE, LONGITUDE
 from spanbench.data.layouts import SPACE
 from spanbench.errors import InputError
 from spanbench.readers import axes
-from spanbench.readers.axes import Roles, Shape, grid_of, size_of, space_of, written
-from spanbench.readers.coordinates import Coordinates, fitted, read_coordinates
+from spanbench.readers.axes import Roles, Shape, grid_of, size_of, written
+from spanbench.readers.coordinates import Coordinates, fitted
 from spanbench.readers.keys import Axis
-from spanbench.readers.stored import Archive, StoredArray, find, listing, names_in
+from spanbench.readers.labels import map_coordinates, meaning, own_roles, unit_of
+from spanbench.readers.stored import Archive, StoredArray, find, in_memory, listing, names_in
+from spanbench.readers.values import small_array
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,16 +58,23 @@ def readings(
     text: str | None,
     samples: Axis | None = None,
     leading: str = "sample",
+    *,
+    beside: Reading | None = None,
 ) -> list[Reading]:
     """Those that fit the options and the coordinates `x`. `text` is the value of `axes`.
 
     Several `keys`, joined by commas, are channels. The first that has every axis sets the sizes.
+    An axis that has the name of one `beside` it, in another field, has that one's role.
     """
     arrays = {key: find(archive, key) for key in names_in(archive, keys)}
     stated, errors = axes.parsed(text) if text else (), []
-    for key, array in arrays.items():
+    for key in sorted(arrays, key=lambda key: -len(arrays[key].dims) * arrays[key].is_labelled):
+        array = arrays[key]
         try:
-            choices = _choices(archive, key, stated, samples, leading)
+            if beside and array.is_labelled and sorted(array.dims) == sorted(beside.array.dims):
+                choices = [tuple(beside.roles[beside.array.dims.index(dim)] for dim in array.dims)]
+            else:
+                choices = _choices(archive, key, stated, samples, leading)
             found = [Reading(key, array, roles, stated) for roles in choices]
             if len(arrays) > 1:
                 found = _joined(found, arrays)
@@ -98,6 +111,20 @@ def settle(archive: Archive, *fields: list[Reading]) -> tuple[Reading, ...]:
     )
 
 
+def per_point(option: str, key: str, array: StoredArray, field: Reading) -> Reading:
+    """How to read a mask or weights, which have the axes of `field` or some of them."""
+    space = tuple(n for n, role in zip(field.shape, field.roles, strict=True) if role in SPACE)
+    if array.shape == (prod(space),) != space and not array.is_labelled:
+        array = in_memory(array.whole().reshape(space))
+    found = _like(field, key, array)
+    if not found or found.size("channel") not in (1, sum(p.size("channel") for p in field.parts)):
+        raise InputError(
+            f"the {option} {key!r} has shape {array.shape}, and needs a value for each of the "
+            f"{space} points of {field}"
+        )
+    return found
+
+
 def _choices(
     archive: Archive, key: str, stated: Roles, samples: Axis | None, leading: str
 ) -> list[Roles]:
@@ -116,7 +143,7 @@ def _choices(
                 f"{array.shape}"
             )
         return [roles]
-    own = None if samples else own_roles(archive, key, leading)
+    own = None if samples else own_roles(array, leading)
     choices = [own] if own else axes.possible(array.shape) if leading == "sample" else []
     if samples:
         end = 0 if samples == "rows" else -1
@@ -125,30 +152,6 @@ def _choices(
         example = "sample,time,x" if leading == "time" else "sample,x,y,channel"
         raise InputError(f'name the axes of {key!r} {array.shape}, as in axes="{example}"')
     return choices
-
-
-def own_roles(archive: Archive, key: str, leading: str) -> Roles | None:
-    """By the file's names for the axes. Text along an axis names samples, or else channels."""
-    array = find(archive, key)
-    roles = axes.named(array.dims, array.shape, leading)
-    if roles and len(space_of(roles)) == 1:
-        return roles
-    dims, spare = list(array.dims), ["channel"] if roles else ["sample", "channel"]
-    for axis in sorted(range(len(dims)), key=lambda axis: -array.shape[axis]):
-        labels = _along(archive, key, dims[axis])
-        if spare and labels and archive[labels].fault and not axes.is_known(dims[axis]):
-            dims[axis] = spare.pop(0)
-    return axes.named(dims, array.shape, leading)
-
-
-def _along(archive: Archive, key: str, dim: str) -> str | None:
-    """The key of an axis's own coordinates: in the array's group, or in one above it."""
-    groups = key.strip("/").split("/")[:-1]
-    for depth in range(len(groups), -1, -1):
-        name = "/".join([*groups[:depth], dim])
-        if name in archive and archive[name].dims[:1] == (dim,):
-            return name
-    return f"dimensions/{dim}" if f"dimensions/{dim}" in archive else None  # as in The Well
 
 
 def _joined(found: list[Reading], arrays: Archive) -> list[Reading]:
@@ -164,6 +167,12 @@ def _joined(found: list[Reading], arrays: Archive) -> list[Reading]:
 
 def _like(model: Reading, key: str, array: StoredArray) -> Reading | None:
     """Another channel of `model`'s field. It may be the same at all times, or in all samples."""
+    if array.is_labelled and model.array.is_labelled:
+        roles = _by_names(model, array)
+        if roles is None or not _has_sizes_of(model, roles, array.shape):
+            return None
+        _check_coordinates(model, Reading(key, array, roles))
+        return Reading(key, array, roles)
     if array.shape == model.shape:
         return Reading(key, array, model.roles)
     names = tuple(dict.fromkeys([*filter(None, model.roles), "channel"]))
@@ -171,28 +180,68 @@ def _like(model: Reading, key: str, array: StoredArray) -> Reading | None:
         if array.dims and set(lacking) & set(array.dims):
             continue
         roles = axes.stated(tuple(name for name in names if name not in lacking), array.shape)
-        if roles and all(
-            size == model.size(role) or role == "channel" or (size == 1 and role != "sample")
-            for role, size in zip(roles, array.shape, strict=True)
-        ):
+        if roles and _has_sizes_of(model, roles, array.shape):
             return Reading(key, array, roles)
     return None
+
+
+def _has_sizes_of(model: Reading, roles: Roles, shape: Shape) -> bool:
+    return all(
+        size == model.size(role) or role == "channel" or (size == 1 and role != "sample")
+        for role, size in zip(roles, shape, strict=True)
+    )
+
+
+def _by_names(model: Reading, array: StoredArray) -> Roles | None:
+    """An axis that `model` lacks holds channels, unless it is a staggered form of one it has."""
+    known = dict(zip(model.array.dims, model.roles, strict=True))
+    unused = [role for dim, role in known.items() if dim not in array.dims and role in SPACE]
+    roles = []
+    for dim, size in zip(array.dims, array.shape, strict=True):
+        said = meaning(dim, array.coords.get(dim)) or ""
+        said = {LONGITUDE: "x", LATITUDE: "y", "level": "channel"}.get(said, said)
+        if dim in known:
+            roles.append(known[dim] or ("channel" if size > 1 else ""))
+        elif size == 1 and said != "channel":
+            roles.append("")
+        elif said in (*SPACE[:2], "sample", "time"):
+            roles.append(said)
+        else:
+            roles.append(unused.pop(0) if unused and said != "channel" else "channel")
+    own = [role for role in roles if role not in ("", "channel")]
+    return tuple(roles) if len(set(own)) == len(own) else None
+
+
+def _check_coordinates(model: Reading, other: Reading) -> None:
+    """Arrays from different places must lie on the same points, or within a cell if staggered."""
+    ours = dict(zip(model.roles, model.array.dims, strict=True))
+    for role, dim in zip(other.roles, other.array.dims, strict=True):
+        a, b = model.array.coords.get(ours.get(role, "")), other.array.coords.get(dim)
+        if role in ("", "channel") or not (a and b) or a is b or a.fault or b.fault:
+            continue
+        if a.shape != b.shape or a.unequal or a.shape[-1] < 2:
+            continue
+        nodes = a.whole().astype(float)
+        steps = np.abs(np.diff(nodes))
+        allowed = 0.01 * steps.min() if dim == ours[role] else 0.75 * steps.max()
+        if np.abs(nodes - b.whole()).max() > allowed:
+            raise InputError(
+                f"{other.key!r} has other coordinates along {dim!r} than {model.key!r}: put them "
+                "on one grid first, as xarray's reindex_like does"
+            )
 
 
 def _located(archive: Archive, found: list[Reading], x: str | None) -> list[Reading]:
     """With the coordinates `x`, or else with those that the file ties to the axes."""
     if x is None:
-        return [replace(each, coordinates=_own_coordinates(archive, each)) for each in found]
-    names = names_in(archive, x)
-    arrays = read_coordinates(archive, names)
+        return [_with_coordinates(each, _own_coordinates(each)) for each in found]
+    arrays = {name: find(archive, name).common() for name in names_in(archive, x)}
     dims = found[0].array.dims
-    tied = [find(archive, name).dims for name in names]
-    if len(names) > 1 and all(len(each) == 1 and each[0] in dims for each in tied):
-        order = sorted(range(len(names)), key=lambda at: dims.index(tied[at][0]))
-        names, arrays = [names[at] for at in order], [arrays[at] for at in order]
-    located = [replace(r, coordinates=fitted(arrays, names, r.shape, r.roles)) for r in found]
+    if all(len(each.dims) == 1 and each.dims[0] in dims for each in arrays.values()):
+        arrays = dict(sorted(arrays.items(), key=lambda item: dims.index(item[1].dims[0])))
+    located = [_with_coordinates(each, arrays) for each in found]
     if not any(each.coordinates for each in located):
-        shapes = " ".join(str(array.shape) for array in arrays)
+        shapes = " ".join(str(array.shape) for array in arrays.values())
         tried = " or ".join(written(each.roles) for each in found)
         raise InputError(
             f"the coordinates {x!r} {shapes} do not fit {found[0].key!r} {found[0].shape} "
@@ -201,13 +250,29 @@ def _located(archive: Archive, found: list[Reading], x: str | None) -> list[Read
     return [each for each in located if each.coordinates]
 
 
-def _own_coordinates(archive: Archive, reading: Reading) -> Coordinates | None:
-    dims = zip(reading.array.dims, reading.roles, strict=False)
-    found = [_along(archive, reading.key, dim) for dim, role in dims if role in SPACE]
-    names = [name for name in found if name and not archive[name].fault]
-    if not names or len(names) < len(found):
-        return None
-    return fitted(read_coordinates(archive, names), names, reading.shape, reading.roles)
+def _with_coordinates(reading: Reading, arrays: Archive) -> Reading:
+    """Unchanged if there are none, or if they do not fit."""
+    values, dims = [], reading.array.dims
+    for name, array in arrays.items():
+        values.append(small_array(name, array))
+        long = [dim for dim, size in zip(array.dims, array.shape, strict=False) if size > 1]
+        if array.is_labelled and len(long) > 1 and {*long} <= {*dims}:
+            values[-1] = values[-1].transpose(np.argsort([dims.index(dim) for dim in long]))
+    found = fitted(values, list(arrays), reading.shape, reading.roles) if arrays else None
+    if found is None:
+        return reading
+    return replace(reading, coordinates=replace(found, stored=[arrays[k] for k in found.keys]))
+
+
+def _own_coordinates(reading: Reading) -> Archive:
+    """Those of its axes; or those given point by point, where the axes only count the points."""
+    coords = {name: each for name, each in reading.array.coords.items() if not each.fault}
+    dims = [d for d, role in zip(reading.array.dims, reading.roles, strict=False) if role in SPACE]
+    if not all(unit_of(coords.get(dim)) not in ("", "1") for dim in dims):
+        for names in (map_coordinates(reading.array), [name for name in SPACE if name in coords]):
+            if len(names) > 1 and all({*coords[name].dims} == {*dims} for name in names):
+                return {name: coords[name] for name in names}
+    return {dim: coords[dim] for dim in dims} if {*dims} <= {*coords} else {}
 
 
 def _are_alike(f: Reading, u: Reading) -> bool:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from spanbench.errors import InputError
 
-MAX_POINTS = 512 * 512
+MAX_POINTS = 2048 * 2048
 MAX_VALUES = 125_000_000
 MAX_CSV_BYTES = 250_000_000
 

@@ -14,6 +14,7 @@ from spanbench.readers.keys import Axis
 from spanbench.readers.meshes.files import is_mesh_source
 from spanbench.readers.meshes.lists import has_own_points, read_lists
 from spanbench.readers.meshes.loading import read_meshes
+from spanbench.readers.netcdf import is_xarray
 from spanbench.readers.pairs import read_pairs
 
 
@@ -28,7 +29,7 @@ def load(
     x_f: Any = None,
     x_u: Any = None,
     samples: Axis | None = None,
-    periodic: Any = False,
+    periodic: Any = None,
     length: Any = None,
     parameters: Any = None,
     continuous: Any = None,
@@ -65,8 +66,16 @@ def load(
     """
     if isinstance(path, str | os.PathLike):
         path = Path(path).expanduser()
-    elif not (path is None or is_mesh_source(path) or (titles_of(path) and parameters is not None)):
-        raise InputError("the first argument is a file: give arrays as f=, u= or trajectories=")
+    elif not (
+        path is None
+        or is_xarray(path)
+        or is_mesh_source(path)
+        or (titles_of(path) and parameters is not None)
+    ):
+        raise InputError(
+            "the first argument is a file or an xarray object: give plain arrays as f=, u= or "
+            "trajectories="
+        )
     options = {"f": f, "u": u, "trajectories": trajectories, "x_f": x_f, "x_u": x_u}
     options |= {"axes": axes, "u_axes": u_axes, "samples": samples, "parameters": parameters}
     options |= {"periodic": periodic, "length": length, "first": first, "stride": stride}

@@ -31,11 +31,14 @@ def long_table(path: Path, keys: Keys) -> tuple[Archive, Keys]:
     values = {role: _names(path, key) for role, (key, _) in fields.items()}
     grids = {role: _names(path, x or "x") for role, (_, x) in fields.items()}
     given = [key for key in (keys.parameters or {}).values() if isinstance(key, str)]
+    beside_u = [
+        k for k in (keys.weights, keys.mask) if isinstance(k, str) and has_columns(path, [k])
+    ]
     parameters = {key: key.strip().lower() for key in given if has_columns(path, [key])}
     wanted = [name for names in (*grids.values(), *values.values()) for name in names]
     optional = [] if all(x for _, x in fields.values()) else ["y"]
     table = read_columns(
-        path, SAMPLE, list(dict.fromkeys([*wanted, *parameters.values()])), optional
+        path, SAMPLE, list(dict.fromkeys([*wanted, *parameters.values(), *beside_u])), optional
     )
     _check_filled(table, [SAMPLE])
     labels = _ordered(table[SAMPLE])
@@ -50,11 +53,18 @@ def long_table(path: Path, keys: Keys) -> tuple[Archive, Keys]:
         archive |= {name: array for name, (array, _) in zip(values[role], found, strict=True)}
         archive[f"points of {role}"] = in_memory(found[0][1])
         names |= {role: ",".join(values[role]), f"x_{role}": f"points of {role}"}
+    for name in beside_u:  # `role` and `grid` are now u's
+        array, _ = _field(table[table[values[role][0]].notna()], labels, name, grid)
+        rows = array.whole()
+        archive[name] = in_memory(rows[0]) if (rows == rows[0]).all() else array
     for key, name in parameters.items():
         groups = table.groupby(SAMPLE)[name]
         if (groups.nunique() != 1).any():
             raise InputError(f"the column {name!r} needs one value for each sample")
-        archive[key] = in_memory(groups.first()[labels].to_numpy())
+        own = groups.first()[labels].to_numpy()
+        archive[key] = in_memory(
+            own.astype(int) if (own % 1 == 0).all() and abs(own).max() < 2**53 else own
+        )
     return archive, replace(keys, **names)
 
 
@@ -109,4 +119,4 @@ def _field(
         )
     values = np.empty((len(labels), len(x)))
     values[sample, point] = rows[name]
-    return replace(in_memory(values, (SAMPLE, "x")), labels=tuple(labels)), x
+    return replace(in_memory(values, (SAMPLE, "x")), labels=tuple(labels), name=name), x

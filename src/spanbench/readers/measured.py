@@ -16,6 +16,8 @@ from spanbench.readers.sources import naming
 def read_whole(path: Path, keys: dict[str, Any], name: str) -> Dataset:
     """`keys` are the options of `read_pairs`. If `path` is one of them, each key is a file."""
     data = read_pairs(_holder(path, keys), **_options(keys))
+    if data.has_own_masks:
+        raise InputError(f"{path}: the workflow needs samples that all miss the same points")
     return replace(
         data, meta=data.meta | {"space": name, "solver": "measured", "count": len(data.f)}
     )

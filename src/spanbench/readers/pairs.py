@@ -1,55 +1,69 @@
 """Read pairs (f, u), or trajectories as pairs of a state and the next, into a dataset."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from spanbench.data.datasets import Dataset
 from spanbench.data.grids import Grid
+from spanbench.data.layouts import Layout
 from spanbench.errors import InputError
+from spanbench.readers import description
+from spanbench.readers.channels import channel_names
 from spanbench.readers.coordinates import is_rectangular
-from spanbench.readers.domains import Domain
-from spanbench.readers.fields import Field, described, load_field
+from spanbench.readers.domains import Domain, domains_of
+from spanbench.readers.fields import FINITE, Field, load_field, places_of, times_of
 from spanbench.readers.keys import Keys
-from spanbench.readers.layout import Reading, readings, settle
+from spanbench.readers.labels import meaning, unit_of
+from spanbench.readers.layout import Reading, per_point, readings, settle
+from spanbench.readers.parameters import parameter_values
 from spanbench.readers.parts import Part
 from spanbench.readers.sources import opened
-from spanbench.readers.stored import Archive
-from spanbench.readers.values import small_array
+from spanbench.readers.steps import steps_of
+from spanbench.readers.stored import Archive, find, lookup
+from spanbench.readers.weights import weighed
 
 
-def read_pairs(path: Path | None, **options: Any) -> Dataset:
-    """`options` are those of `Keys`. `meta["read"]` says in lines how the data was read."""
-    if path is None and options.get("f") is None and options.get("trajectories") is None:
+def read_pairs(source: Any, **options: Any) -> Dataset:
+    """`source` is a path, an xarray object or None, and `options` are those of `Keys`."""
+    if source is None and options.get("f") is None and options.get("trajectories") is None:
         raise InputError("give a file, or f, or trajectories")
-    with opened(path, Keys(**options)) as (archive, keys):
-        found = _readings(archive, keys)
-        part, domain = Part.of(keys, *(each.roles for each in found)), Domain.of(keys, found[0])
-        in_time = keys.trajectories is not None
-        fields = [load_field(each, part, domain, in_time=in_time) for each in found]
-        data = _steps(found[0], fields[0]) if in_time else _pairs(found, fields)
+    with opened(source, Keys(**options)) as (archive, keys):
+        found, in_time = _readings(archive, keys), keys.trajectories is not None
+        part = Part.of(keys, *(each.roles for each in found))
+        fields: list[Field] = []
+        units: dict[str, str] = {}
+        for role, reading, domain in zip("fu", found, domains_of(keys, found, part), strict=False):
+            field, own_units = _field(archive, keys, found, role, domain, part)
+            fields.append(field)
+            units |= own_units | _coordinate_units(reading, field.layout.grid)
+        data, rows = _steps(found[0], fields[0]) if in_time else _pairs(found, fields)
         for name, key in (keys.parameters or {}).items():
-            values = _for_each_pair(name, small_array(archive, key), found[0], part, fields[0])
-            data.parameters[name] = values
-            data.meta["read"].append(
-                f"{name} is {key!r}: from {values.min():.4g} to {values.max():.4g}"
-            )
+            places = places_of(fields[0])[rows]
+            values = parameter_values(name, archive, key, found[0], places, in_time=in_time)
+            data.parameters[name], units[name] = values, unit_of(lookup(archive, key))
+            data.meta["read"].append(description.of_parameter(name, key, values))
+    if data.mask is not None and data.is_solved and not data.mask.any(axis=1).all():
+        raise InputError(f"no point counts in sample {data.mask.any(axis=1).argmin()}")
     f, u = fields[0], fields[-1]
+    data.meta["units"] = {name: unit for name, unit in (units | data.meta["units"]).items() if unit}
     data.meta.update(dtype=f.type_name, precision_u=u.precision)
+    data.meta["is_labelled"] = all(each.array.is_labelled for each in found)
     data.meta.update(roles=found[0].roles, whole_grid=found[0].grid)  # for reading queries
-    if f.missing.any() or u.missing.any():
+    if f.missing.any() or u.mask is not None:
         data.meta["missing"] = [np.flatnonzero(each.missing).tolist() for each in (f, u)]
     return data
 
 
-def read_grids(path: Path | None, **options: Any) -> list[Grid]:
+def read_grids(source: Any, **options: Any) -> list[Grid]:
     """The coordinates of f and of u. From a file of arrays, no sample is loaded."""
-    with opened(path, Keys(**options)) as (archive, keys):
+    with opened(source, Keys(**options)) as (archive, keys):
         found = _readings(archive, keys)
-        part, domain = Part.of(keys, *(each.roles for each in found)), Domain.of(keys, found[0])
-        return [domain.grid(each, part) for each in (found[0], found[-1])]
+        part = Part.of(keys, *(each.roles for each in found))
+        pairs = zip(found, domains_of(keys, found, part), strict=True)
+        grids = [domain.grid(each, domain.without_ends(each, part)) for each, domain in pairs]
+        return [grids[0], grids[-1]]
 
 
 def missing_inputs(data: Dataset) -> np.ndarray:
@@ -69,8 +83,10 @@ def _readings(archive: Archive, keys: Keys) -> list[Reading]:
     of_f = readings(archive, keys.f, keys.x_f, keys.axes, keys.samples)
     if keys.u is None:
         return [_checked(settle(archive, of_f)[0])]
+    beside = None if keys.u_axes or len(of_f) > 1 else of_f[0]
     try:
-        of_u = readings(archive, keys.u, keys.x_u, keys.u_axes or keys.axes, keys.samples)
+        axes = keys.u_axes or keys.axes
+        of_u = readings(archive, keys.u, keys.x_u, axes, keys.samples, beside=beside)
     except InputError:
         if keys.u_axes or not keys.axes:
             raise
@@ -87,57 +103,123 @@ def _checked(reading: Reading) -> Reading:
     columns = reading.coordinates.columns if reading.coordinates else []
     is_plane = len(columns) == len(reading.grid) == 2 and min(reading.grid) > 1
     if is_plane and is_rectangular(columns[::-1]):
-        other = [{"x": "y", "y": "x"}.get(role, role) for role in reading.roles if role]
+        other = ",".join({"x": "y", "y": "x"}.get(role, role) for role in reading.roles if role)
         raise InputError(
             f"by its coordinates, {reading.key!r} has x and y the other way round: give "
-            f'axes="{",".join(other)}"'
+            f'axes="{other}"'
         )
     return reading
 
 
-def _pairs(found: list[Reading], fields: list[Field]) -> Dataset:
+def _field(
+    archive: Archive, keys: Keys, found: list[Reading], role: str, domain: Domain, part: Part
+) -> tuple[Field, dict[str, str]]:
+    """f or u with its mask, weights and names, and the units of its channels.
+
+    The options for those are about u. The mask and the weights hold for an f on its points too.
+    """
+    reading, of_u = found[role == "u"], found[-1]
+    is_u, mask = reading is of_u, keys.mask
+    is_beside_u = reading.grid == of_u.grid and _have_same_points(reading, of_u)
+    if mask is not None and (mask != FINITE or mask in archive):
+        mask = None
+        try:
+            if is_beside_u:
+                mask = per_point("mask", keys.mask, find(archive, keys.mask), reading)
+        except InputError:
+            if is_u:  # f may lack times or channels that the mask has
+                raise
+    field = load_field(reading, part, domain, in_time=keys.trajectories is not None, mask=mask)
+    owner = of_u if is_beside_u else reading
+    grid, how = weighed(archive, keys.weights if is_beside_u else None, owner, field)
+    role = "u" if keys.trajectories is not None else role
+    names, units = channel_names(reading, role, keys.channels if is_u else None)
+    layout = replace(field.layout, grid=grid)
+    parts = layout.channels // layout.times // len(units)  # two for complex values
+    if not names and layout.times > 1:
+        names = list(Layout(grid, len(units)).named_channels(role))
+    layout = replace(layout, names=tuple(np.repeat(names, parts).tolist()) * layout.times)
+    named = {
+        name: units[at[0] // parts % len(units)] for name, at in layout.named_channels(role).items()
+    }
+    notes = [*field.notes, how]
+    if isinstance(mask, Reading) and is_u and field.mask is not None:
+        notes.append(f"by the mask {mask.key!r}, {field.mask.mean():.1%} of the values count")
+    return replace(field, layout=layout, notes=list(filter(None, notes))), named
+
+
+def _have_same_points(a: Reading, b: Reading) -> bool:
+    if a.coordinates is b.coordinates or not (a.coordinates and b.coordinates):
+        return True
+    ours, theirs = a.coordinates.columns, b.coordinates.columns
+    return len(ours) == len(theirs) and all(map(np.array_equal, ours, theirs))
+
+
+def _coordinate_units(reading: Reading, grid: Grid) -> dict[str, str]:
+    stored = reading.coordinates.stored if reading.coordinates else []
+    return {name: unit_of(array) for name, array in zip(grid.names, stored, strict=False)}
+
+
+def _pairs(found: list[Reading], fields: list[Field]) -> tuple[Dataset, np.ndarray]:
     lines = [
-        described(name, str(reading), field.form, f"{len(field.rows):,} samples", field.notes)
+        description.of_field(name, str(reading), field.layout, len(field.rows), field.notes)
         for name, reading, field in zip("fu", found, fields, strict=False)
     ]
     f, *u = (np.ascontiguousarray(field.rows, float) for field in fields)
-    if not u:
-        u, lines = [np.empty((len(f), 0))], [*lines, "there is no u: these are inputs alone"]
-    forms = fields[0].form, fields[-1].form
-    return Dataset(f, u[0], *forms, precision=fields[0].precision, meta={"read": lines})
+    meta: dict[str, Any] = {"read": lines, "units": {}}
+    if u:
+        meta |= _lead_times(found, fields[-1].part)
+    else:
+        u = [np.empty((len(f), 0))]
+        lines.append("there is no u: these are inputs alone")
+    mask = fields[-1].mask
+    layouts = _for_inputs(fields[0].layout), fields[-1].layout
+    data = Dataset(f, u[0], *layouts, precision=fields[0].precision, meta=meta, mask=mask)
+    return data, np.arange(len(f))
 
 
-def _steps(reading: Reading, states: Field) -> Dataset:
-    """Each state, and the one after it."""
-    lengths = np.array(states.lengths)
-    if lengths.min() < 2:
+def _steps(reading: Reading, states: Field) -> tuple[Dataset, np.ndarray]:
+    """Each state and the one after it, and the numbers of the first ones."""
+    lengths, layout = states.lengths, states.layout
+    if min(lengths) < 2:
         raise InputError(f"each trajectory needs two times or more, and one has 1: {reading}")
-    trajectory = np.arange(len(lengths)).repeat(lengths - 1)
-    before = np.arange(len(trajectory)) + trajectory
-    f, u = (states.rows[rows].astype(float, copy=False) for rows in (before, before + 1))
-    times = " to ".join(f"{n:,}" for n in dict.fromkeys([lengths.min(), lengths.max()]))
-    count = f"{len(lengths):,} trajectories" if len(lengths) > 1 else "one trajectory"
-    form, notes = states.form, [f"{count} of {times} states", *states.notes]
+    times, unit = times_of(reading, states.part)
+    steps = steps_of(lengths, times, unit)
+    f, u = (states.rows[rows].astype(float, copy=False) for rows in (steps.before, steps.after))
+    mask = states.mask if states.mask is None or len(states.mask) == 1 else states.mask[steps.after]
+    sizes = np.bincount(steps.trajectory) + 1
+    size = " to ".join(f"{n:,}" for n in dict.fromkeys([sizes.min(), sizes.max()]))
+    count = f"{len(sizes):,} trajectories" if len(sizes) > 1 else "one trajectory"
+    notes = [f"{count} of {size} states", *states.notes]
     lines = [
-        described("f", f"{reading}, each state", form, f"{len(f):,} samples", notes),
-        "u is the state after it",
+        description.of_field("f", f"{reading}, each state", layout, len(f), notes),
+        f"u is the state after it{steps.note}",
     ]
-    return Dataset(f, u, form, form, {}, trajectory, states.precision, meta={"read": lines})
+    meta: dict[str, Any] = {"read": lines, "units": {"time": unit}}
+    meta |= {"time_step": steps.length} if steps.length else {}
+    data = Dataset(f, u, _for_inputs(layout), layout, {}, steps.trajectory, states.precision)
+    return replace(data, meta=meta, mask=mask), steps.before
 
 
-def _for_each_pair(
-    name: str, values: np.ndarray, reading: Reading, part: Part, field: Field
-) -> np.ndarray:
-    """From one number, or one for each sample or trajectory in the file, or for each pair read."""
-    whole, in_time = reading.size("sample"), "time" in field.form.axes
-    pairs = np.array(field.lengths) - 1 if in_time else np.array(field.lengths)
-    if values.ndim == 2 and len(values) == whole and not np.ptp(values, axis=1).any():
-        values = values[:, 0]  # it was saved at every time or point
-    if values.shape in ((1,), (whole,)):
-        return np.broadcast_to(values, whole)[part.along("sample")].repeat(pairs)
-    if values.shape == (pairs.sum(),):
-        return values
-    raise InputError(
-        f"the parameter {name} has shape {values.shape}, and needs a number for each of the "
-        f"{whole:,} {'trajectories' if in_time else 'samples'}"
-    )
+def _for_inputs(layout: Layout) -> Layout:
+    """A point with no weight does not count in u. In f it keeps a little, as a model sees it."""
+    weights = layout.grid.stated_weights
+    if weights is None or weights.all():
+        return layout
+    positive = np.maximum(weights, weights[weights > 0].min())
+    return replace(layout, grid=replace(layout.grid, stated_weights=positive))
+
+
+def _lead_times(found: list[Reading], part: Part) -> dict[str, Any]:
+    """How long after its input each time of a solution is, if the file says so."""
+    u = found[-1]
+    axis = "time" if "time" in u.roles else "sample"
+    dim = dict(zip(u.roles, u.array.dims, strict=False)).get(axis, "")
+    if meaning(dim, u.array.coords.get(dim)) != "time":
+        return {}
+    (starts, _), (ends, unit) = (times_of(each, part, axis) for each in found)
+    if ends is None or (starts is None and axis == "sample"):
+        return {}
+    ends = ends.reshape(len(range(u.size("sample"))[part.along("sample")]), -1)
+    start = ends[:, :1] if starts is None else starts.reshape(len(ends), -1)[:, -1:]
+    return {"lead_times": np.median(ends - start, axis=0).tolist(), "units": {"time": unit}}

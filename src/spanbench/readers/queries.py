@@ -13,7 +13,7 @@ from spanbench.data.datasets import Dataset
 from spanbench.data.layouts import POINTS, SPACE
 from spanbench.errors import InputError
 from spanbench.readers.domains import Domain
-from spanbench.readers.fields import Field, load_field
+from spanbench.readers.fields import FINITE, Field, load_field
 from spanbench.readers.keys import Keys
 from spanbench.readers.layout import Reading, readings
 from spanbench.readers.pairs import missing_inputs
@@ -50,11 +50,11 @@ def read_queries(path: Path, pairs: Dataset, **options: Any) -> Queries:
         reading, part = _reading(archive, key, x, pairs), Part()
         if reading.grid == tuple(pairs.meta.get("whole_grid", ())):  # thinned as the data was
             part = Part.of(keys, pairs.meta["roles"]).without("sample", "time" if in_time else "")
-        field = load_field(reading, part, Domain(), in_time=in_time, least_masked=1)
+        field = load_field(reading, part, Domain(), in_time=in_time, mask=FINITE)
         rows = _on_grid(field, pairs)
     labels = reading.array.labels
     names = list(labels) if len(labels) == len(rows) else list(map(str, range(len(rows))))
-    how = ", interpolated to the data's grid" if field.form.size != rows.shape[1] else ""
+    how = ", interpolated to the data's grid" if field.layout.size != rows.shape[1] else ""
     return Queries(rows, names, f"the queries are {reading}{how}")
 
 
@@ -89,7 +89,7 @@ def _reading(archive: Archive, key: str, x: str | None, pairs: Dataset) -> Readi
 
 def _on_grid(field: Field, pairs: Dataset) -> np.ndarray:
     """The field's values, with its points in the data's order, or interpolated to its grid."""
-    grid, layout, masked = pairs.layout_f.grid, field.form, missing_inputs(pairs)
+    grid, layout, masked = pairs.layout_f.grid, field.layout, missing_inputs(pairs)
     is_period = any(grid.periodic) and len(layout.grid.shape) == grid.dimension
     if (
         is_period
@@ -97,14 +97,15 @@ def _on_grid(field: Field, pairs: Dataset) -> np.ndarray:
         and layout.grid.shape != pairs.layout_f.users_grid.shape
     ):
         layout = replace(layout, grid=pairs.on(layout.grid.shape).layout_f.grid)
-    rows, meta = field.rows.astype(float), {"missing": [np.flatnonzero(field.missing)]}
+    missing = np.flatnonzero(False if field.mask is None else ~field.mask.all(axis=0))
+    rows, meta = field.rows.astype(float), {"missing": [missing]}
     data = aligned("the queries", Dataset(rows, rows[:, :0], layout, layout, meta=meta), pairs)
     theirs = data.layout_f.grid
     if theirs.matches(grid):
         if count := (missing_inputs(data) & ~masked).sum():
             raise InputError(f"the queries hold NaN at {count:,} points that the data has")
         return data.f * ~masked
-    if field.missing.any() or not theirs.can_resample(grid):
+    if len(missing) or not theirs.can_resample(grid):
         raise _misfit(pairs, f"the queries are on another grid, of {theirs.size:,} points")
     return theirs.resample(data.f, grid) * ~masked
 

@@ -1,6 +1,5 @@
 """Gather what a user named, whether keys of a file, files or arrays, into one archive."""
 
-import glob
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
@@ -13,10 +12,11 @@ import numpy as np
 from spanbench.errors import InputError
 from spanbench.readers.archives import TABLES, open_archive
 from spanbench.readers.keys import Keys
+from spanbench.readers.netcdf import archive_of, is_xarray, is_zarr, stored_array
+from spanbench.readers.series import matches
 from spanbench.readers.stored import (
     Archive,
     StoredArray,
-    counting_order,
     in_memory,
     listing,
     lookup,
@@ -26,24 +26,30 @@ from spanbench.readers.stored import (
 
 
 @contextmanager
-def opened(path: Path | None, keys: Keys) -> Iterator[tuple[Archive, Keys]]:
+def opened(source: Any, keys: Keys) -> Iterator[tuple[Archive, Keys]]:
     """An archive with all that `keys` names, and the same options with each as a key of it.
 
-    A `u` that is None stays so, unless the file has one by that name.
+    `source` is a path, an xarray object or None. A `u` that is None stays so, unless the source
+    has one by that name.
     """
+    path = source if isinstance(source, Path) else None
     with naming(path) if path else nullcontext(), ExitStack() as files:
-        if path and is_long_table(path):
+        if path and path.is_file() and is_long_table(path):
             from spanbench.readers.long import long_table
 
             archive, keys = long_table(path, keys)
+        elif path:
+            archive = dict(files.enter_context(open_archive(path)))
         else:
-            archive = dict(files.enter_context(open_archive(path))) if path else {}
-        if path:
+            archive = {} if source is None else archive_of(source)
+        if source is not None:
             keys = _with_defaults(archive, keys)
-        gather = _Gatherer(archive, files, has_file=path is not None)
+        gather = _Gatherer(archive, files, has_file=source is not None)
         roles = ["trajectories"] if keys.trajectories is not None else ["f", "u"]
         names = {role: gather.field(role, getattr(keys, role)) for role in roles}
         names |= {role: gather.coordinates(role, getattr(keys, role)) for role in ("x_f", "x_u")}
+        names |= {"weights": gather.word_or_array("weights", keys.weights, "equal")}
+        names |= {"mask": gather.word_or_array("mask", keys.mask, "finite")}
         given = keys.parameters or {}
         parameters = {name: gather.parameter(name, value) for name, value in given.items()}
         yield archive, replace(keys, **names, parameters=parameters)  # type: ignore[arg-type]
@@ -53,14 +59,10 @@ def opened(path: Path | None, keys: Keys) -> Iterator[tuple[Archive, Keys]]:
 def naming(path: Path) -> Iterator[None]:
     """Put the file's name in front of whatever is wrong with it."""
     try:
-        if not path.is_file():
-            is_zarr = (
-                path.suffix == ".zarr" or any(path.glob(".z[ag]*")) or any(path.glob("zarr.json"))
-            )
-            if is_zarr and path.is_dir():
-                raise InputError("this is a Zarr store, which is not read: save it as NetCDF")
-            raise InputError("this is a folder, not a file" if path.is_dir() else "no such file")
-        path.open("rb").close()
+        if not path.exists() and not matches(path):
+            raise InputError("no file matches" if "*" in str(path) else "no such file")
+        if path.is_file():
+            path.open("rb").close()
         yield
     except (InputError, PermissionError) as error:
         raise InputError(f"{path}: {error}") from error
@@ -78,29 +80,31 @@ def is_long_table(path: Path) -> bool:
 def files_in(text: str) -> list[Path]:
     """The files that an option names: one, several joined by commas, or all that match a `*`."""
     names = [text] if Path(text).exists() else [name.strip() for name in text.split(",")]
-    return [path for name in names for path in _matches(name) or [Path(name)]]
+    return [path for name in names for path in matches(name) or [Path(name)]]
 
 
 def lone_array(archive: Archive) -> str | None:
-    """The key of a file's only array, not counting the coordinates of its axes."""
-    names = [name for name, array in archive.items() if array.dims != (name.rpartition("/")[2],)]
+    """The key of a file's only array, not counting coordinates and the bounds of their cells."""
+    links = [each for array in archive.values() for each in (array, *array.coords.values())]
+    linked = {each.name for array in links for each in (array.bounds, array.areas) if each}
+    names = [
+        key
+        for key, array in archive.items()
+        if not (array.is_auxiliary or array.name in linked or key.endswith(("_bnds", "_bounds")))
+    ]
     return names[0] if len(names) == 1 else None
 
 
 def _with_defaults(archive: Archive, keys: Keys) -> Keys:
     lone = lone_array(archive)
-    if isinstance(keys.trajectories, str) and len(archive) == 1 and "," not in keys.trajectories:
-        archive[keys.trajectories] = next(iter(archive.values()))  # a lone array answers to any key
+    is_nameless = lone and (len(archive) == 1 or not archive[lone].name)
+    if isinstance(keys.trajectories, str) and is_nameless and "," not in keys.trajectories:
+        archive[keys.trajectories] = archive[str(lone)]  # a lone array answers to any key
     if keys.trajectories is not None:
         return keys
     f = keys.f if keys.f is not None else "f" if "f" in archive or not lone else lone
     has_u = keys.u is None and "u" in archive and not (isinstance(f, str) and f == "u")
     return replace(keys, f=f, u="u" if has_u else keys.u)
-
-
-def _matches(name: str) -> list[Path]:
-    found = glob.glob(glob.escape(name).replace("[*]", "*")) if "*" in name else []  # noqa: PTH207
-    return [Path(each) for each in sorted(found, key=counting_order)]
 
 
 class _Gatherer:
@@ -114,7 +118,13 @@ class _Gatherer:
             return None
         if isinstance(given, str | os.PathLike):
             return self._named(os.fspath(given))
-        if isinstance(given, list | tuple) and any(isinstance(g, str | os.PathLike) for g in given):
+        if hasattr(given, "data_vars"):  # the variables of a Dataset are channels
+            names = [name for name in given.data_vars if not name.endswith(("_bnds", "_bounds"))]
+            return ",".join(self._add(name, stored_array(given[name], given)) for name in names)
+        is_list = isinstance(given, list | tuple) and len(given) > 0
+        if is_list and all(isinstance(g, str) and self._is_variable(g) for g in given):
+            return ",".join(given)  # as in xarray, a list of variables
+        if is_list and any(isinstance(g, str | os.PathLike) for g in given):
             raise InputError(
                 f"{role} is a list of names. Join them by commas if they are channels; if they are "
                 "samples, give one name with a * in it"
@@ -131,6 +141,9 @@ class _Gatherer:
             return ",".join(map(str, names))
         return self.field(role, given)
 
+    def word_or_array(self, role: str, given: Any, word: str) -> str | None:
+        return word if isinstance(given, str) and given == word else self.field(role, given)
+
     def parameter(self, name: str, given: Any) -> str:
         if not (isinstance(name, str) and name.isidentifier()):
             raise InputError(f"a parameter is passed by its name, and {name!r} cannot be one")
@@ -138,7 +151,12 @@ class _Gatherer:
             given = float(given)
         if given is None:
             raise InputError(f"the parameter {name} has no values")
+        if isinstance(given, list | tuple) and all(isinstance(each, str) for each in given):
+            given = np.array(given)  # a category
         return str(self.field(name, given))
+
+    def _is_variable(self, key: str) -> bool:
+        return key in self.archive and self.archive[key].is_labelled
 
     def _add(self, key: str, array: StoredArray) -> str:
         key = f"given {key}" if key in self.archive else key
@@ -149,9 +167,9 @@ class _Gatherer:
         for name in [text] if Path(text).is_file() else names_in(self.archive, text):
             if lookup(self.archive, name):
                 continue
-            if matches := _matches(name):
-                self.archive[name] = stacked([self._only_array(path) for path in matches])
-            elif Path(name).is_file() or not self.has_file:
+            if paths := matches(name):
+                self.archive[name] = stacked([self._only_array(path) for path in paths])
+            elif Path(name).is_file() or is_zarr(Path(name)) or not self.has_file:
                 self.archive[name] = self._only_array(Path(name))
         return text
 
@@ -169,10 +187,14 @@ def _given(role: str, values: Any) -> StoredArray:
     """A list of arrays is a stack of them, and they may differ in length."""
     try:
         if isinstance(values, list | tuple) and values and hasattr(values[0], "shape"):
-            return stacked([in_memory(each) for each in values])
-        return in_memory(values, tuple(map(str, values.dims)) if hasattr(values, "coords") else ())
+            return stacked([_one_array(each) for each in values])
+        return _one_array(values)
     except ValueError as error:
         raise InputError(f"the rows of {role} differ in length") from error
+
+
+def _one_array(values: Any) -> StoredArray:
+    return stored_array(values) if is_xarray(values) else in_memory(values)
 
 
 def _is_number(text: str) -> bool:

@@ -1,25 +1,30 @@
 """From the values in a file to real, finite numbers."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from spanbench.data.datasets import FLOAT64
 from spanbench.errors import InputError
-from spanbench.readers.stored import Archive, Index, StoredArray, find
+from spanbench.readers.stored import StoredArray
 
 NEGLIGIBLE_IMAGINARY = 1e-4  # as a spectral solver leaves; the audit warns of no smaller error
 _BFLOAT16 = 2.0**-7
 
 
-def small_array(archive: Archive, key: str) -> np.ndarray:
-    """Coordinates or parameters: all of them, without axes of length 1."""
-    array = find(archive, key)
+def small_array(key: str, array: StoredArray, *, keeps_integers: bool = False) -> np.ndarray:
+    """Coordinates or parameters: all of them, as floats, without axes of length 1."""
     if array.unequal:
         raise InputError(f"the arrays in {key!r} differ in shape")
-    values = np.asarray(array.whole())
-    refuse_gaps(key, values, ~np.isfinite(values))
+    values = np.atleast_1d(replace(array, name=key).whole())
+    if not np.isfinite(values).all():
+        place = first_place(~np.isfinite(values))
+        what = "NaN" if np.isnan(values[tuple(place)]) else "infinity"
+        raise InputError(f"{key!r} holds {what} at index {place}, counting from 0")
     if is_complex(values):
         raise InputError(f"{key!r} holds complex values, not real numbers")
-    return np.atleast_1d(values.real.squeeze()).astype(float)
+    kind = np.int64 if keeps_integers and values.dtype.kind in "biu" else float
+    return np.atleast_1d(values.real.squeeze()).astype(kind)
 
 
 def is_complex(values: np.ndarray) -> bool:
@@ -28,20 +33,8 @@ def is_complex(values: np.ndarray) -> bool:
     return bool(np.abs(values.imag).max() > NEGLIGIBLE_IMAGINARY * np.abs(values.real).max())
 
 
-def refuse_gaps(key: str, values: np.ndarray, gaps: np.ndarray, read: Index = ()) -> None:
-    """Name the first gap by its place in the file, of which `values` is the part `read`."""
-    if not gaps.any():
-        return
-    place = np.unravel_index(gaps.argmax(), gaps.shape)
-    steps = [part.step or 1 for part in read] or [1] * len(place)
-    index = [int(at * step) for at, step in zip(place, steps, strict=True)]
-    count = f"counting from 0 (values that are not finite: {gaps.sum():,})"
-    if not np.isnan(values[place]):
-        raise InputError(f"{key!r} holds infinity at index {index}, {count}")
-    raise InputError(
-        f"{key!r} holds NaN at index {index}, {count}. Fill values, and those outside a valid "
-        "range, count as NaN. Points may be missing only if every sample lacks the same ones"
-    )
+def first_place(flags: np.ndarray) -> list[int]:
+    return [int(at) for at in np.unravel_index(flags.argmax(), flags.shape)]
 
 
 def precision_of(array: StoredArray, values: np.ndarray) -> float:
@@ -50,5 +43,5 @@ def precision_of(array: StoredArray, values: np.ndarray) -> float:
     if values.dtype.kind in "fc":
         levels.append(float(np.finfo(values.dtype).eps))
     if array.step:
-        levels.append(array.step / (float(np.sqrt(np.mean(np.abs(values) ** 2))) or 1))
+        levels.append(array.step / (float(np.sqrt(np.nanmean(np.abs(values) ** 2))) or 1))
     return max(levels)
