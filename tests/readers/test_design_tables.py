@@ -1,6 +1,7 @@
 """Design tables, from memory and from files as people save them."""
 
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import spanbench
+from harness import ROOT
 from spanbench.errors import InputError
 
 RUNS = pd.DataFrame(
@@ -171,6 +173,44 @@ def test_a_field_from_an_array_a_file_or_a_file_for_each_design(tmp_path):
         spanbench.load(parameters=RUNS[INPUTS][:3], u=u, axes="sample,y,x")
 
 
+def test_named_fields_are_channels():
+    h, v = RNG.random((2, 4, 30))
+    data = spanbench.load(parameters=RUNS[INPUTS], u={"h": h, "v": v}, axes="sample,x")
+    assert data.layout_u.names == ("h", "v")
+    assert_array_equal(data.outputs, np.stack([h, v], axis=-1))
+
+
+def test_a_field_has_the_masks_and_weights_of_any_other():
+    u, areas = RNG.random((4, 30)), RNG.random(30)
+    u[np.arange(4), np.arange(4)] = np.nan  # a hole that moves with the design
+    options = {"axes": "sample,x", "mask": "finite", "weights": areas, "channels": ["T"]}
+    data = spanbench.load(parameters=RUNS[INPUTS], u=u, **options)
+    assert_array_equal(data.mask, np.isfinite(u))
+    assert_array_equal(data.weights, areas)
+    assert data.layout_u.names == ("T",)
+
+
+def test_an_xarray_dataset_of_designs():
+    import xarray
+
+    runs = xarray.Dataset.from_dataframe(RUNS.rename_axis("sample"))
+    runs["T"] = xarray.DataArray(RNG.random((4, 5)), {"x": np.arange(5.0)}, ["sample", "x"])
+    runs["Mach"].attrs["units"] = "Ma"
+    check(spanbench.load(runs, parameters=INPUTS, u=OUTPUTS))
+    data = spanbench.load(runs, parameters=INPUTS, u="T")
+    assert_array_equal(data.outputs, runs["T"])
+    assert data.is_table and data.meta["units"] == {"Mach": "Ma"} and data.weights.sum() == 4
+
+
+def test_a_table_of_parameters_beside_an_input_field(tmp_path):
+    f = RNG.random((4, 30))
+    RUNS[INPUTS].to_csv(tmp_path / "designs.csv", sep=";", decimal=",")
+    name = str(tmp_path / "designs.csv")
+    for parameters in (RUNS[INPUTS], name, {name: name}):
+        data = spanbench.load(f=f, u=f, axes="sample,x", parameters=parameters)
+        assert {n: v.tolist() for n, v in data.parameters.items()} == RUNS[INPUTS].to_dict("list")
+
+
 def test_a_table_is_never_taken_for_a_field_in_silence():
     table = RNG.random((50, 4)) * [1, 1e4, 0.3, 200]
     field = np.outer(RNG.normal(size=50), np.sin(np.linspace(0, np.pi, 6)))
@@ -192,3 +232,10 @@ def test_the_public_table_of_printed_parts():
     data = spanbench.load(path, parameters=frame.columns[:9], u=frame.columns[9:])
     pd.testing.assert_frame_equal(data.inputs, frame.iloc[:, :9])
     assert_array_equal(data.outputs, frame.iloc[:, 9:])
+
+
+def test_the_manuals_page_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page, names = (ROOT / "docs/design-files.md").read_text(), {}
+    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    assert names["train"].is_table

@@ -216,7 +216,7 @@ def _bad_answer(convention: Convention, error: Exception, probe: Dataset) -> Inp
 def _advice(convention: Convention, probe: Dataset) -> str:
     """What the model may want, that the data was not loaded with."""
     axes, advice = convention.axes or probe.layout_f.axes, []
-    if "time" in axes and probe.f.ndim == 2:
+    if probe.trajectory is not None and "time" in axes and probe.f.ndim == 2:
         advice.append(
             "If it takes several states in time, give `rollout` their number as `history`."
         )
@@ -230,14 +230,13 @@ def _advice_on_several(error: Exception, probe: Dataset, count: int) -> str:
     if not isinstance(error, WrongShape) or error.names or not probe.is_solved:
         return ""
     shape, layout = error.shape, probe.layout_u
-    time = layout.axes.index("time") if "time" in layout.axes else -1
+    time = layout.axes.index("time") if "time" in layout.axes and layout.times == 1 else -1
     wanted = [size for size in layout.shape(count) if size != 1]
     for axis in sorted(range(len(shape)), key=lambda axis: axis != time):
         before, after = ([n for n in part if n != 1] for part in (shape[:axis], shape[axis + 1 :]))
         is_whole = before + after == wanted
-        is_stacked = [*before, layout.channels, *after] == wanted and not shape[
-            axis
-        ] % layout.channels
+        is_multiple = shape[axis] % layout.channels == 0
+        is_stacked = is_multiple and [*before, layout.channels, *after] == wanted
         if shape[axis] == 1 or not (is_whole or is_stacked):
             continue
         index = ":, " * axis + ("0" if is_whole else f":{layout.channels}")

@@ -162,6 +162,9 @@ class Layout:
         return np.pad(columns, ends, mode="wrap").ravel()
 
 
+NO_FIELD = Layout(Grid.single(), channels=0)  # the f of a design table, which has no columns
+
+
 def as_array(values: Any) -> np.ndarray:
     """Anything like an array, as one. A tensor may be on any device, and may have gradients."""
     torch = sys.modules.get("torch")

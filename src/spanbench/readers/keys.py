@@ -32,6 +32,7 @@ class Keys:
     mask: Any = None
     first: Any = None
     stride: Any = None
+    u_alone: bool = False  # there is no f, as in a design table, and none is looked for
 
     def __post_init__(self) -> None:
         if self.samples not in (None, "rows", "columns"):

@@ -9,7 +9,7 @@ from typing import Any
 from spanbench.errors import InputError
 from spanbench.readers.designs.ambiguity import refuse_tables_read_as_fields
 from spanbench.readers.designs.loading import is_design_table, read_designs
-from spanbench.readers.designs.selection import titles_of
+from spanbench.readers.designs.selection import by_name, titles_of
 from spanbench.readers.keys import Axis
 from spanbench.readers.meshes.files import is_mesh_source
 from spanbench.readers.meshes.lists import has_own_points, read_lists
@@ -91,12 +91,12 @@ def read(path: Any, **options: Any) -> Any:
     if is_mesh_source(path):
         data = read_meshes(path, options)
     elif path is None and has_own_points(options):
-        data = read_lists(read_pairs, options)
+        data = read_lists(options)
     elif is_design_table(path, options):
-        data = read_designs(path, read_pairs, options)
+        data = read_designs(path, options)
     else:
         options.pop("continuous", None)
-        data = read_pairs(path, **options)
+        data = read_pairs(path, **options | {"parameters": by_name(options.get("parameters"))})
     refuse_tables_read_as_fields(data.parts[0])
     data.meta["space"] = path.stem if isinstance(path, Path) else "data"
     return data

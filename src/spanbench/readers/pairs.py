@@ -7,7 +7,7 @@ import numpy as np
 
 from spanbench.data.datasets import Dataset
 from spanbench.data.grids import Grid
-from spanbench.data.layouts import Layout
+from spanbench.data.layouts import NO_FIELD, Layout
 from spanbench.errors import InputError
 from spanbench.readers import description
 from spanbench.readers.channels import channel_names
@@ -27,18 +27,24 @@ from spanbench.readers.weights import weighed
 
 def read_pairs(source: Any, **options: Any) -> Dataset:
     """`source` is a path, an xarray object or None, and `options` are those of `Keys`."""
-    if source is None and options.get("f") is None and options.get("trajectories") is None:
+    if source is None and all(
+        options.get(name) is None for name in ("f", "trajectories", "u_alone")
+    ):
         raise InputError("give a file, or f, or trajectories")
     with opened(source, Keys(**options)) as (archive, keys):
         found, in_time = _readings(archive, keys), keys.trajectories is not None
         part = Part.of(keys, *(each.roles for each in found))
         fields: list[Field] = []
         units: dict[str, str] = {}
-        for role, reading, domain in zip("fu", found, domains_of(keys, found, part), strict=False):
+        roles, domains = "u" if keys.u_alone else "fu", domains_of(keys, found, part)
+        for role, reading, domain in zip(roles, found, domains, strict=False):
             field, own_units = _field(archive, keys, found, role, domain, part)
             fields.append(field)
             units |= own_units | _coordinate_units(reading, field.layout.grid)
-        data, rows = _steps(found[0], fields[0]) if in_time else _pairs(found, fields)
+        if keys.u_alone:
+            data, rows = _solutions(found[0], fields[0])
+        else:
+            data, rows = _steps(found[0], fields[0]) if in_time else _pairs(found, fields)
         for name, key in (keys.parameters or {}).items():
             places = places_of(fields[0])[rows]
             values = parameter_values(name, archive, key, found[0], places, in_time=in_time)
@@ -74,12 +80,15 @@ def missing_inputs(data: Dataset) -> np.ndarray:
 
 
 def _readings(archive: Archive, keys: Keys) -> list[Reading]:
-    """Of f and u; or of f alone; or of the trajectories."""
+    """Of f and u; or of either alone; or of the trajectories."""
     if keys.trajectories is not None:
         found = readings(archive, keys.trajectories, keys.x_f or keys.x_u, keys.axes, None, "time")
         if "time" not in found[0].roles:
             raise InputError("the axes of a trajectory must include time")
         return [_checked(found[0])]
+    if keys.u_alone:
+        of_u = readings(archive, keys.u, keys.x_u, keys.u_axes or keys.axes, keys.samples)
+        return [_checked(settle(archive, of_u)[0])]
     of_f = readings(archive, keys.f, keys.x_f, keys.axes, keys.samples)
     if keys.u is None:
         return [_checked(settle(archive, of_f)[0])]
@@ -118,7 +127,7 @@ def _field(
 
     The options for those are about u. The mask and the weights hold for an f on its points too.
     """
-    reading, of_u = found[role == "u"], found[-1]
+    reading, of_u = found[-1 if role == "u" else 0], found[-1]
     is_u, mask = reading is of_u, keys.mask
     is_beside_u = reading.grid == of_u.grid and _have_same_points(reading, of_u)
     if mask is not None and (mask != FINITE or mask in archive):
@@ -176,6 +185,14 @@ def _pairs(found: list[Reading], fields: list[Field]) -> tuple[Dataset, np.ndarr
     layouts = _for_inputs(fields[0].layout), fields[-1].layout
     data = Dataset(f, u[0], *layouts, precision=fields[0].precision, meta=meta, mask=mask)
     return data, np.arange(len(f))
+
+
+def _solutions(reading: Reading, field: Field) -> tuple[Dataset, np.ndarray]:
+    """Fields u whose inputs are parameters, or the shape of a mesh."""
+    u = np.ascontiguousarray(field.rows, float)
+    line = description.of_field("u", str(reading), field.layout, len(u), field.notes)
+    data = Dataset(np.empty((len(u), 0)), u, NO_FIELD, field.layout, mask=field.mask)
+    return replace(data, meta={"read": [line], "units": {}}), np.arange(len(u))
 
 
 def _steps(reading: Reading, states: Field) -> tuple[Dataset, np.ndarray]:

@@ -43,7 +43,7 @@ def read_columns(path: Path, label: str, numbers: list[str], optional: list[str]
 def read_text(path: Path, wanted: list[str]) -> tuple[int, list[str], pd.DataFrame]:
     """The number of the line that names the `wanted` columns, its cells, and the text below it.
 
-    With no names wanted, the header is the first of the widest lines. Empty cells are NaN.
+    With no names wanted, the header is the line with the most words. Empty cells are NaN.
     """
     if path.suffix.lower() in WORKBOOKS:
         line, header, cells = _read_workbook(path, wanted)
@@ -94,10 +94,8 @@ def _find_header(path: Path, wanted: list[str]) -> tuple[int, str, list[str]]:
 
 def _fit(cells: list[str], wanted: list[str]) -> int:
     """How well a line would do as the header."""
-    if not wanted:
-        return sum(map(bool, cells))
-    text = [cell for cell in cells if not re.fullmatch(r"[-+.\d,eE]*\d", cell)]
-    return sum(bool(places_of(name, text)) for name in wanted)
+    text = [cell for cell in cells if cell and not re.fullmatch(r"[-+.\d,]+([eE][-+]?\d+)?", cell)]
+    return sum(bool(places_of(name, text)) for name in wanted) if wanted else len(text)
 
 
 def _check_header(line: int, header: list[str], wanted: list[str], advice: str) -> None:

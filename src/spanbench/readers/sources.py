@@ -100,7 +100,7 @@ def _with_defaults(archive: Archive, keys: Keys) -> Keys:
     is_nameless = lone and (len(archive) == 1 or not archive[lone].name)
     if isinstance(keys.trajectories, str) and is_nameless and "," not in keys.trajectories:
         archive[keys.trajectories] = archive[str(lone)]  # a lone array answers to any key
-    if keys.trajectories is not None:
+    if keys.trajectories is not None or keys.u_alone:
         return keys
     f = keys.f if keys.f is not None else "f" if "f" in archive or not lone else lone
     has_u = keys.u is None and "u" in archive and not (isinstance(f, str) and f == "u")

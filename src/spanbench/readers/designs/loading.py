@@ -1,7 +1,8 @@
 """Read a design table: parameters in place of an input field, with named outputs or a field."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +10,14 @@ import numpy as np
 
 from spanbench.data.datasets import Dataset
 from spanbench.data.grids import Grid
-from spanbench.data.layouts import SPACE, Layout, as_array
+from spanbench.data.layouts import NO_FIELD, SPACE, Layout, as_array
 from spanbench.data.names import match
 from spanbench.errors import InputError
-from spanbench.readers.archives import open_archive
 from spanbench.readers.designs.ambiguity import FEW, table_or_field
 from spanbench.readers.designs.columns import Column
 from spanbench.readers.designs.selection import (
+    arrays_in,
+    holds_arrays,
     is_names,
     is_spreadsheet,
     names_file,
@@ -23,13 +25,13 @@ from spanbench.readers.designs.selection import (
     select,
     titles_of,
 )
+from spanbench.readers.netcdf import is_xarray
+from spanbench.readers.pairs import read_pairs
 from spanbench.readers.sources import lone_array, naming
 from spanbench.words import counted, listed, unknown
 
-NO_FIELD = Layout(Grid.single(), channels=0)
 # Any of these says that u is a field.
 _OF_FIELDS = ("axes", "u_axes", "x_u", "samples", "length", "periodic", "weights", "mask")
-ReadFields = Callable[..., Dataset]
 
 
 def is_design_table(source: Any, options: dict[str, Any]) -> bool:
@@ -39,25 +41,24 @@ def is_design_table(source: Any, options: dict[str, Any]) -> bool:
     parameters = options.get("parameters")
     if parameters is None or (isinstance(parameters, dict) and not parameters):
         return False
-    if not isinstance(source, Path) or source.suffix.lower() in (".xlsx", ".xlsm"):
+    if holds_arrays(source):
+        with arrays_in(source) as archive:
+            return "f" not in archive and not lone_array(archive)
+    if not isinstance(source, Path) or _suffix(source) in (".xlsx", ".xlsm"):
         return True
     with naming(source):
-        if is_spreadsheet(source):
-            return not _holds_input_field(source, options)
-        with open_archive(source) as archive:
-            return "f" not in archive and not lone_array(archive)
+        return not _holds_input_field(source, options)
 
 
-def read_designs(source: Any, read_fields: ReadFields, options: dict[str, Any]) -> Dataset:
-    """`source` is a file, a table or None, and `options` are those of `load`.
-
-    If u is a field, `read_fields(path, **options)` reads it, as it does any other.
-    """
+def read_designs(source: Any, options: dict[str, Any]) -> Dataset:
+    """`source` is a file, a table, an xarray object or None. `options` are those of `load`."""
     options = given_options(options)
     wanted = requested(options.pop("parameters"), "p")
     continuous = options.pop("continuous", ())
     if "x_f" in options:
         raise InputError("there is no f, so x_f has no use: the points of u are x_u")
+    if "u" not in options and "u" in _shapes_in(source):
+        options["u"] = "u"
     outputs = _named_outputs(source, options)
     if shared := [name for name in outputs or {} if name in wanted]:
         raise InputError(f"{shared[0]!r} is both a parameter and an output")
@@ -67,7 +68,7 @@ def read_designs(source: Any, read_fields: ReadFields, options: dict[str, Any]) 
     parameters = as_parameters(columns, continuous)
     count = _common_length(parameters | results)
     if outputs is None:
-        data = _with_field(source, read_fields, options, count)
+        data = _with_field(source, options, count)
     else:
         data = _with_outputs(results, count, options)
     return with_parameters(data, parameters)
@@ -131,50 +132,56 @@ def given_options(options: dict[str, Any]) -> dict[str, Any]:
 def _named_outputs(source: Any, options: dict[str, Any]) -> dict[str, Any] | None:
     """What `requested` gives for u, if it is plain numbers. None if it is a field."""
     u, says_field = options.get("u"), any(name in options for name in _OF_FIELDS)
-    if isinstance(source, Path) and not is_spreadsheet(source):
-        with naming(source), open_archive(source) as archive:
-            shapes = {key: array.shape for key, array in archive.items()}
-        if u is None and "u" in shapes:
-            u = options["u"] = "u"
-    else:
-        shapes = {}
     if u is None:
         return {}
-    if isinstance(u, str) and "*" in u:
+    if (isinstance(u, str) and "*" in u) or (says_field and hasattr(u, "columns")):
         return None
+    if names_file(u) and is_spreadsheet(Path(u)):
+        return None if says_field else requested(u, "u")
     if names_file(u):
-        if is_spreadsheet(Path(u)):
-            return None if says_field else requested(u, "u")
-        with naming(Path(u)), open_archive(Path(u)) as archive:
-            shape = max((array.shape for array in archive.values()), key=np.prod, default=())
-        return _from_array(u, shape, options) if not says_field else None
-    if is_names(u) or titles_of(u) is not None:
-        columns = requested(u, "u")
-        if says_field and hasattr(u, "columns"):
-            return None
-        found = [_shape_of(given, source, shapes) for given in columns.values()]
-        if all(sum(size > 1 for size in shape) <= 1 for shape in found):
+        shape = max(_shapes_in(Path(u)).values(), key=prod, default=())
+    elif is_names(u) or titles_of(u) is not None:
+        columns, stored = requested(u, "u"), _shapes_in(source)
+        shapes = [_shape_of(given, stored) for given in columns.values()]
+        if all(sum(size > 1 for size in shape) <= 1 for shape in shapes):
             return columns
-        if len(found) == 1 and not says_field and len(found[0]) == 2 and found[0][1] <= FEW:
-            raise table_or_field("u", found[0])
+        if len(shapes) > 1 or not is_names(u):
+            return None
+        shape = shapes[0]
+    else:
+        shape = _shape_of(u, {})
+    is_labelled = is_xarray(u) or is_xarray(source) or _suffix(source) in (".nc", ".nc4", ".zarr")
+    if len(shape) > 1 and (says_field or is_labelled):
         return None
-    shape = _shape_of(u, None, {})
-    return None if says_field and len(shape) > 1 else _from_array(u, shape, options)
+    return _from_array(source, u, shape, options)
 
 
-def _shape_of(given: Any, source: Any, shapes: dict[str, tuple[int, ...]]) -> tuple[int, ...]:
-    """Of a column or field. An unknown name counts as a column, which is then reported missing."""
+def _suffix(source: Any) -> str:
+    return source.suffix.lower() if isinstance(source, Path) else ""
+
+
+def _shapes_in(source: Any) -> dict[str, tuple[int, ...]]:
+    """Of the arrays in a file of arrays or an xarray object."""
+    if not holds_arrays(source):
+        return {}
+    with arrays_in(source) as archive:
+        return {key: array.shape for key, array in archive.items()}
+
+
+def _shape_of(given: Any, stored: dict[str, tuple[int, ...]]) -> tuple[int, ...]:
+    """Of a column or a field. A name that is not `stored` counts as a column."""
+    if names_file(given):
+        return max(_shapes_in(Path(given)).values(), key=prod, default=())
     if isinstance(given, str):
-        if titles := titles_of(source):
-            key = match(given, map(str, titles))
-            return _shape_of(source[key], None, {}) if key in titles else ()
-        return (2, 2, 2) if names_file(given) else shapes.get(match(given, shapes) or "", ())
+        return stored.get(match(given, stored) or "", ())
     if isinstance(given, list | tuple) and given:
         return (len(given), *np.shape(given[0]))
     return tuple(np.shape(given))
 
 
-def _from_array(u: Any, shape: tuple[int, ...], options: dict[str, Any]) -> dict[str, Any] | None:
+def _from_array(
+    source: Any, u: Any, shape: tuple[int, ...], options: dict[str, Any]
+) -> dict[str, Any] | None:
     """A plain array is one output if it has one column, or several if `channels` names them."""
     names = list(requested(options.get("channels") or {}, "u"))
     width = shape[1] if len(shape) == 2 else 1
@@ -182,10 +189,10 @@ def _from_array(u: Any, shape: tuple[int, ...], options: dict[str, Any]) -> dict
         if len(shape) == 2 and width <= FEW:
             raise table_or_field("u", shape)
         return None
-    columns = requested(u, "u")
+    columns = select(source, requested(u, "u"), "u")
     if names and len(names) != len(columns):
         raise InputError(f"channels has {counted(len(names), 'name')}, and u has one column")
-    return dict(zip(names, columns.values(), strict=True)) if names else columns
+    return dict(zip(names, columns.values(), strict=True)) if names else dict(columns)
 
 
 def _common_length(columns: dict[str, Column]) -> int:
@@ -229,31 +236,13 @@ def _with_outputs(outputs: dict[str, Column], count: int, options: dict[str, Any
     return Dataset(np.empty((count, 0)), u, NO_FIELD, outputs_layout(tuple(numbers)), meta=meta)
 
 
-def _with_field(
-    source: Any, read_fields: ReadFields, options: dict[str, Any], count: int
-) -> Dataset:
-    path = source if isinstance(source, Path) and not is_spreadsheet(source) else None
-    data = read_solutions_alone(path, read_fields, options)
+def _with_field(source: Any, options: dict[str, Any], count: int) -> Dataset:
+    if isinstance(options["u"], Mapping) and not is_xarray(options["u"]):
+        options = options | _as_channels(options["u"], options.get("axes"))
+    data = read_pairs(source if holds_arrays(source) else None, u_alone=True, **options)
     if data.count != samples_kept(count, options.get("first")):
         raise InputError(f"the parameters have {count:,} rows, and u has {data.count:,} samples")
     return data
-
-
-def read_solutions_alone(
-    path: Path | None, read_fields: ReadFields, options: dict[str, Any]
-) -> Dataset:
-    """Fields u that have no input field, so that `axes` are theirs."""
-    options = dict(options)
-    if "u_axes" in options:
-        options["axes"] = options.pop("u_axes")
-    if isinstance(options["u"], Mapping):
-        options |= _as_channels(options["u"], options.get("axes"))
-    elif is_names(options["u"]) and not isinstance(options["u"], str):
-        options["u"] = ",".join(options["u"])
-    data = read_fields(path, **options | {"f": options["u"], "x_f": options.get("x_u")})
-    lines = [line for line in data.meta["read"] if not line.startswith("f is")]
-    meta = data.meta | {"read": lines}
-    return replace(data, f=np.empty((data.count, 0)), layout_f=NO_FIELD, meta=meta)
 
 
 def _as_channels(fields: Mapping[str, Any], axes: str | None) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """Find the columns that a user means, in a file, a DataFrame, a dict or an array."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,8 @@ from spanbench.data.names import match, split_unit
 from spanbench.errors import InputError
 from spanbench.readers.archives import open_archive
 from spanbench.readers.designs.columns import Column, check_size
+from spanbench.readers.labels import unit_of
+from spanbench.readers.netcdf import archive_of, is_xarray
 from spanbench.readers.sources import lone_array, naming
 from spanbench.readers.stored import Archive
 from spanbench.words import listed, unknown
@@ -23,9 +26,24 @@ def is_spreadsheet(source: Any) -> bool:
     return isinstance(source, Path) and source.suffix.lower() in SPREADSHEETS
 
 
+def holds_arrays(source: Any) -> bool:
+    """Whether it is an xarray object or a file of arrays, as opposed to a table of columns."""
+    return is_xarray(source) or (isinstance(source, Path) and not is_spreadsheet(source))
+
+
+@contextmanager
+def arrays_in(source: Any) -> Iterator[Archive]:
+    """Those of a source that `holds_arrays`."""
+    if is_xarray(source):
+        yield archive_of(source)
+    else:
+        with naming(source), open_archive(source) as archive:
+            yield archive
+
+
 def titles_of(table: Any) -> list[Any] | None:
     """The names of the columns of a dict, a DataFrame or a structured array. None for others."""
-    if isinstance(table, Mapping):
+    if isinstance(table, Mapping):  # an xarray Dataset is one too
         return list(table)
     if hasattr(table, "columns"):
         return list(table.columns)
@@ -50,6 +68,9 @@ def requested(given: Any, stem: str) -> dict[str, Any]:
 
     The columns of a plain array are called p0, p1, ... if `stem` is "p".
     """
+    if isinstance(given, dict) and len(given) == 1:  # as `--parameter designs.csv` gives it
+        ((name, value),) = given.items()
+        given = value if names_file(value) and name == value else given
     if names_file(given):
         return dict(_whole_file(Path(given), stem))
     if isinstance(given, str):
@@ -65,6 +86,16 @@ def requested(given: Any, stem: str) -> dict[str, Any]:
     if isinstance(given, list | tuple) and given and all(isinstance(row, Mapping) for row in given):
         return {name: [row.get(name) for row in given] for name in given[0]}
     return _numbered(given, stem)
+
+
+def by_name(parameters: Any) -> dict[str, Any] | None:
+    """Parameters beside an input field, as the values or the key for each name."""
+    if parameters is None:
+        return None
+    wanted = requested(parameters, "p")
+    return {
+        name: each.values if isinstance(each, Column) else each for name, each in wanted.items()
+    }
 
 
 def select(source: Any, wanted: dict[str, Any], stem: str = "p") -> dict[str, Column]:
@@ -96,6 +127,10 @@ def _look_up(source: Any, titles: list[str]) -> dict[str, tuple[Any, str]]:
         raise InputError(
             f"{titles[0]!r} is no file, and there is no table in which it could be a column"
         )
+    if holds_arrays(source):
+        with arrays_in(source) as archive:
+            keys = {title: _key(title, list(archive)) for title in titles}
+            return {t: (_small(archive, key), unit_of(archive[key])) for t, key in keys.items()}
     if not isinstance(source, Path):
         present = {str(title): title for title in titles_of(source) or []}
         _refuse_repeats(titles_of(source) or [])
@@ -104,14 +139,14 @@ def _look_up(source: Any, titles: list[str]) -> dict[str, tuple[Any, str]]:
             title: (source[present[key]], "" if split_unit(title)[1] else split_unit(key)[1])
             for title, key in keys.items()
         }
-    with naming(source):
-        if is_spreadsheet(source):
-            from spanbench.readers.designs.spreadsheets import read_spreadsheet  # imports pandas
+    return {title: (c.values, c.unit) for title, c in _from_spreadsheet(source, titles).items()}
 
-            columns = read_spreadsheet(source, titles)
-            return {title: (column.values, column.unit) for title, column in columns.items()}
-        with open_archive(source) as archive:
-            return {t: (_small(archive, _key(t, list(archive))), "") for t in titles}
+
+def _from_spreadsheet(path: Path, titles: list[str]) -> dict[str, Column]:
+    from spanbench.readers.designs.spreadsheets import read_spreadsheet  # imports pandas
+
+    with naming(path):
+        return read_spreadsheet(path, titles)
 
 
 def _key(title: str, present: list[str]) -> str:
@@ -121,15 +156,12 @@ def _key(title: str, present: list[str]) -> str:
 
 
 def _whole_file(path: Path, stem: str) -> dict[str, Any]:
-    with naming(path):
-        if is_spreadsheet(path):
-            from spanbench.readers.designs.spreadsheets import read_spreadsheet  # imports pandas
-
-            return dict(read_spreadsheet(path, []))
-        with open_archive(path) as archive:
-            if key := lone_array(archive):
-                return requested(_small(archive, key), stem)
-            return {key: _small(archive, key) for key in archive}
+    if is_spreadsheet(path):
+        return dict(_from_spreadsheet(path, []))
+    with arrays_in(path) as archive:
+        if key := lone_array(archive):
+            return requested(_small(archive, key), stem)
+        return {key: _small(archive, key) for key in archive}
 
 
 def _only_column(path: Path, name: str) -> Any:

@@ -115,8 +115,7 @@ def sizes_of(mesh: Any, place: str) -> tuple[np.ndarray, str]:
         corners = np.diff(cells.cell_offsets)
         shares = np.repeat(sizes / np.maximum(corners, 1), corners)
         sizes = np.bincount(cells.cell_connectivity, shares, mesh.n_points)
-    # A point of no cell counts for next to nothing. Weights are divided by, so not for nothing.
-    return np.maximum(sizes, 1e-15 * sizes.max()), kind
+    return sizes, kind
 
 
 def number_in(read: Any, name: str) -> Any:

@@ -9,9 +9,7 @@ from spanbench.data.layouts import as_array
 from spanbench.data.meshes import Data
 from spanbench.errors import InputError
 from spanbench.readers.designs.loading import (
-    ReadFields,
     given_options,
-    read_solutions_alone,
     samples_kept,
 )
 from spanbench.readers.designs.selection import requested, select
@@ -24,6 +22,7 @@ from spanbench.readers.meshes.loading import (
     have_same_points,
     span_of,
 )
+from spanbench.readers.pairs import read_pairs
 from spanbench.words import counted
 
 
@@ -32,8 +31,8 @@ def has_own_points(options: dict[str, Any]) -> bool:
     return any(_is_per_sample(options, role) for role in "fu")
 
 
-def read_lists(read_fields: ReadFields, options: dict[str, Any]) -> Data:
-    """`read_fields(path, **options)` reads each sample, as it would a set of one."""
+def read_lists(options: dict[str, Any]) -> Data:
+    """Each sample is read as a set of one would be. `options` are those of `load`."""
     options = given_options(options)
     table = select(None, requested(options.get("parameters", {}), "p"))
     roles = [role for role in "fu" if role in options]
@@ -55,7 +54,7 @@ def read_lists(read_fields: ReadFields, options: dict[str, Any]) -> Data:
         own = {role: as_array(options[role][number])[None] for role in roles}
         own |= {name: values[number] for name, values in each.items()}
         try:
-            parts.append(_read_one(read_fields, given_options(shared | own)))
+            parts.append(_read_one(given_options(shared | own)))
             check_channels(parts[-1], parts[0])
         except InputError as error:
             raise InputError(f"sample {number}, counting from 0: {error}") from error
@@ -92,7 +91,8 @@ def _holds_arrays(given: Any) -> bool:
     return getattr(given, "ndim", 0) > 1 and len(given) > 0 and not is_labelled
 
 
-def _read_one(read_fields: ReadFields, options: dict[str, Any]) -> Dataset:
+def _read_one(options: dict[str, Any]) -> Dataset:
+    """An axis after the points holds channels, unless the user says otherwise."""
     role = "f" if "f" in options else "u"
     if "axes" not in options:
         options["axes"] = "sample,x" if options[role].ndim == 2 else "sample,x,channel"
@@ -101,9 +101,7 @@ def _read_one(read_fields: ReadFields, options: dict[str, Any]) -> Dataset:
         if name in options and options[name].ndim == 3 and stated.replace(" ", "") == "sample,x":
             options.setdefault("u_axes", options["axes"])
             options[axes] = "sample,x,channel"
-    if role == "u":
-        return read_solutions_alone(None, read_fields, options)
-    return read_fields(None, **({"u": None} | options))
+    return read_pairs(None, u_alone=role == "u", **options)
 
 
 def _described(parts: list[Dataset], roles: list[str]) -> list[str]:

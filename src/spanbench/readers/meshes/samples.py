@@ -8,9 +8,8 @@ import numpy as np
 from spanbench.data import layouts
 from spanbench.data.datasets import FLOAT64, Dataset
 from spanbench.data.grids import Grid
-from spanbench.data.layouts import Layout, real_array
+from spanbench.data.layouts import NO_FIELD, Layout, real_array
 from spanbench.errors import InputError
-from spanbench.readers.designs.loading import NO_FIELD
 from spanbench.readers.meshes.cells import (
     POINTS,
     MeshArrays,
@@ -71,7 +70,8 @@ class SampleReader:
             weights, self.measure = sizes_of(mesh, place)
         elif not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
             raise InputError("weights must be finite and not negative, and not all zero")
-        self._grids[place] = Grid(points, stated_weights=weights)
+        # Weights are divided by, so a point of no cell counts for next to nothing.
+        self._grids[place] = Grid(points, stated_weights=np.maximum(weights, 1e-15 * weights.max()))
         return self._grids[place]
 
     def _counting(self, u: MeshArrays, mask: np.ndarray | None) -> np.ndarray:
