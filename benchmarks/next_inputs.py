@@ -15,7 +15,7 @@ from torch import nn
 
 import spanbench
 from spanbench.data.streams import stream
-from spanbench.inputs.shifts import Shifts
+from spanbench.inputs.fields import Fields
 
 POINTS, VISCOSITY, TIME, SUBSTEPS = 64, 0.02, 0.1, 80
 SAMPLES, MORE, REPEATS, TESTED, STEPS = 1000, 50, 10, 100, 1500
@@ -111,7 +111,7 @@ def compare(seed: int) -> list[dict]:
     first = trained(train.f, train.u, seed)
     choices: dict[str, Any] = {
         "more of the same": waves(MORE, stream("more", seed)),
-        "random shifts": Shifts(train).draw(MORE, stream("shifts", seed)).f,
+        "random shifts": Fields(train).varied(MORE, stream("shifts", seed)).f,
         "next_inputs": spanbench.next_inputs(train, MORE, seed=seed),
         "next_inputs, with symmetries": spanbench.next_inputs(
             train, MORE, model=first, symmetries=["translate", "reflect-odd"], seed=seed

@@ -28,7 +28,7 @@ data = spanbench.dataset("sin3", count=5000)
 network = train(data.f, data.u)
 
 # 1. Where does it fail?
-before = spanbench.stress_test(network, trained_on=data.f)
+before = spanbench.stress_test(network, equation="poisson", trained_on=data.f)
 print(before.attrs["summary"])
 spanbench.plot(before).savefig("stress.png")
 
@@ -42,7 +42,7 @@ for space in ("sin3", "sin5"):
 more_f = cover.suggest(23)
 more_u = spanbench.solve(more_f)
 mended = train(*spanbench.superpose(data.f, data.u, more_f, more_u))
-after = spanbench.stress_test(mended)
+after = spanbench.stress_test(mended, equation="poisson")
 print(
     f"With {len(more_f)} more solves, the worst relative MSE goes from "
     f"{before.relative_mse.max():.1e} to {after.relative_mse.max():.1e}."

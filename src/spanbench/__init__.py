@@ -7,17 +7,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from spanbench.api.cross_validation import cross_validate
+    from spanbench.api.guard import guard, next_inputs
+    from spanbench.api.rollout import rollout
+    from spanbench.api.stress import stress_test
+    from spanbench.api.verify import verify
     from spanbench.guards.coverage import coverage
-    from spanbench.guards.make_guard import guard
-    from spanbench.guards.next_inputs import next_inputs
-    from spanbench.measures.cross_validation import cross_validate
     from spanbench.measures.digits import score
     from spanbench.measures.green import extract_green
     from spanbench.pages.plotting import plot
     from spanbench.problems.direct import dataset, solve
     from spanbench.readers.loading import load
     from spanbench.span.superposition import superpose
-    from spanbench.stress.entry import rollout, stress_test
 
 __version__ = "0.4.0"
 __all__ = [
@@ -34,23 +35,25 @@ __all__ = [
     "solve",
     "stress_test",
     "superpose",
+    "verify",
 ]
 
 # Loaded on first use: each of the workflow's jobs imports this file.
 _HOMES = {
-    "next_inputs": "guards.next_inputs",
-    "guard": "guards.make_guard",
     "coverage": "guards.coverage",
-    "cross_validate": "measures.cross_validation",
+    "cross_validate": "api.cross_validation",
     "dataset": "problems.direct",
-    "solve": "problems.direct",
-    "load": "readers.loading",
-    "plot": "pages.plotting",
-    "score": "measures.digits",
-    "stress_test": "stress.entry",
-    "rollout": "stress.entry",
-    "superpose": "span.superposition",
     "extract_green": "measures.green",
+    "guard": "api.guard",
+    "load": "readers.loading",
+    "next_inputs": "api.guard",
+    "plot": "pages.plotting",
+    "rollout": "api.rollout",
+    "score": "measures.digits",
+    "solve": "problems.direct",
+    "stress_test": "api.stress",
+    "superpose": "span.superposition",
+    "verify": "api.verify",
 }
 
 

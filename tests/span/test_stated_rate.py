@@ -15,7 +15,7 @@ from spanbench.data.datasets import Dataset
 from spanbench.data.grids import Grid
 from spanbench.data.layouts import Layout
 from spanbench.errors import InputError
-from spanbench.guards.make_guard import guard_from_scores
+from spanbench.guards.make_guard import guard_of_inputs
 
 pytestmark = pytest.mark.filterwarnings("ignore:The columns differ")
 X = np.linspace(0, 1, 32)
@@ -65,7 +65,7 @@ def test_a_trajectory_is_held_out_as_if_the_guard_were_fitted_without_it():
         .max()
         for i in range(6)
     )
-    held_out = guard_from_scores(data).inputs.calibration
+    held_out = guard_of_inputs(data).inputs.calibration
     assert held_out.threshold(1 / 7) == pytest.approx(largest, rel=0.5)  # the floor moves a little
     assert (held_out.usual_rate, held_out.count, held_out.counted) == (1 / 7, 6, "trajectories")
 
@@ -82,11 +82,11 @@ def test_too_few_trajectories_say_which_rate_they_allow():
 
 def test_a_repeated_trajectory_counts_once():
     twice = replace(heat(8, 0).subset(np.tile(np.arange(320), 2)), trajectory=np.arange(640) // 40)
-    assert guard_from_scores(twice).inputs.calibration.count == 8
+    assert guard_of_inputs(twice).inputs.calibration.count == 8
 
 
 def test_a_lone_trajectory_vouches_for_little():
-    guard = guard_from_scores(heat(1, 0))
+    guard = guard_of_inputs(heat(1, 0))
     assert guard.inputs.calibration.usual_rate == 1 / 6 and "one trajectory" in guard.notes[0]
 
 
@@ -176,8 +176,7 @@ def test_long_rows_get_the_distances_of_the_short_ones_that_they_hold():
     short = noise(140, 60) * np.logspace(0, -5, 60)
     long = short @ np.linalg.qr(noise(3000, 60)).Q.T
     few, many = (
-        guard_from_scores(Dataset.of(f[:100], f[:100], np.arange(f.shape[1])))
-        for f in (short, long)
+        guard_of_inputs(Dataset.of(f[:100], f[:100], np.arange(f.shape[1]))) for f in (short, long)
     )
     assert_allclose(many.check(long[100:]).novelty, few.check(short[100:]).novelty, rtol=1e-6)
     assert_allclose(many.inputs.calibration.novelty[0], few.inputs.calibration.novelty[0], 1e-6)
@@ -199,7 +198,7 @@ def test_a_fill_value_is_named_and_changes_nothing(value, rows):
 def test_a_fill_value_in_a_trajectory_is_named():
     data = heat(30, 0)
     data.f[77, 5] = -999999
-    guard = guard_from_scores(data)
+    guard = guard_of_inputs(data)
     assert "row 77," in guard.notes[0] and not guard.check(noise(20), 0.05).accepted.any()
 
 

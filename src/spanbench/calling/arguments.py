@@ -77,14 +77,14 @@ def field_bindings(signature: Signature, parameters: list[str], *, is_mesh: bool
     first = signature.names[0]
     if "f" in signature.names and first in (*COORDINATES, *parameters):
         first = "f"
-    named = _named_parameters(signature, parameters)
+    named = named_parameters(signature, parameters)
     named.pop(first, None)
     return _with_points(Binding(signature, first, "", named), parameters, is_mesh=is_mesh)
 
 
 def table_bindings(signature: Signature, parameters: list[str], *, is_mesh: bool) -> list[Binding]:
     """For a model of design parameters, which it takes by their names or as one table."""
-    named = _named_parameters(signature, parameters)
+    named = named_parameters(signature, parameters)
     first, *others = signature.names or [""]
     if not parameters:
         if not first:
@@ -110,7 +110,7 @@ def table_bindings(signature: Signature, parameters: list[str], *, is_mesh: bool
     return whole + by_name if len(parameters) > 1 else by_name + whole
 
 
-def _named_parameters(signature: Signature, parameters: list[str]) -> dict[str, str]:
+def named_parameters(signature: Signature, parameters: list[str]) -> dict[str, str]:
     """The argument layer_height gets "Layer Height". But x is not X, and `t=0` is not T."""
     named = {name: name for name in signature.names if name in parameters}
     for argument in signature.arguments:

@@ -1,41 +1,120 @@
-"""A user's solver: find out how it wants its inputs, and check what it gives back."""
+"""The one adapter of a user's solver: how it wants its inputs, and what it may give back."""
 
-import inspect
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
+from spanbench.calling.arguments import Signature, named_parameters
 from spanbench.data.datasets import Dataset
 from spanbench.data.layouts import COORDINATES, as_array, real_answer
-from spanbench.errors import InputError, describe, tell
+from spanbench.errors import InputError, tell
+from spanbench.words import listed
 
 Solver = Callable[..., Any]
 _AGREE = 1e-6  # two solves of one input, relative to the solution's largest value
 
 
-def solve_rows(solver: Solver, f: np.ndarray, x: np.ndarray) -> np.ndarray:
-    """Solutions for flat rows, by a `solve(f, x)` that takes one input, or rows, or either.
+class WrongSolution(InputError):
+    """The solver has given something that is no solution. The message follows "the solver"."""
 
-    `solver.batched` says which. Without it, all go in at once if that provably gives what they get
-    alone, since that can be a thousand times as fast.
+
+def name_of(equation: str | Solver) -> str:
+    return equation if isinstance(equation, str) else getattr(equation, "__name__", "own")
+
+
+def parameters_taken(solver: Solver, data: Dataset) -> list[str]:
+    """Those of the data's parameters that the solver is told."""
+    named = _named_parameters(solver, data)
+    return list(named.values()) if named or not data.is_table else list(data.parameters)
+
+
+def arguments_for(
+    solver: Solver, inputs: Dataset, *, as_batch: bool
+) -> tuple[list[Any], dict[str, Any]]:
+    """What to call the solver with: one sample in the user's own axes, or a batch of them.
+
+    It also gets the parameters that it names, and the points if it has an argument for them. For a
+    design table it gets the parameters by name, or else as one row.
     """
-    stated = getattr(solver, "batched", None)
+    if not callable(solver):
+        raise InputError(f"equation is your function solve(f), or a built-in name; not {solver!r}")
+    named: dict[str, Any] = {}
+    for key, name in _named_parameters(solver, inputs).items():
+        values = inputs.parameters[name]
+        named[key] = values.copy() if as_batch else values[0].item()
+    if inputs.is_table and named:
+        first, layout = [], inputs.layout_u
+    elif inputs.is_table:
+        first, layout = [inputs.inputs if as_batch else np.array(inputs.inputs)[0]], inputs.layout_u
+    else:
+        f, layout = (
+            inputs.f if getattr(solver, "takes_rows", False) else inputs.inputs,
+            inputs.layout_f,
+        )
+        first = [f.copy() if as_batch else layout.sample(inputs.f[0])]
+
+    for argument in Signature.of(solver).arguments[len(first) :]:
+        if argument.name in named:
+            continue
+        if argument.name == "x" or (argument.is_required and argument.name in COORDINATES):
+            named[argument.name] = layout.points()
+        elif argument.is_required:
+            known = f", which are {listed(inputs.parameters)}" if inputs.parameters else ""
+            raise InputError(
+                f"the solver takes `{argument.name}`, which is neither x nor one of the data's "
+                f"parameters{known}"
+            )
+    return first, named
+
+
+def solution_rows(given: Any, inputs: Dataset, solver: Solver) -> np.ndarray:
+    """Flat rows from what the solver gave for `inputs`. They may hold NaN."""
+    layout = inputs.layout_u
+    names = list(layout.named_channels())
+    if isinstance(given, Mapping) and layout.grid.size == 1 and set(names) <= set(given):
+        given = np.column_stack([given[name] for name in names])
+    try:
+        u = as_array(
+            real_answer(np.asarray(given) if isinstance(given, int | float | tuple) else given)
+        )
+        u = np.array(u, float)
+    except (TypeError, ValueError) as error:
+        raise WrongSolution(
+            str(error) if isinstance(error, InputError) else "gave no array of numbers"
+        ) from None
+    if getattr(solver, "takes_rows", False) and u.size == inputs.count * layout.size:
+        return u.reshape(inputs.count, -1)
+    if not layout.fits(u, inputs.count):
+        raise WrongSolution(f"gave shape {u.shape}, where u has {layout.described(inputs.count)}")
+    return layout.rows(u, inputs.count)
+
+
+def solve_rows(solver: Solver, f: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """Solutions for thousands of flat rows, as a generated dataset needs them.
+
+    `solver.batched` says whether it takes one input or many. Without that, all go in at once if
+    this provably gives what they get alone, since it can be a thousand times as fast.
+    """
+    stated, inputs = getattr(solver, "batched", None), Dataset.of(f, f, x, x)
     wants_rows = _takes_only_rows(solver, f[0], x) if stated is None else stated
 
     def ask(rows: np.ndarray) -> np.ndarray:
-        u = _solution(lambda: solver(rows.copy(), x.copy()))
-        if u.shape != rows.shape:
-            raise InputError(f"gave shape {u.shape}, and must give f's shape, {rows.shape}")
+        some = inputs.with_inputs(np.atleast_2d(rows))
+        u = solution_rows(solver(rows.copy(), x.copy()), some, solver)
+        if not np.isfinite(u).all():
+            raise WrongSolution("gave NaN" if np.isnan(u).any() else "gave infinity")
         return u
 
     def alone(index: int) -> np.ndarray:
+        about = f"input {index} (largest value {np.abs(f[index]).max():.3g})"
         try:
-            return ask(f[[index]] if wants_rows else f[index]).ravel()
-        except InputError as error:
-            about = f"input {index} (largest value {np.abs(f[index]).max():.3g})"
-            raise InputError(f"for {about}, solve(f, x) {error}") from error
+            return ask(f[[index]] if wants_rows else f[index])[0]
+        except WrongSolution as error:
+            raise InputError(f"for {about}, solve(f, x) {error}") from None
+        except Exception as error:
+            error.add_note(f"solve(f, x) was given {about}.")
+            raise
 
     alone(0)  # so that a solver that cannot work says so at once
     together = None if stated is False or len(f) == 1 else _all_at_once(ask, alone, f, stated)
@@ -45,45 +124,18 @@ def solve_rows(solver: Solver, f: np.ndarray, x: np.ndarray) -> np.ndarray:
     return np.array([alone(index) for index in range(len(f))]) if together is None else together
 
 
-def solve_or_nan(solver: Solver, inputs: Dataset) -> tuple[np.ndarray, list[str]]:
-    """For loaded data: rows of u, with NaN for each input that fails, and why each did.
-
-    The solver gets one sample in the user's own axes, or a batch if its `batched` is True. It also
-    gets the points, if it has a second argument, and the parameters that it names.
-    """
-    if not callable(solver):
-        raise InputError(f"with loaded data, equation is your function solve(f), not {solver!r}")
-    is_batched = bool(getattr(solver, "batched", False))
-    if is_batched and len(inputs.f) > 1:
-        with suppress(InputError):  # one at a time then shows which inputs fail
-            return _solve_loaded(solver, inputs, as_batch=True), []
-    u, failures = np.full((len(inputs.f), inputs.layout_u.size), np.nan), []
-    for index in range(len(inputs.f)):
-        try:
-            u[index] = _solve_loaded(solver, inputs.subset([index]), as_batch=is_batched)
-        except InputError as error:
-            failures.append(f"the solver {error}")
-    return u, failures
-
-
-def _solve_loaded(solver: Solver, inputs: Dataset, *, as_batch: bool) -> np.ndarray:
-    f, layout_u, count = inputs.inputs.copy(), inputs.layout_u, len(inputs.f)
-    accepted = inspect.signature(solver).parameters
-    named: dict[str, Any] = {n: v.copy() for n, v in inputs.parameters.items() if n in accepted}
-    if not as_batch:
-        f = f.squeeze(inputs.layout_f.batch_axes.index("sample"))
-        named = {name: float(values[0]) for name, values in named.items()}
-    for name, argument in list(accepted.items())[1:2]:
-        is_required = argument.default is argument.empty and argument.kind < argument.VAR_POSITIONAL
-        if name not in named and (is_required or name == "x"):
-            if name not in COORDINATES:
-                raise InputError(f"takes `{name}`, which is neither x nor a parameter of the data")
-            points = inputs.layout_f.coordinates()
-            named[name] = points[..., 0] if inputs.layout_f.grid.dimension == 1 else points
-    u = _solution(lambda: solver(f, **named))
-    if not layout_u.fits(u, count):
-        raise InputError(f"gave shape {u.shape}, where u has {layout_u.described(count)}")
-    return layout_u.rows(u, count)
+def _named_parameters(solver: Solver, data: Dataset) -> dict[str, str]:
+    """For each of the solver's arguments that names a parameter, that parameter."""
+    signature, names = Signature.of(solver), list(data.parameters)
+    named = named_parameters(signature, names)
+    if not data.is_table:
+        return {
+            argument: name for argument, name in named.items() if argument != signature.names[0]
+        }
+    if signature.takes_any_name and set(signature.names) <= set(named):
+        return named | {name: name for name in names if name not in named.values()}
+    # `solve(x)` on a table with the columns x and y wants the row.
+    return {} if len(signature.names) == 1 < len(names) else named
 
 
 def _all_at_once(
@@ -98,7 +150,7 @@ def _all_at_once(
         # Again in another order and in other company: the large inputs apart from the small.
         halves = np.array_split(np.argsort(-np.abs(f).max(axis=1)), 2)
         is_same = is_stated or all(_agree(ask(f[half]), u[half]) for half in halves)
-    except InputError:  # one at a time then shows which input fails, if any
+    except Exception:  # one at a time then shows which input fails, if any
         return None
     # A solver that mixes up its rows may still be right where the input or the solution is small.
     measures = f.max(axis=1), -f.min(axis=1), -np.abs(f).max(axis=1), np.abs(u).max(axis=1)
@@ -127,14 +179,3 @@ def _takes_only_rows(solver: Solver, row: np.ndarray, x: np.ndarray) -> bool:
 
     single = progress(row)
     return single < 2 and progress(row[None]) > single
-
-
-def _solution(call: Callable[[], Any]) -> np.ndarray:
-    try:
-        given = call()
-    except Exception as error:
-        raise InputError(f"raised {describe(error)}") from error
-    u = np.array(as_array(real_answer(given)), dtype=float)
-    if not np.isfinite(u).all():
-        raise InputError("gave NaN" if np.isnan(u).any() else "gave infinity")
-    return u

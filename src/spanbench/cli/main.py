@@ -10,6 +10,7 @@ from spanbench.cli.audit import audit
 from spanbench.cli.evaluate import evaluate
 from spanbench.cli.run import run
 from spanbench.cli.stress import stress_test
+from spanbench.cli.verify import verify
 from spanbench.errors import InputError
 
 app = typer.Typer(
@@ -41,3 +42,4 @@ _register(run, context_settings=_FORWARDING)
 _register(evaluate, context_settings=_FORWARDING)
 _register(audit)
 _register(stress_test, name="stress-test")
+_register(verify)

@@ -14,7 +14,7 @@ IN_SEQUENCE = 0.5
 def split(data: Dataset) -> tuple[np.ndarray, np.ndarray, str]:
     """The samples to fit, those to test on, and in words which those are."""
     rng, everything = np.random.default_rng(_SEED), np.arange(len(data.f))
-    first = first_of_each(data.f)
+    first = first_of_each(_as_numbers(data) if data.is_table else data.f)
     distinct = np.flatnonzero(first == everything)
     if len(distinct) < 2:
         raise InputError("every sample has the same f")
@@ -23,7 +23,7 @@ def split(data: Dataset) -> tuple[np.ndarray, np.ndarray, str]:
         chosen = trajectories[hold_out(len(trajectories), rng)[1]]
         held = np.isin(data.trajectory, chosen)
         how = f"{len(chosen)} of the {len(trajectories)} trajectories"
-    elif data.trajectory is not None or is_in_sequence(data.f, distinct):
+    elif data.trajectory is not None or (not data.is_table and is_in_sequence(data.f, distinct)):
         held = first >= distinct[-max(1, len(distinct) // HELD_OUT)]
         how = "the last fifth, since each sample is close to the one before"
     else:
@@ -33,6 +33,12 @@ def split(data: Dataset) -> tuple[np.ndarray, np.ndarray, str]:
         how += f", with {len(first) - len(distinct):,} repeated samples kept on one side"
         held = held[first] if held[first].any() else held
     return everything[~held], everything[held], how
+
+
+def _as_numbers(table: Dataset) -> np.ndarray:
+    """Each parameter as the rank of its value, which tells designs apart whatever their units."""
+    ranks = [np.unique(values, return_inverse=True)[1] for values in table.parameters.values()]
+    return np.column_stack(ranks).astype(float)
 
 
 def is_in_sequence(f: np.ndarray, rows: np.ndarray) -> bool:

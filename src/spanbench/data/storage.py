@@ -17,10 +17,13 @@ FORMAT_VERSION = 1
 
 
 @contextmanager
-def atomic(path: Path) -> Iterator[IO[bytes]]:
-    """Open `path` for writing, such that it appears only once every byte is on disk."""
+def atomic(path: Path, tag: str = "") -> Iterator[IO[bytes]]:
+    """Open `path` for writing, such that it appears only once every byte is on disk.
+
+    Processes that may write the same path at once each give a `tag` of their own.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
+    partial = path.with_name(f".{path.name}{tag}.partial")
     try:
         with partial.open("wb") as stream:
             yield stream

@@ -26,3 +26,16 @@ def read_table(path: Path) -> pd.DataFrame:
         )
     except ValueError as error:
         raise damaged(path, " ".join(str(error).split())) from error
+
+
+def safe_in_a_spreadsheet(table: pd.DataFrame) -> pd.DataFrame:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+
+    def as_text(cell: object) -> object:
+        is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+        return f"'{cell}" if is_formula else cell
+
+    texts = table.select_dtypes(exclude=["number", "bool"])
+    return table.assign(**{name: texts[name].map(as_text) for name in texts}).rename(
+        columns=as_text
+    )

@@ -11,7 +11,7 @@ from spanbench.data.datasets import Dataset
 from spanbench.data.meshes import Meshes
 from spanbench.errors import InputError
 from spanbench.guards.guard import Guard
-from spanbench.guards.make_guard import guard_from_scores
+from spanbench.guards.make_guard import guard_of_inputs
 from spanbench.span.coverage import Span, as_samples, span_of
 from spanbench.span.spectrum import precision_of
 
@@ -28,7 +28,7 @@ class Coverage(Span):
 
         For rows like the inputs it is about the number of directions in which those vary.
         """
-        return np.array(self._check(queries, self._guard.inputs.calibration.usual_rate).novelty)
+        return np.array(self._check(queries, self._guard.calibration.usual_rate).novelty)
 
     def accepts(self, queries: Any, false_alarms: float = 0.01) -> np.ndarray:
         """Whether each row is like the inputs. Of rows that are, `false_alarms` are refused.
@@ -86,7 +86,7 @@ def coverage(f: Any, *, x: Any = None, noise: float | None = None) -> Coverage:
         rows = as_samples(f, "f")
         data = Dataset.of(rows, rows, precision=precision_of(rows))
         span = span_of(rows, x=x, noise=noise)
-    guard = guard_from_scores(data)
+    guard = guard_of_inputs(data)
     for note in guard.notes:
         warnings.warn(note, stacklevel=2)
     return Coverage(**vars(span), _guard=guard, _template=data.subset([]))

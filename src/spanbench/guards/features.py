@@ -7,10 +7,12 @@ import numpy as np
 
 from spanbench.calling.predictors import Predictor
 from spanbench.data.datasets import Dataset
+from spanbench.data.groups import Groups
+from spanbench.data.samples import evenly
 from spanbench.errors import InputError
+from spanbench.guards.designs import DesignGuard
 from spanbench.guards.novelty import InputGuard
 from spanbench.guards.quantities import values_of
-from spanbench.guards.subsets import spaced
 from spanbench.guards.traits import traits_of
 
 INPUT_FLOORS, ANSWER_FLOORS = (1.0, 30.0, 300.0), (10.0,)  # times the guard's own
@@ -24,38 +26,53 @@ class Features:
     """Logarithms of the novelty, mean, amplitude, peak and roughness, of input and answer.
 
     The input's slant comes too. It tells the states of an attractor, with their one-sided fronts,
-    from random fields of the same spectrum.
+    from random fields of the same spectrum. For a design, the features are its parameters, and
+    how far it lies from the training designs and from their middle.
     """
 
-    inputs: InputGuard
-    answers: InputGuard
+    inputs: InputGuard | DesignGuard
+    answers: InputGuard | None  # what the model's answers to its training inputs are like
 
     @classmethod
-    def fit(cls, train: Dataset, inputs: InputGuard, predictor: Predictor) -> "Features":
-        count = np.clip(_ANSWERED_VALUES // predictor.like.layout_u.size, 30, _ANSWERED)
-        u = predictor.predict(spaced(inputs.usual(train), count))
+    def fit(
+        cls, train: Dataset, inputs: InputGuard | DesignGuard, predictor: Predictor
+    ) -> "Features":
+        if isinstance(inputs, DesignGuard):
+            return cls(inputs, None)
+        layout, usual = predictor.like.layout_u, inputs.usual(train)
+        count = np.clip(_ANSWERED_VALUES // layout.size, 30, _ANSWERED)
+        u = answers_to(predictor, usual.subset(evenly(usual.count, count)))
         u = u[np.isfinite(u).all(axis=1)]
         if not len(u):
             raise InputError("the model gives NaN or infinity for its own training inputs")
-        layout_u = predictor.like.layout_u
-        return cls(inputs, InputGuard.fit(Dataset(u, u[:, :0], layout_u, layout_u)))
+        return cls(
+            inputs, InputGuard.fit(Dataset(u, u[:, :0], layout, layout), Groups(np.arange(len(u))))
+        )
 
     def of(self, data: Dataset, answers: np.ndarray) -> np.ndarray:
         """A row for each sample. It is not finite if the input or the answer is not."""
+        if isinstance(self.inputs, DesignGuard):
+            points = self.inputs.designs.coordinates(data)
+            outwards = np.linalg.norm(self.inputs.designs.to_unit(data) - 0.5, axis=1)
+            found = np.column_stack([points, outwards, np.log(self.inputs.novelty(data) + _SMALL)])
+            return np.where(np.isfinite(answers).all(axis=1, keepdims=True), found, np.nan)
+        assert self.answers is not None
         values = values_of(data, self.inputs.parameters)
-        return self.of_values(values, self.inputs.novelties(values, INPUT_FLOORS), answers)
-
-    def of_values(
-        self, values: np.ndarray, novelties: np.ndarray, answers: np.ndarray
-    ) -> np.ndarray:
-        """The same, for a caller that has the inputs' novelties at `INPUT_FLOORS`."""
         with np.errstate(all="ignore"):
-            columns = _described(self.inputs, values, novelties)
+            columns = _described(self.inputs, values, self.inputs.novelties(values, INPUT_FLOORS))
             columns += _slants(self.inputs, values)
             columns += _described(
                 self.answers, answers, self.answers.novelties(answers, ANSWER_FLOORS)
             )
         return np.array(columns).T
+
+
+def answers_to(predictor: Predictor, data: Dataset) -> np.ndarray:
+    """The model's rows, with 0 at the points that no sample has, where it may give anything."""
+    u, mask = predictor.predict(data), predictor.like.mask
+    if mask is None:
+        return u
+    return np.where(mask.any(axis=0) & (np.isfinite(u) | mask.all(axis=0)), u, 0)
 
 
 def _described(guard: InputGuard, values: np.ndarray, novelties: np.ndarray) -> list[np.ndarray]:

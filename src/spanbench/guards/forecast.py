@@ -1,96 +1,100 @@
-"""How wrong one model is likely to be on an input, learned from about a hundred solutions."""
+"""How wrong one model is likely to be on an input, learned from about a hundred solutions.
 
-from dataclasses import dataclass
+The model's errors on its own training samples are never used, since they flatter it.
+"""
+
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from spanbench.calling.predictors import Predictor
-from spanbench.data.datasets import Dataset
 from spanbench.errors import InputError
-from spanbench.guards.features import INPUT_FLOORS, Features
 from spanbench.guards.novelty import InputGuard
-from spanbench.guards.quantities import values_of
 from spanbench.guards.regression import Regression
-from spanbench.guards.subsets import is_in_training, spaced, spread_out
-from spanbench.measures.errors import Scored, score_on
+from spanbench.measures.criteria import Criteria
+from spanbench.measures.samples import Columns
 
 FEWEST, MOST = 20, 400  # solutions that a forecast is fitted to
 LEAST_ERROR, MOST_ERROR = 1e-4, 10.0  # errors beyond these are not told apart
-OWN = 30  # training samples join the solutions, at no cost
-OVERFITS = 3  # unless the error on new inputs like them is this many times theirs
 REACH = 0.25  # of each feature's range among the solutions: past that, nothing is known
 _LEAST_SPREAD = 0.05  # of a feature, so that one which never varied is not magnified
 
 
 @dataclass(frozen=True, eq=False)
 class Forecast:
-    answers: InputGuard  # what the model's answers to its training inputs are like
+    answers: InputGuard | None  # for `Features`
     centre: np.ndarray  # of the features
     spread: np.ndarray
     regression: Regression  # from the features to the logarithm of the error
     notes: list[str]
+    # The same for each column that is judged by itself: "error_NAME", or "absolute_NAME", which is
+    # in units of its atol.
+    others: dict[str, Regression] = field(default_factory=dict)
+    least: float = LEAST_ERROR
 
     @classmethod
     def fit(
-        cls, train: Dataset, features: Features, predictor: Predictor, scored: list[Scored]
+        cls,
+        answers: InputGuard | None,
+        points: np.ndarray,
+        measured: Columns,
+        criteria: Criteria,
+        notes: list[str],
     ) -> "Forecast":
-        """`scored` are solved sets on the training grids."""
-        inputs, described, novelty = features.inputs, [], []
-        for each in scored:
-            values = values_of(each.test, inputs.parameters)
-            novelties = inputs.novelties(values, INPUT_FLOORS)
-            described.append(features.of_values(values, novelties, each.answer.u))
-            novelty.append(novelties[:, 0])
-        points = np.vstack(described)
-        errors = np.concatenate([each.errors for each in scored])
-        is_seen = is_in_training([each.test for each in scored], train, inputs)
-        is_new = ~is_seen & np.isfinite(points).all(axis=1)
-        if is_new.sum() < FEWEST:
+        """`points` are the features of new, solved inputs, and `measured` the model's errors."""
+        rows = np.flatnonzero(np.isfinite(points).all(axis=1))
+        if len(rows) < FEWEST:
             raise InputError(
                 f"a forecast takes {FEWEST} solved inputs that are not in the training set and "
-                f"that the model has finite answers to, and there are {is_new.sum()}"
+                f"that the model has finite answers to, and there are {len(rows)}"
             )
-        rows = np.random.default_rng(0).permutation(np.flatnonzero(is_new))
-        rows = rows[spread_out(points[rows], MOST - OWN)]
-        is_familiar = np.concatenate(novelty) <= inputs.usual_threshold
-        own, notes = _own_samples(train, inputs, predictor, errors[is_new & is_familiar])
-        points = np.vstack([points[rows], *(features.of(s.test, s.answer.u) for s in own)])
-        errors = np.concatenate([errors[rows], *(each.errors for each in own)])
-        centre, spread = points.mean(axis=0), np.maximum(points.std(axis=0), _LEAST_SPREAD)
-        values = np.log(errors.clip(LEAST_ERROR, MOST_ERROR))
-        regression = Regression.fit((points - centre) / spread, values)
-        return cls(features.answers, centre, spread, regression, notes)
+        rows = np.random.default_rng(0).permutation(rows)
+        rows = rows[spread_out(points[rows], MOST)]
+        centre, spread = (
+            points[rows].mean(axis=0),
+            np.maximum(points[rows].std(axis=0), _LEAST_SPREAD),
+        )
+        least = min(LEAST_ERROR, criteria.strictest / 100)
 
-    def predict(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Likely relative errors, and high estimates. Those are infinite where nothing is known."""
+        def fitted(errors: np.ndarray) -> Regression:
+            return Regression.fit(
+                (points[rows] - centre) / spread, np.log(errors[rows].clip(least, MOST_ERROR))
+            )
+
+        limits = {(criteria.tolerances[name], name in criteria.atols) for name in criteria.channels}
+        are_alike = len(limits) == 1 and not limits.pop()[1]
+        apart = criteria.quantities if are_alike else criteria.tolerances
+        others = {f"error_{name}": fitted(measured[f"error_{name}"]) for name in apart}
+        for name, atol in criteria.atols.items():
+            others[f"absolute_{name}"] = fitted(measured[f"absolute_{name}"] / atol)
+        return cls(answers, centre, spread, fitted(measured["error"]), notes, others, least)
+
+    def predict(self, features: np.ndarray) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """Likely values and high estimates, of "error" and of the `others`.
+
+        A high estimate is infinite where nothing is known.
+        """
         points, known = (features - self.centre) / self.spread, self.regression.points
         is_finite = np.isfinite(points).all(axis=1)
         low, high = known.min(axis=0), known.max(axis=0)
         reach = REACH * np.maximum(high - low, 1)
         is_known = ((points >= low - reach) & (points <= high + reach)).all(axis=1)
-        logarithms = self.regression.predict(np.where(is_finite[:, None], points, 0))
-        likely, at_most = np.exp(np.clip(logarithms, np.log(LEAST_ERROR), np.log(MOST_ERROR)))
-        return np.where(is_finite, likely, np.nan), np.where(is_known, at_most, np.inf)
+        found = {}
+        for column, regression in {"error": self.regression, **self.others}.items():
+            logarithms = regression.predict(np.where(is_finite[:, None], points, 0))
+            likely, at_most = np.exp(np.clip(logarithms, np.log(self.least), np.log(MOST_ERROR)))
+            found[column] = np.where(is_finite, likely, np.nan), np.where(is_known, at_most, np.inf)
+        return found
 
 
-def _own_samples(
-    train: Dataset, inputs: InputGuard, predictor: Predictor, familiar: np.ndarray
-) -> tuple[list[Scored], list[str]]:
-    """Training samples flatter a model, so they are dropped if `familiar` new ones do far worse."""
-    if not train.is_solved:
-        return [], []
-    own = score_on(predictor, spaced(inputs.usual(train), OWN))
-    if not np.isfinite(own.errors).all():
-        return [], []
-    if not len(familiar):
-        return [own], [
-            "For inputs like the training ones, the forecast rests on the training samples, which "
-            "flatter a model that overfits. Add a held-out set to the tests."
-        ]
-    seen, unseen = (max(float(np.median(each)), LEAST_ERROR) for each in (own.errors, familiar))
-    if unseen <= OVERFITS * seen:
-        return [own], []
-    return [], [
-        f"The model is {unseen / seen:,.0f} times worse on new inputs that resemble its training "
-        "inputs than on those themselves, so the forecast rests on new inputs alone."
-    ]
+def spread_out(points: np.ndarray, count: int) -> np.ndarray:
+    """Which of the points, in random order, to take: half as they come, and then the farthest."""
+    if count >= len(points):
+        return np.arange(len(points))
+    points = points / np.maximum(points.std(axis=0), 1e-3)
+    chosen: list[int] = []
+    distances = np.full(len(points), np.inf)
+    for place in range(count):
+        chosen.append(place if place < count // 2 else int(distances.argmax()))
+        distances = np.minimum(distances, np.linalg.norm(points - points[chosen[-1]], axis=1))
+        distances[chosen[-1]] = -1
+    return np.array(chosen)

@@ -1,153 +1,132 @@
-"""`spanbench.guard`: make a guard from training inputs, and perhaps from a model's errors."""
+"""Make a guard from training inputs, and perhaps from a model's errors on solved inputs."""
 
-import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from numbers import Integral
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from spanbench.calling.predictors import Predictor, adapt
-from spanbench.calling.solvers import Solver
-from spanbench.data.datasets import Dataset
-from spanbench.data.streams import stream
+from spanbench.calling.predictors import Predictor
+from spanbench.data.datasets import Dataset, joined
+from spanbench.data.groups import Groups, is_among
+from spanbench.data.meshes import Data, Meshes
+from spanbench.data.samples import evenly
 from spanbench.errors import InputError
-from spanbench.guards.features import Features
+from spanbench.guards.designs import DesignGuard
+from spanbench.guards.features import Features, answers_to
 from spanbench.guards.forecast import MOST, Forecast
-from spanbench.guards.guard import Guard, read_inputs
-from spanbench.guards.novelty import InputGuard, as_inputs
-from spanbench.guards.subsets import joined, spaced
-from spanbench.measures.errors import Scored, score_on
-from spanbench.span.coverage import as_samples
+from spanbench.guards.guard import Guard
+from spanbench.guards.novelty import InputGuard
+from spanbench.guards.queries import as_designs
+from spanbench.inputs.parameters import Within, parameters_of
+from spanbench.measures.criteria import Criteria
+from spanbench.measures.reference import Reference
+from spanbench.measures.samples import measure
+from spanbench.measures.verdicts import NO_SKILL, summarise
+from spanbench.solves.solutions import gap
 
-SOLVES, FEWEST_SOLVES = 100, 25
+ON_MESHES = (
+    "These samples each have their own points, so the guard judges their parameters alone. It "
+    "cannot tell a new kind of shape or field from a familiar one, nor forecast the error."
+)
 _PROBES = 8
+_MOST_VALUES = 2**23  # of one set that a forecast learns from
 
 
-def guard(
-    train: Any,
-    *,
-    model: Any = None,
-    equation: str | Solver | None = None,
-    tests: Dataset | Mapping[str, Dataset] | Iterable[Dataset] | None = None,
-    solves: int = SOLVES,
-    kinds: Mapping[int, str] | None = None,
-    seed: int = 0,
+def guard_of_inputs(
+    train: Data,
+    kinds: Mapping[Any, str] | None = None,
+    within: Within | None = None,
+    groups: Groups | None = None,
 ) -> Guard:
-    """A guard for a model that was trained on `train`: loaded data, or a row for each input.
-
-    From the inputs alone, it refuses queries that are unlike them. Given the `model`, it forecasts
-    that model's error instead. It learns this from `solves` calls of `equation`, from solved
-    `tests`, or from both. `train` may also be the file that `Guard.save` wrote.
-    """
-    has_truth = equation is not None or tests is not None
-    if isinstance(train, str | PathLike):
-        if has_truth:
-            raise InputError("a saved guard takes no equation or tests: make a new one")
-        return Guard.load(Path(train), model)
-    if has_truth != (model is not None):
-        raise InputError("to forecast a model's error, give model= and also equation= or tests=")
-    data = training_set(train)
-    if model is None:
-        made = guard_from_scores(data)
-    else:
-        made = _with_model(data, model, equation, _listed(tests), solves, kinds, seed)
-    for note in made.notes:
-        warnings.warn(note, stacklevel=2)
-    return made
-
-
-def guard_from_scores(
-    train: Dataset,
-    predictor: Predictor | None = None,
-    scored: Iterable[Scored] = (),
-    inputs: InputGuard | None = None,
-) -> Guard:
-    """With no solves, from sets that have their true solutions. It warns of nothing: see `notes`.
-
-    Sets on other grids are passed over. If too little is left, it has no forecast. `inputs` is
-    the guard of the inputs alone, if that has been fitted already.
-    """
-    inputs = inputs or InputGuard.fit(train)
-    alone = Guard(inputs, joined([train.subset(slice(0))]))
-    if predictor is None:
-        return alone
-    usable = [each for each in scored if _is_like(each.test, predictor.like, train)]
-    if not usable:
-        return alone
-    try:
-        return _fitted(train, Features.fit(train, inputs, predictor), predictor, usable, [])
-    except InputError as error:
-        notes = [*inputs.notes, f"The guard goes by the inputs alone, since {error}."]
-        return replace(alone, inputs=replace(inputs, notes=notes))
-
-
-def training_set(train: Any) -> Dataset:
-    return train if isinstance(train, Dataset) else as_inputs(as_samples(train, "train"))
-
-
-def _with_model(
-    train: Dataset,
-    model: Any,
-    equation: str | Solver | None,
-    tests: list[Dataset],
-    solves: int,
-    kinds: Mapping[int, str] | None,
-    seed: int,
-) -> Guard:
-    if not isinstance(solves, Integral) or not FEWEST_SOLVES <= solves <= MOST:
-        raise InputError(
-            f"solves must be a whole number from {FEWEST_SOLVES} to {MOST}, not {solves!r}"
+    """The guard that sees the inputs alone. It warns of nothing: see its `notes`."""
+    notes = []
+    if isinstance(train, Meshes):
+        if not train.parameters:
+            raise InputError(
+                "these samples each have their own points and no parameters, so there is nothing "
+                "by which a guard could compare them: load them with parameters"
+            )
+        train, notes = as_designs(train), [ON_MESHES]
+    template = train.with_inputs(train.f[:0], **train.subset(slice(0)).parameters)
+    if train.is_table:
+        limits = {name: tuple(ends) for name, ends in (within or {}).items()}
+        inputs = DesignGuard(
+            train.with_inputs(train.f, **train.parameters), dict(kinds or {}), limits, notes
         )
-    if tests and not train.is_solved:
-        train = replace(train, layout_u=tests[0].layout_u)
-    inputs = InputGuard.fit(train)
-    predictor = adapt(model, inputs.usual(train))
-    train = replace(train, layout_u=predictor.like.layout_u)
-    for test in tests:
-        if not test.shares_grids(train):
-            raise InputError("the tests must have the grids and channels of the training data")
-    scored = [
-        score_on(predictor, replace(read_inputs(test, train, name="tests"), u=test.u))
-        for test in tests
-    ]
-    features, notes = Features.fit(train, inputs, predictor), list[str]()
-    if equation is not None:
-        # Imported here, so that a saved guard runs with only NumPy and pandas.
-        from spanbench.guards.candidates import solve_for_forecast
-
-        rng = stream("guard", seed)
-        solved, notes = solve_for_forecast(train, features, predictor, equation, solves, rng, kinds)
-        scored.append(solved)
-    return _fitted(train, features, predictor, scored, notes)
+        inputs.designs.notes()  # which checks the kinds and the limits
+        return Guard(inputs, template)
+    stated = parameters_of(train.parameters, within, None)
+    limited = [each for name, each in stated.items() if each.is_category or name in (within or {})]
+    return Guard(InputGuard.fit(train, groups), template, limited=limited)
 
 
-def _fitted(
-    train: Dataset, features: Features, predictor: Predictor, scored: list[Scored], notes: list[str]
+def with_forecast(
+    guard: Guard,
+    train: Dataset,
+    predictor: Predictor,
+    solved: list[Dataset],
+    criteria: Criteria,
+    notes: list[str],
 ) -> Guard:
-    forecast = Forecast.fit(train, features, predictor, scored)
-    # Two trainings of one network differ most where it is worst, so the probes come from there.
-    worst = max(scored, key=lambda each: np.nan_to_num(np.median(each.errors), posinf=0))
-    answered = replace(read_inputs(worst.test, predictor.like), u=worst.answer.u)
-    probes = spaced(answered.subset(np.isfinite(answered.u).all(axis=1)), _PROBES)
-    forecast = replace(forecast, notes=notes + forecast.notes)
-    return Guard(features.inputs, probes, forecast, predictor)
+    """The same guard, having learned the model's errors from the `solved` sets on its grids."""
+    features, sets = Features.fit(train, guard.inputs, predictor), _new_samples(solved, train)
+    if not sets:
+        raise InputError("a forecast takes solved inputs that are not in the training set")
+    reference = Reference.of(train if train.is_solved else sets[0], criteria)
+    criteria, points, measured = replace(criteria, metrics=()), [], []
+    for each in sets:
+        u = answers_to(predictor, each)
+        points.append(features.of(each, u))
+        measured.append(measure(each, u, criteria, reference))
+    columns = {key: np.concatenate([each[key] for each in measured]) for key in measured[0]}
 
-
-def _listed(tests: Any) -> list[Dataset]:
-    if isinstance(tests, Mapping):
-        tests = list(tests.values())
-    found = [] if tests is None else list(tests) if isinstance(tests, list | tuple) else [tests]
-    if tests is not None and not (
-        found and all(isinstance(test, Dataset) and test.is_solved for test in found)
+    is_familiar = np.concatenate([guard.inputs.is_familiar(each) for each in sets])
+    if is_familiar.sum() < 5:
+        notes = [
+            *notes,
+            "Hardly any of the solved inputs are like the training ones, so the guard knows "
+            "little of those: add a held-out set to the tests.",
+        ]
+    elif (
+        summarise({key: values[is_familiar] for key, values in columns.items()})["verdict"]
+        == NO_SKILL
     ):
-        raise InputError("tests must be data with solutions, as from spanbench.load(f=..., u=...)")
-    return found
+        notes = [
+            *notes,
+            "The model is within the tolerance, but so is a guess that needs no model. Set a "
+            "lower tolerance.",
+        ]
+    forecast = Forecast.fit(features.answers, np.vstack(points), columns, criteria, notes)
+
+    # Two trainings of one network differ most where it is worst, so the probes come from there.
+    medians = [np.nan_to_num(np.median(each["error"]), posinf=0) for each in measured]
+    worst = sets[int(np.argmax(medians))]
+    probes = joined([worst.subset(evenly(worst.count, _PROBES))])
+    probes = replace(probes, u=answers_to(predictor, probes), layout_u=predictor.like.layout_u)
+    probes = probes.subset(np.isfinite(probes.u).all(axis=1))
+    noise = gap(probes, answers_to(predictor, probes), probes.u)
+    return replace(
+        guard,
+        probes=probes,
+        forecast=forecast,
+        tolerances=criteria.tolerances,
+        noise=noise,
+        predictor=predictor,
+    )
 
 
-def _is_like(test: Dataset, like: Dataset, train: Dataset) -> bool:
-    has_parameters = test.parameters.keys() >= train.parameters.keys()
-    return bool(len(test.f)) and test.is_solved and test.shares_grids(like) and has_parameters
+def _new_samples(solved: list[Dataset], train: Dataset) -> list[Dataset]:
+    """Of each set on the training grids, some of the samples that are not in training."""
+    most = int(np.clip(_MOST_VALUES // (train.layout_f.size + train.layout_u.size), 50, 2 * MOST))
+    sets = [
+        each.subset(evenly(each.count, most)) if each.count > most else each
+        for each in solved
+        if each.count and each.shares_grids(train)
+    ]
+    seen = is_among(sets, train)
+    sets = [
+        each.subset(~is_seen) if is_seen.any() else each
+        for each, is_seen in zip(sets, seen, strict=True)
+    ]
+    return [each for each in sets if each.count]

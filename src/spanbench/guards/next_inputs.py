@@ -1,103 +1,93 @@
-"""`spanbench.next_inputs`: the inputs that are worth solving next, for any equation."""
+"""The one picker of the inputs that are worth solving next."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 
-from spanbench.calling.predictors import Predictor, adapt
+from spanbench.calling.predictors import Predictor
 from spanbench.data.datasets import Dataset
+from spanbench.data.groups import is_among, is_repeat
 from spanbench.data.streams import stream
-from spanbench.errors import InputError, tell
-from spanbench.guards.candidates import Kinds, draw, shifted
-from spanbench.guards.guard import read_inputs
-from spanbench.guards.make_guard import training_set
-from spanbench.guards.novelty import InputGuard
+from spanbench.errors import InputError
+from spanbench.guards.candidates import Candidates
+from spanbench.guards.designs import DesignGuard, impossible
+from spanbench.guards.guard import Guard
+from spanbench.guards.interpolant import Interpolant
+from spanbench.guards.make_guard import guard_of_inputs
 from spanbench.guards.quantities import values_of
-from spanbench.guards.subsets import is_in_training
-from spanbench.inputs.channels import channels_of
-from spanbench.inputs.symmetries import Linearity, Symmetry, disagreement, symmetries_of
+from spanbench.inputs.parameters import Within
+from spanbench.inputs.symmetries import Symmetries, disagreement
 
 MOST_VALUES = 2**26  # in all the candidates
 NEW_SHARE = 1 / 3  # of the training rows, once the new samples are repeated
-_CANDIDATES = 5  # for each input that is asked for
+_FEWEST_CANDIDATES, _MOST_CANDIDATES = 3, 30  # for each input that is asked for
+_CANDIDATE_VALUES = 2**22  # within those, as many as have this many values
 _FAMILIAR = 1e-6  # the weight of an input that the guard accepts, beside one that it refuses
 _TIE_BREAK = 1e-4  # what the guard counts for beside a disagreement, in case there is none
-_BLOCK_VALUES = 2**22
-
-
-def next_inputs(
-    train: Any,
-    count: int,
-    *,
-    model: Any = None,
-    symmetries: Any = None,
-    pool: Any = None,
-    kinds: Kinds = None,
-    seed: int = 0,
-) -> np.ndarray | Dataset:
-    """`count` valid inputs near those of `train` but unlike them, as a batch in its own axes.
-
-    They are random combined shifts of the training inputs, or else they are picked from `pool`.
-    With `model` and `symmetries`, those are preferred on which the model disagrees with itself.
-    For data with parameters the result is a dataset, with `.inputs` and `.parameters`.
-    """
-    data = training_set(train)
-    if symmetries and model is None:
-        raise InputError("symmetries show where a model is wrong, so give model= too")
-    inputs, predictor, known = InputGuard.fit(data), None, []
-    if symmetries:
-        usual = inputs.usual(data)
-        predictor = adapt(model, usual)
-        known = symmetries_of(symmetries, predictor.like, channels_of(usual, kinds))
-    elif model is not None:
-        tell("With no symmetries, nothing shows where the model is wrong, so it is not used.")
-    chosen = choose_next(
-        data,
-        count,
-        inputs=inputs,
-        predictor=predictor,
-        symmetries=known,
-        pool=pool,
-        kinds=kinds,
-        seed=seed,
-    )
-    for line in chosen.meta.get("read", []):
-        tell(line)
-    return chosen if data.parameters else chosen.inputs
+Aim = Callable[[Dataset], np.ndarray]  # how wrong the model is thought to be on each input
 
 
 def choose_next(
     train: Dataset,
     count: int,
     *,
-    inputs: InputGuard | None = None,
-    predictor: Predictor | None = None,
-    symmetries: Sequence[Symmetry | Linearity] = (),
-    pool: Any = None,
-    kinds: Kinds = None,
+    guard: Guard | None = None,
+    candidates: Candidates | None = None,
+    aim: Aim | None = None,
+    pool: Dataset | None = None,
+    within: Within | None = None,
     seed: int = 0,
 ) -> Dataset:
-    """`next_inputs` as an unsolved dataset, in silence. `inputs` is the guard of `train`."""
+    """`count` valid inputs on which the model is likely to be worst, and which differ.
+
+    They are picked from `pool`, or else from `candidates`. With no `aim`, those count most that
+    are least like the training inputs.
+    """
     most = most_next_inputs(train)
     if not isinstance(count, Integral) or not 1 <= count <= most:
         raise InputError(f"count must be a whole number from 1 to {most:,}, not {count!r}")
-    inputs, rng = inputs or InputGuard.fit(train), stream("next inputs", seed)
+    guard, rng = guard or guard_of_inputs(train, within=within), stream("next inputs", seed)
     if pool is None:
-        candidates = draw(shifted, inputs.usual(train), inputs, _CANDIDATES * count, rng, kinds)
+        each = np.clip(
+            _CANDIDATE_VALUES // (count * max(train.layout_f.size, 1)),
+            _FEWEST_CANDIDATES,
+            _MOST_CANDIDATES,
+        )
+        offered = (candidates or Candidates(train, guard, None, within)).varied(
+            int(each) * count, rng
+        )
     else:
-        candidates = _pool(pool, train, count)
-    weights = np.where(inputs.is_familiar(candidates), _FAMILIAR, 1.0)
+        offered = _usable(pool, guard, count)
+    (is_seen,) = is_among([offered], train)
+    weights = np.where(is_seen | is_repeat(offered), _FAMILIAR**3, 1.0)
+    if isinstance(guard.inputs, DesignGuard):
+        weights *= aim(offered) + _FAMILIAR if aim else 1
+        return offered.subset(_far_apart(guard.inputs, offered, weights, count))
+    strange = np.where(guard.inputs.is_familiar(offered), _FAMILIAR, 1.0)
+    weights *= aim(offered) + _TIE_BREAK * strange if aim else strange
+    rows = values_of(offered, guard.inputs.parameters) / guard.inputs.units
+    return offered.subset(_drawn(rows, weights, count, rng))
+
+
+def aim_for(
+    train: Dataset, guard: Guard, predictor: Predictor | None, symmetries: Symmetries = ()
+) -> Aim | None:
+    """From the best evidence of where the model is wrong. None if there is none."""
+    if guard.forecast:
+        return guard.expected_excess
     if predictor and symmetries:
-        weights = _disagreements(candidates, predictor, symmetries) + _TIE_BREAK * weights
-    weights[is_in_training([candidates], train, inputs)] *= _FAMILIAR**2
-    rows = values_of(candidates, inputs.parameters) / inputs.units
-    return candidates.subset(_drawn(rows, weights, count, rng))
+        return lambda inputs: disagreement(
+            symmetries, predictor.predict, inputs, predictor.predict(inputs)
+        )
+    if predictor and isinstance(guard.inputs, DesignGuard) and train.is_solved:
+        interpolant = Interpolant(guard.inputs.designs, train)
+        return lambda inputs: interpolant.disagreement(inputs, predictor.predict(inputs))
+    return None
 
 
 def most_next_inputs(train: Dataset) -> int:
-    return max(1, MOST_VALUES // (_CANDIDATES * train.layout_f.size))
+    return max(1, MOST_VALUES // (5 * max(train.layout_f.size, 1000 * train.is_table)))
 
 
 def repeats(train_count: int, new_count: int) -> int:
@@ -105,24 +95,34 @@ def repeats(train_count: int, new_count: int) -> int:
     return max(1, round(NEW_SHARE / (1 - NEW_SHARE) * train_count / new_count))
 
 
-def _disagreements(
-    candidates: Dataset, predictor: Predictor, symmetries: Sequence[Symmetry | Linearity]
-) -> np.ndarray:
-    found, asked = [], read_inputs(candidates, predictor.like)
-    for rows in np.array_split(
-        np.arange(len(asked.f)), min(len(asked.f), 1 + asked.f.size // _BLOCK_VALUES)
-    ):
-        some = asked.subset(rows)
-        found.append(disagreement([*symmetries], predictor.predict, some, predictor.predict(some)))
-    return np.concatenate(found)
+def _usable(pool: Dataset, guard: Guard, count: int) -> Dataset:
+    inputs = guard.inputs
+    limited = (
+        list(inputs.designs.parameters.values())
+        if isinstance(inputs, DesignGuard)
+        else guard.limited
+    )
+    is_usable = np.isfinite(pool.f).all(axis=1) & np.isfinite(inputs.novelty(pool))
+    is_usable &= np.array([not reason for reason in impossible(limited, pool)], bool)
+    if is_usable.sum() < count:
+        raise InputError(
+            f"the pool has {is_usable.sum()} finite inputs within the limits, and count is {count}"
+        )
+    return pool.subset(is_usable)
 
 
-def _pool(pool: Any, train: Dataset, count: int) -> Dataset:
-    candidates = read_inputs(pool, train, name="inputs of the pool")
-    is_finite = np.isfinite(values_of(candidates, list(train.parameters))).all(axis=1)
-    if is_finite.sum() < count:
-        raise InputError(f"the pool has {is_finite.sum()} finite inputs, and count is {count}")
-    return candidates.subset(is_finite)
+def _far_apart(inputs: DesignGuard, designs: Dataset, weights: np.ndarray, count: int) -> list[int]:
+    """Each time the design with the largest weight times distance from all that are known."""
+    points, distances = inputs.designs.coordinates(designs), inputs.novelty(designs)
+    chosen: list[int] = []
+    for _ in range(count):
+        chosen.append(int(np.argmax(weights**POWER * distances)))
+        distances = np.minimum(distances, np.linalg.norm(points - points[chosen[-1]], axis=1))
+        distances[chosen[-1]] = -1
+    return chosen
+
+
+POWER = 0.5
 
 
 def _drawn(

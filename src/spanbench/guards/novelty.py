@@ -4,13 +4,12 @@ Novelty is the squared Mahalanobis distance from the training inputs' mean, with
 parameter in its own unit. So it sees direction, amplitude and offset, whatever the data's units.
 """
 
-import warnings
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from spanbench.data.datasets import Dataset
-from spanbench.data.holding_out import is_in_sequence
+from spanbench.data.groups import Groups, groups_of
 from spanbench.data.samples import first_of_each
 from spanbench.guards.calibration import Calibration
 from spanbench.guards.ellipsoid import Ellipsoid
@@ -26,14 +25,12 @@ from spanbench.guards.quantities import (
 from spanbench.guards.traits import oddest_trait, traits_of
 from spanbench.span.spectrum import precision_of
 
-STRETCHES = 5  # a lone trajectory is cut into this many
 _NAMED = 8
-_LOOKED_AT = 1024  # columns, to tell whether rows are consecutive
 
 
 @dataclass(frozen=True, eq=False)
 class InputGuard:
-    """Its methods take `values`: a row for each query, of its fields and then its `parameters`."""
+    """It works on `values`: a row for each query, of its fields and then its `parameters`."""
 
     parameters: list[str]
     quantities: list[Quantity] = field(repr=False)
@@ -48,28 +45,30 @@ class InputGuard:
     notes: list[str]  # what was inferred, and why the stated rate may not hold
 
     @classmethod
-    def fit(cls, train: Dataset | np.ndarray) -> "InputGuard":
-        data = train if isinstance(train, Dataset) else as_inputs(train)
-        parameters = list(data.parameters)
-        values = values_of(data, parameters)
-        groups, counted = _groups(data)
+    def fit(cls, train: Dataset, stated: Groups | None = None) -> "InputGuard":
+        """`stated` says which samples belong together, in place of what is found."""
+        numeric = {name: v for name, v in train.parameters.items() if v.dtype.kind != "U"}
+        data, parameters = replace(train, parameters=numeric), list(numeric)
+        values, grouping = values_of(data, parameters), stated or groups_of(data)
+        groups = grouping.numbers
         is_far = far_rows(values, stated_quantities(data), groups)
         rows = np.flatnonzero(~is_far)
         usual = data.subset(rows) if is_far.any() else data
         values = values_of(usual, parameters) if is_far.any() else values
         quantities = find_quantities(usual)
         units = units_of(values, quantities)
+        units[: data.f.shape[1]] /= np.sqrt(_relative_weights(data))
         traits = np.concatenate([traits_of(block, quantities) for block in in_blocks(values)])
-        scaled = values / units
+        scaled = values / units if np.ptp(units) else values.astype(float, copy=False)
 
         is_first = _is_first(scaled, groups[rows])
         if not is_first.all():
             rows, scaled, traits = rows[is_first], scaled[is_first], traits[is_first]
-        trajectory = None if data.trajectory is None else groups[rows]
+        trajectory = None if grouping.are_single else groups[rows]
         ellipsoid = Ellipsoid.fit(scaled)
         held_out = ellipsoid.held_out(scaled, trajectory)
         is_usual = ~strange_rows(held_out, groups[rows])
-        calibration = Calibration.of(held_out[is_usual], groups[rows][is_usual], counted)
+        calibration = Calibration.of(held_out[is_usual], groups[rows][is_usual], grouping.counted)
         ranges = np.array([traits[is_usual].min(axis=0), traits[is_usual].max(axis=0)])
 
         columns = [quantities[place].columns[0] for place in np.flatnonzero(ranges[1, :, 1] == 0)]
@@ -77,20 +76,20 @@ class InputGuard:
             scaled, columns if len(quantities) > 1 else [], trajectory, float(np.median(held_out))
         )
         far, strange = np.flatnonzero(is_far), rows[~is_usual]
-        notes = _notes(data, quantities, far, strange) + _notes_on_time(data, scaled)
+        notes = _notes(data, quantities, far, strange) + ([grouping.note] if grouping.note else [])
         odd = np.union1d(far, strange)
         return cls(
             parameters, quantities, units, ellipsoid, numbers, ranges, calibration, odd, notes
         )
 
-    def novelty(self, values: np.ndarray) -> np.ndarray:
-        """Infinite for a row that holds NaN."""
-        return self.novelties(values, (1.0,))[:, 0]
+    def novelty(self, data: Dataset) -> np.ndarray:
+        """Infinite for a sample that holds NaN."""
+        return self.novelties(values_of(data, self.parameters), (1.0,))[:, 0]
 
     def novelties(self, values: np.ndarray, floors: tuple[float, ...]) -> np.ndarray:
         """A column for each of `floors`. Higher ones overlook more of what is new but small."""
         with np.errstate(over="ignore", invalid="ignore"):
-            scaled = values / self.units if len(self.quantities) > 1 else values
+            scaled = values / self.units if np.ptp(self.units) else values
             found = self.ellipsoid.distances(scaled, floors)
             for column, mean, unit in self.numbers:
                 found = np.fmax(found, ((scaled[:, [int(column)]] - mean) / unit) ** 2)
@@ -105,19 +104,19 @@ class InputGuard:
         return self.threshold(self.calibration.usual_rate)
 
     def is_familiar(self, data: Dataset) -> np.ndarray:
-        return self.novelty(values_of(data, self.parameters)) <= self.usual_threshold
+        return self.novelty(data) <= self.usual_threshold
 
     def usual(self, train: Dataset) -> Dataset:
         """The set that the guard was fitted to, less its odd rows."""
         rows = np.setdiff1d(np.arange(len(train.f)), self.odd_rows)
         return train.subset(rows) if len(self.odd_rows) else train
 
-    def reasons(self, values: np.ndarray, novelty: np.ndarray, is_refused: np.ndarray) -> list[str]:
+    def reasons(self, data: Dataset, novelty: np.ndarray, is_refused: np.ndarray) -> list[str]:
         """For each refused row, what sets it apart from the training inputs. Empty for others."""
-        found, refused = [""] * len(values), np.flatnonzero(is_refused)
+        found, refused = [""] * data.count, np.flatnonzero(is_refused)
         if not len(refused):
             return found
-        rows = values[refused]
+        rows = values_of(data.subset(refused), self.parameters)
         for number, row, traits, distance in zip(
             refused, rows, traits_of(rows, self.quantities), novelty[refused], strict=True
         ):
@@ -129,10 +128,6 @@ class InputGuard:
                 trait = oddest_trait(traits, self.ranges, self.quantities)
                 found[number] = trait or self._shape(row, distance)
         return found
-
-    def warn(self) -> None:
-        for note in self.notes:
-            warnings.warn(note, stacklevel=3)
 
     def _shape(self, row: np.ndarray, novelty: float) -> str:
         """The reason for a row whose mean, amplitude and roughness are all familiar."""
@@ -154,14 +149,12 @@ def as_inputs(rows: np.ndarray) -> Dataset:
     return replace(Dataset.of(rows, rows), u=rows[:, :0], precision=precision_of(rows))
 
 
-def _groups(data: Dataset) -> tuple[np.ndarray, str]:
-    """For each row, which independent sample it belongs to, and what those samples are."""
-    rows = np.arange(len(data.f))
-    if data.trajectory is None:
-        return rows, "distinct samples"
-    if np.ptp(data.trajectory):
-        return data.trajectory, "trajectories"
-    return rows * STRETCHES // len(rows), "stretches of one trajectory"
+def _relative_weights(data: Dataset) -> np.ndarray | float:
+    """How much each value of f counts, beside the mean. On an even grid all count alike."""
+    grid = data.layout_f.grid
+    if grid.is_even and grid.stated_weights is None:
+        return 1.0
+    return (grid.weights / grid.weights.mean()).clip(1e-6).repeat(data.channels[0])
 
 
 def _is_first(rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
@@ -205,23 +198,6 @@ def _notes(
         notes.append(
             f"No other sample is like training {_rows(strange)}, so the guard sets its threshold "
             "by the rest. Queries as rare as that are refused on top of the stated rate."
-        )
-    return notes
-
-
-def _notes_on_time(data: Dataset, rows: np.ndarray) -> list[str]:
-    notes = []
-    is_unnamed = data.trajectory is None and len(rows) > 1
-    some = rows[:, np.random.default_rng(0).permutation(rows.shape[1])[:_LOOKED_AT]]
-    if is_unnamed and is_in_sequence(some / (np.abs(some).max() or 1), np.arange(len(rows))):
-        notes.append(
-            "Each training row is close to the one before, as states of a trajectory are. If they "
-            "are, the guard refuses far more than its stated rate: load them as trajectories."
-        )
-    if data.trajectory is not None and not np.ptp(data.trajectory):
-        notes.append(
-            f"There is one trajectory, so the guard is calibrated on {STRETCHES} stretches of it. "
-            "Its rate says nothing of other trajectories, nor of this one if it drifts."
         )
     return notes
 

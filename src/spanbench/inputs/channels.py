@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from spanbench.data.datasets import Dataset
+from spanbench.data.samples import evenly
 from spanbench.errors import InputError
 from spanbench.words import unknown
 
@@ -31,6 +33,11 @@ class Channel:
     high: float
     is_fixed: np.ndarray  # for each point, whether all samples have one value there
     is_logarithmic: bool = False  # it is positive and skewed, so it is moved by its logarithm
+    is_stated_free: bool = False  # the user has said that it may take any value
+
+    @property
+    def is_continuous(self) -> bool:
+        return self.kind in ("free", "signed")
 
     @property
     def is_field(self) -> bool:
@@ -64,9 +71,10 @@ class Channel:
         return words
 
 
-def channels_of(train: Dataset, kinds: Mapping[int, str] | None = None) -> list[Channel]:
-    """`kinds` are those that the user states, by the channel's number."""
-    kinds, count = kinds or {}, train.channels[0]
+def channels_of(train: Dataset, kinds: Mapping[Any, str] | None = None) -> list[Channel]:
+    """`kinds` are those that the user states, by the channel's number. Names are parameters'."""
+    kinds = {key: kind for key, kind in (kinds or {}).items() if not isinstance(key, str)}
+    count = train.channels[0]
     for number, kind in kinds.items():
         if number not in range(count):
             raise InputError(
@@ -107,9 +115,9 @@ def _channel(number: int, values: np.ndarray, stated: str | None) -> Channel:
     low, high = float(values.min()), float(values.max())
     rounding = _ROUNDING * (high - low)
     is_fixed = np.ptp(values, axis=0) <= rounding
-    some = values[np.linspace(0, len(values) - 1, min(len(values), _LOOKED_AT)).astype(int)]
+    some = values[evenly(len(values), _LOOKED_AT)]
     if stated == "free":
-        return Channel(number, stated, low, high, np.zeros_like(is_fixed))
+        return Channel(number, stated, low, high, np.zeros_like(is_fixed), is_stated_free=True)
     if stated == "signed" and low < 0 < high:
         raise InputError(f"kinds: channel {number} has both signs in training")
     if stated:
@@ -138,4 +146,5 @@ def _has_levels(values: np.ndarray) -> bool:
 
 
 def _skew(values: np.ndarray) -> float:
-    return float(abs(np.mean((values - values.mean()) ** 3)) / values.std() ** 3)
+    offsets = (values - values.mean()).ravel()
+    return float(abs((offsets * offsets) @ offsets / offsets.size) / values.std() ** 3)

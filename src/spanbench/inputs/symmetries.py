@@ -5,43 +5,43 @@ up to at least |M(Tf) - T M(f)|. So one of the two is at least half that gap. Th
 hold: a model that is built with a symmetry never disagrees under it, however wrong it is.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from spanbench.calling.predictors import Answer
 from spanbench.data.datasets import Dataset
 from spanbench.data.layouts import Layout
-from spanbench.errors import InputError, describe
+from spanbench.errors import InputError
 from spanbench.inputs.channels import Channel
-from spanbench.measures.errors import Scored, ratio
+from spanbench.measures.errors import ratio
+from spanbench.measures.weights import Weights
 from spanbench.words import unknown
 
 NAMES = ("translate", "reflect", "reflect-odd", "transpose", "linear")
+_ROUNDING = 1e-7  # of the largest channel: a smaller one may be noise, which bounds nothing
 Apply = Callable[[Dataset], np.ndarray]  # a model or a solver: rows of u for a set's inputs
 Move = Callable[[np.ndarray, Layout], np.ndarray]  # of rows
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """`scored` has the moved inputs, the answers that the symmetry expects, and those given."""
-
-    scored: Scored
+    expected: Dataset  # the moved inputs, with the answers that the symmetry expects
+    given: np.ndarray  # the answers that were given for them
     terms: int = 2  # the answers that share the blame for a gap
 
-    def bound(self, *, pooled: bool = False) -> np.ndarray:
+    def bound(self) -> np.ndarray:
         """On the relative L2 error of the worst of those answers, in its worst channel.
 
         The solution is not known, and may be larger than the answer by as much as the error.
         """
-        gaps, sizes = self.scored.misses, self.scored.sizes
-        if pooled:
-            gaps, sizes = gaps.mean(axis=0, keepdims=True), sizes.mean(axis=0, keepdims=True)
-        share = np.sqrt(gaps) / self.terms
-        return np.nan_to_num(ratio(share, share + np.sqrt(sizes)), nan=1).max(axis=1)
+        weights = Weights.of(self.expected)
+        share = weights.rms(self.given, less=self.expected.u) / self.terms
+        sizes = weights.rms(self.expected.u)
+        sizes = np.maximum(sizes, _ROUNDING * sizes.max(axis=1, keepdims=True))
+        return np.nan_to_num(ratio(share, share + sizes), nan=1).max(axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +55,7 @@ class Symmetry:
         """`u` is what `apply` gave for `inputs`."""
         moved = inputs.with_inputs(self.move_f(inputs.f, inputs.layout_f), **inputs.parameters)
         expected = replace(moved, u=self.move_u(u, inputs.layout_u))
-        return Comparison(Scored(expected, Answer(apply(moved))))
+        return Comparison(expected, apply(moved))
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,10 +72,13 @@ class Linearity:
             if channel.is_field:  # any other is a coefficient of the equation, and stays
                 channel.of(other)[:] = np.roll(channel.of(inputs), 1, axis=0)
                 channel.of(both)[:] += channel.of(other)
-        return Comparison(Scored(replace(both, u=u + apply(other)), Answer(apply(both))), terms=3)
+        return Comparison(replace(both, u=u + apply(other)), apply(both), terms=3)
 
 
-def symmetries_of(given: Any, like: Dataset, channels: list[Channel]) -> list[Symmetry | Linearity]:
+Symmetries = Sequence[Symmetry | Linearity]
+
+
+def symmetries_of(given: Any, data: Dataset, channels: list[Channel]) -> Symmetries:
     """From names and pairs of functions. One name may stand for several moves."""
     is_one = isinstance(given, str) or (len(given or ()) == 2 and all(map(callable, given)))
     found: list[Symmetry | Linearity] = []
@@ -83,14 +86,14 @@ def symmetries_of(given: Any, like: Dataset, channels: list[Channel]) -> list[Sy
         if each == "linear":
             found.append(Linearity(channels))
         elif isinstance(each, str):
-            found += _named(each, like, channels)
+            found += _named(each, data, channels)
         else:
-            found.append(_users(each, like))
+            found.append(_users(each, data))
     return found
 
 
 def disagreement(
-    symmetries: list[Symmetry | Linearity], apply: Apply, inputs: Dataset, u: np.ndarray
+    symmetries: Symmetries, apply: Apply, inputs: Dataset, u: np.ndarray
 ) -> np.ndarray:
     """For each input, the highest of the symmetries' lower bounds."""
     return np.max([each.compare(apply, inputs, u).bound() for each in symmetries], axis=0)
@@ -105,10 +108,10 @@ def doubt_from_data(symmetry: Symmetry | Linearity, train: Dataset) -> float:
         return 0
     samples = len(train.f) if train.trajectory is None else len(np.unique(train.trajectory))
 
-    def over_chance(rows: np.ndarray, move: Move, form: Layout) -> tuple[float, float]:
+    def over_chance(rows: np.ndarray, move: Move, layout: Layout) -> tuple[float, float]:
         mean, some = rows.mean(axis=0, keepdims=True), rows[:: 1 + len(rows) // 100]
-        change = np.linalg.norm(move(mean, form) - mean)
-        chance = np.sqrt(np.sum((move(some, form) - some).var(axis=0)) / samples)
+        change = np.linalg.norm(move(mean, layout) - mean)
+        chance = np.sqrt(np.sum((move(some, layout) - some).var(axis=0)) / samples)
         return float(ratio(change, chance)), float(ratio(change, np.linalg.norm(mean)))
 
     in_f, _ = over_chance(train.f, symmetry.move_f, train.layout_f)
@@ -116,24 +119,26 @@ def doubt_from_data(symmetry: Symmetry | Linearity, train: Dataset) -> float:
     return share if samples >= 20 and in_f < 3 and in_u > 6 else 0
 
 
-def _named(name: str, like: Dataset, channels: list[Channel]) -> Iterator[Symmetry]:
-    grid, grid_u = like.layout_f.grid, like.layout_u.grid
+def _named(name: str, data: Dataset, channels: list[Channel]) -> Iterator[Symmetry]:
+    grid, grid_u = data.layout_f.grid, data.layout_u.grid
     if name not in NAMES:
         raise InputError(f"{unknown('symmetry', name, list(NAMES))}, or a pair of functions")
     if not (grid.is_even and grid.matches(grid_u)):
         raise InputError(
             f"the symmetry {name} needs f and u on one even grid; or give two functions"
         )
+    if data.mask is not None:
+        raise InputError(f"the symmetry {name} would move the missing points; give two functions")
     if name == "translate" and not any(grid.periodic):
         raise InputError("the symmetry translate needs a periodic axis: load the data as periodic")
-    if name == "transpose" and not (grid.dimension > 1 and _is_square(like)):
+    if name == "transpose" and not (grid.dimension > 1 and _is_square(data)):
         raise InputError("the symmetry transpose needs x and y with the same points")
     # A model's coordinates are no part of the physics, so they stay. Nor does a coefficient flip.
-    stays = [channel.number for channel in channels if _is_coordinate(channel, like)]
+    stays = [channel.number for channel in channels if _is_coordinate(channel, data)]
     signs_f = np.array([-1 if channel.kind == "free" else 1 for channel in channels])
     if name == "reflect-odd" and signs_f.min() > 0:
         raise InputError("reflect-odd changes the inputs' sign, and no channel has both signs")
-    for move in _moves(name, like):
+    for move in _moves(name, data):
         is_odd = name == "reflect-odd"
         yield Symmetry(
             name,
@@ -142,9 +147,9 @@ def _named(name: str, like: Dataset, channels: list[Channel]) -> Iterator[Symmet
         )
 
 
-def _moves(name: str, like: Dataset) -> Iterator[Callable[[np.ndarray], np.ndarray]]:
+def _moves(name: str, data: Dataset) -> Iterator[Callable[[np.ndarray], np.ndarray]]:
     """Of fields, which are (samples, *grid, channels)."""
-    grid = like.layout_f.grid
+    grid = data.layout_f.grid
     axes = np.arange(1, 1 + grid.dimension)
     if name == "transpose":
         yield lambda fields: fields.swapaxes(1, 2)
@@ -159,52 +164,50 @@ def _moves(name: str, like: Dataset) -> Iterator[Callable[[np.ndarray], np.ndarr
 
 
 def _of_rows(move: Callable[[np.ndarray], np.ndarray], signs: Any, stays: list[int]) -> Move:
-    def moved(rows: np.ndarray, form: Layout) -> np.ndarray:
-        fields = move(form.fields(rows)) * signs
-        fields[..., stays] = form.fields(rows)[..., stays]
+    def moved(rows: np.ndarray, layout: Layout) -> np.ndarray:
+        fields = move(layout.fields(rows)) * signs
+        fields[..., stays] = layout.fields(rows)[..., stays]
         return fields.reshape(len(rows), -1)
 
     return moved
 
 
-def _users(pair: Any, like: Dataset) -> Symmetry:
+def _users(pair: Any, data: Dataset) -> Symmetry:
     """Two functions of a batch in the user's axes: one moves inputs, and the other solutions."""
     if not (isinstance(pair, tuple | list) and len(pair) == 2 and all(map(callable, pair))):
         raise InputError(f"a symmetry is one of {', '.join(NAMES)}, or a pair of functions")
     name = getattr(pair[0], "__name__", "own").strip("<>")
 
     def of_rows(function: Callable[[np.ndarray], Any]) -> Move:
-        def moved(rows: np.ndarray, form: Layout) -> np.ndarray:
-            try:
-                return form.read(function(form.arrange(rows).copy()), "its result").astype(float)
-            except Exception as error:
-                raise InputError(f"the symmetry {name}: {describe(error)}") from error
+        def moved(rows: np.ndarray, layout: Layout) -> np.ndarray:
+            given = function(layout.arrange(rows).copy())
+            return layout.read(given, f"the result of the symmetry {name}").astype(float)
 
         return moved
 
     symmetry = Symmetry(name, *map(of_rows, pair))
-    before = np.random.default_rng(0).normal(size=(2, like.layout_u.size))
+    before = np.random.default_rng(0).normal(size=(2, data.layout_u.size))
     distances = [
-        np.linalg.norm(u[0] - u[1]) for u in (before, symmetry.move_u(before, like.layout_u))
+        np.linalg.norm(u[0] - u[1]) for u in (before, symmetry.move_u(before, data.layout_u))
     ]
     if distances[1] > 1.01 * distances[0]:
         raise InputError(f"the symmetry {name} stretches solutions, so it bounds no error")
     return symmetry
 
 
-def _is_square(like: Dataset) -> bool:
-    grid = like.layout_f.grid
+def _is_square(data: Dataset) -> bool:
+    grid = data.layout_f.grid
     sides = zip(
         grid.shape, grid.periodic, np.round(grid.lengths / grid.lengths.max(), 5), strict=True
     )
     return len(set(list(sides)[:2])) == 1
 
 
-def _is_coordinate(channel: Channel, like: Dataset) -> bool:
+def _is_coordinate(channel: Channel, data: Dataset) -> bool:
     """It is the same in every sample, and rises evenly along an axis."""
-    values = channel.of(like)[0]
+    values = channel.of(data)[0]
     if channel.kind != "fixed" or not np.ptp(values):
         return False
     return any(
-        abs(np.corrcoef(values, x)[0, 1]) > 1 - 1e-6 for x in like.layout_f.grid.coordinates.T
+        abs(np.corrcoef(values, x)[0, 1]) > 1 - 1e-6 for x in data.layout_f.grid.coordinates.T
     )

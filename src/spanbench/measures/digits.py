@@ -10,6 +10,7 @@ import pandas as pd
 
 from spanbench.errors import InputError
 from spanbench.measures.rollouts import rollout_scores
+from spanbench.measures.tables import upgraded
 from spanbench.problems.direct import recipe_for
 from spanbench.problems.equation import is_stepped
 from spanbench.problems.recipe import Recipe
@@ -80,34 +81,49 @@ def seed_range(scores: pd.DataFrame) -> pd.Series:
 def score(
     table: pd.DataFrame | Sequence[pd.DataFrame], *, n_grid: int | None = None
 ) -> pd.DataFrame:
-    """A row for each model, in the leaderboard's columns. Higher is better, from 0 to 4 digits.
+    """Boil a table down to a row for each model.
 
-    `table` is from `cross_validate`, `stress_test` or the workflow, or is a list of such tables.
-    `n_grid` is the training grid, which a table forgets when it is saved; by default the usual.
-    A model from `stress_test` has no own space: its `digits` are the mean over all test spaces.
-    A table from `rollout` gives a row for each test instead, with its `valid_steps`.
+    Args:
+        table: From `cross_validate`, `rollout`, the workflow, or a `stress_test` on the built-in
+            spaces. Or a list of such tables. It may have been saved and read back.
+        n_grid: The training grid, for a table of the workflow, which does not have it. By default
+            the equation's own.
 
-    It warns if the rows differ in equation, spaces, grid or samples. A saved table forgets its
-    equation too: state it with `table.assign(equation="poisson")`.
+    Returns:
+        The leaderboard's columns: `digits` is the number of correct digits, from 0 to 4. A model
+        from `stress_test` has no own space, so its digits are the mean over all test spaces. For
+        rollouts, a row for each test with its `valid_steps`. It warns if the models were tested
+        differently.
+
+    Example:
+        >>> import spanbench
+        >>> model = lambda f: 0.99 * spanbench.solve(f)
+        >>> table = spanbench.stress_test(model, ["fem"], equation="poisson")
+        >>> print(round(spanbench.score(table).digits.item(), 2))
+        2.0
     """
     rows, trials = [], []
     tables: Sequence[pd.DataFrame] = table if isinstance(table, list | tuple) else [table]
     if tables and all("step" in getattr(each, "columns", []) for each in tables):
-        return pd.concat(map(rollout_scores, tables), ignore_index=True)
+        return pd.concat([rollout_scores(upgraded(each)) for each in tables], ignore_index=True)
     for each in tables:
         if not {"test", "relative_mse"} <= set(getattr(each, "columns", [])) or each.empty:
-            raise InputError("score takes tables from cross_validate or stress_test")
-        if {"size", "step"} & set(each.columns):
+            raise InputError("score takes tables from cross_validate, stress_test or rollout")
+        each = upgraded(each)
+        each = each[each.kind == "space"] if "kind" in each else each
+        if each.empty or {"step", "sample"} & set(each.columns):
             raise InputError(
-                "a stress test of loaded data has no single score, since its shifts are made to "
-                "fail: see its summary. And rollouts are scored apart from other tables"
+                "only tests on the built-in spaces have a score in digits; for your own data, see "
+                "the columns `error` and `verdict`. Rollouts are scored apart from other tables"
             )
-        usual = {"model": "model", "equation": each.attrs.get("equation", ""), "seed": 0}
+        usual = {"model": "model", "equation": "", "seed": 0, "samples": None}
         each = each.assign(**{key: usual[key] for key in usual if key not in each})
         for (model, equation), cells in each.groupby(["model", "equation"], sort=False):
             recipe = recipe_for(str(equation)) if is_stepped(str(equation)) else Recipe()
-            grid = n_grid or each.attrs.get("n_grid", recipe.n_grid)
-            about = {"model": model, "equation": equation, "samples": each.attrs.get("samples")}
+            grid = n_grid or (
+                int(cells.train_grid.iloc[0]) if "train_grid" in cells else recipe.n_grid
+            )
+            about = {"model": model, "equation": equation, "samples": cells.samples.iloc[0]}
             about["steps"] = cells.steps.max() if "steps" in cells else np.nan
             rows.append(about | _scores(cells, str(model), replace(recipe, n_grid=grid)))
             trials.append(_trial(cells, str(equation), grid, about["samples"]))

@@ -54,11 +54,11 @@ def outline(axes: Axes, chosen: pd.DataFrame) -> None:
     axes.set(xlim=(-0.5, chosen.shape[1] - 0.5), ylim=(len(chosen) - 0.5, -0.5))
 
 
-def share_colours(figure: FigureBase, panels: list[Axes]) -> None:
+def share_colours(figure: FigureBase, panels: list[Axes], what: str = "relative MSE") -> None:
     images = [axes.images[0] for axes in panels]
     values = np.concatenate([np.ma.array(image.get_array()).compressed() for image in images])
     scale = Normalize(values.min(), values.max()) if values.size else Normalize(-1, 0)
     for image in images:
         image.set_norm(scale)
-    label = "log$_{10}$ relative MSE (no unit)"
+    label = f"log$_{{10}}$ {what} (no unit)"
     figure.colorbar(images[0], ax=panels, label=label, shrink=0.8, pad=0.015, aspect=35)

@@ -4,17 +4,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from io import BytesIO
 from math import ceil
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from PIL import Image
 
 from spanbench.pages.style import new_figure
 
 Panel = Callable[[Axes], None]
-_SIZES = {3: (2.9, 2.3), 4: (2.1, 1.8)}  # of a panel in inches, by the number of columns
+SMALLEST, LARGEST = 1e-7, 1e3  # errors beyond these are drawn at the edge
+_SIZES = {3: (2.9, 2.6), 4: (2.2, 1.9)}  # of a panel in inches, by the number of columns
 
 
 @dataclass(frozen=True)
@@ -31,9 +33,7 @@ class Panels:
         figure = new_figure(width * columns, height * rows)
         places = figure.subfigures(rows, columns, squeeze=False, wspace=0, hspace=0).flat
         for panel, place in zip(self.panels, places, strict=False):
-            axes = place.subplots()
-            panel(axes)
-            axes.title.set_parse_math(False)  # it may hold a name that the user chose
+            panel(place.subplots())
         return figure
 
 
@@ -49,11 +49,61 @@ def apart(figure: Figure, picture: bytes) -> list[bytes]:
     return panels
 
 
-def error_axis(axes: Axes, tolerance: float) -> None:
+def short(name: Any, most: int = 30) -> str:
+    """A name that a user chose, cut in the middle to fit, and with no meaning to Matplotlib."""
+    text = str(name)
+    text = text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+    return text.replace("$", r"\$").lstrip("_")
+
+
+def with_unit(name: str, units: dict[str, str], most: int = 30) -> str:
+    return short(name, most) + (f" [{short(units[name], 12)}]" if units.get(name) else "")
+
+
+def legend_below(axes: Axes) -> None:
+    """Under the panel, where it covers no curve."""
+    handles, labels = axes.get_legend_handles_labels()
+    if labels:
+        columns = int(np.clip(62 // (np.mean([len(each) for each in labels]) + 7), 1, 4))
+        axes.figure.legend(
+            handles[:12],
+            labels[:12],
+            loc="outside lower center",
+            ncols=columns,
+            fontsize=6,
+            columnspacing=1,
+            handlelength=1.6,
+        )
+
+
+def error_axis(axes: Axes, tolerance: float | None, along: str = "y") -> None:
     """Relative errors in percent, on a logarithmic axis that shows the tolerance."""
-    axes.axhline(tolerance, color="black", linestyle="--", linewidth=0.7, label="tolerance")
-    axes.set(yscale="log", ylabel="relative error")
-    low, high = axes.get_ylim()
-    axes.set_ylim(max(min(low, tolerance / 12), 1e-9), min(max(high, tolerance * 12), 1e3))
-    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{100 * value:g}%"))
-    axes.yaxis.set_minor_formatter(NullFormatter())
+    axis = axes.yaxis if along == "y" else axes.xaxis
+    axes.set(**{f"{along}scale": "log", f"{along}label": "relative error"})
+    if tolerance is not None and np.isfinite(tolerance):
+        line = axes.axhline if along == "y" else axes.axvline
+        line(tolerance, color="black", linestyle="--", linewidth=0.7, label="tolerance")
+        axes.autoscale_view()
+        low, high = axis.get_view_interval()
+        axes.set(
+            **{
+                f"{along}lim": (
+                    max(min(low, tolerance / 12), SMALLEST / 2),
+                    min(max(high, tolerance * 12), 2 * LARGEST),
+                )
+            }
+        )
+    axis.set_major_locator(LogLocator(numticks=7 if along == "y" else 4))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{100 * value:g}%"))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def plain_log_axis(axes: Axes) -> None:
+    """A logarithmic x axis with a few plain labels, which do not run into each other."""
+    axes.set_xscale("log")
+    low, high = axes.get_xlim()
+    axes.xaxis.set_major_locator(
+        LogLocator(subs=(1, 2, 5) if high < 50 * low else (1,), numticks=6)
+    )
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axes.xaxis.set_minor_formatter(NullFormatter())

@@ -7,31 +7,57 @@ from matplotlib.figure import Figure
 from spanbench.errors import InputError
 from spanbench.measures import digits
 from spanbench.measures.blocks import log_error
+from spanbench.measures.tables import by_set, upgraded
 from spanbench.pages.bars import bars
 from spanbench.pages.heatmaps import as_matrix, mark, paint, share_colours
+from spanbench.pages.rollout.figures import against_time
+from spanbench.pages.stress.figures import overview
 from spanbench.pages.style import new_panels
-from spanbench.stress.figures import overview
-from spanbench.stress.rollout_figures import against_time
 
 
 def plot(table: pd.DataFrame) -> Figure:
-    """Heatmaps of the relative MSE, on one colour scale. Seeds are averaged in the logarithm.
+    """Draw a table from one of the other functions. It may have been saved, or joined with others.
 
-    A row with seeds that diverged says so, and shows the mean of the others.
-    A table from `score`, or a leaderboard, is drawn as bars. One from `rollout`, or from a stress
-    test of loaded data, is drawn as the error against time or against the size of each shift.
+    Args:
+        table: From `cross_validate`, which is drawn as heatmaps on one colour scale; from
+            `stress_test` or `rollout`, as the error against each shift or against time, with a
+            curve for each model, or else for each channel; or from `score`, as bars.
+
+    Returns:
+        A Matplotlib figure. In a heatmap, seeds are averaged in the logarithm, and a row with
+        seeds that diverged says so.
+
+    Example:
+        >>> import spanbench
+        >>> table = spanbench.stress_test(spanbench.solve, ["fem", "sin2"], equation="poisson")
+        >>> spanbench.plot(table).savefig("spaces.png")
     """
     if set(digits.COLUMNS) <= set(getattr(table, "columns", [])) and len(table):
         return bars(table)
     if not {"test", "relative_mse"} <= set(getattr(table, "columns", [])) or table.empty:
         raise InputError("plot takes a table from cross_validate, stress_test, rollout or score")
-    if "step" in table:
-        return against_time(table).together()
-    if "disagreement" in table:
-        if "sample" in table:
-            raise InputError("plot takes the table of a stress test without per_sample")
-        return overview(table).together()
-    table = table.assign(error=log_error(table.relative_mse), case=_cases(table))
+    if "sample" in table and "kind" not in table:
+        raise InputError("plot takes the table of a stress test without per_sample")
+    table = upgraded(by_set(table) if "sample" in table else table).reset_index(drop=True)
+    if "verdict" in table and "train" not in table:
+        keys = [
+            key
+            for key in ("model", "seed", "test", "size", "step", "amplitude", "n_grid")
+            if key in table
+        ]
+        if table.duplicated(keys).any():
+            raise InputError(
+                "the table has a row twice: name each part with table.assign(model=...)"
+            )
+        if "step" in table:
+            return against_time(table).together()
+        if (table.kind != "space").any():
+            return overview(table).together()
+    # On a user's own sets, it shows the headline, since pooling would hide a small channel.
+    is_own = "verdict" in table and "train" in table
+    table = table.assign(
+        error=log_error(table.error if is_own else table.relative_mse), case=_cases(table)
+    )
     if "train" in table:
         titles = (table.model.astype(str) + "\n" + table.case).str.strip()
         parts, down, width = list(table.groupby(titles, sort=False)), "train", 4.0
@@ -48,7 +74,7 @@ def plot(table: pd.DataFrame) -> Figure:
         if "accepted" in cells:
             is_refused = as_matrix(cells, "accepted", down) < 0.5
             mark(axes, is_refused, "x", "crossed: the guard refuses most of it")
-    share_colours(figure, panels)
+    share_colours(figure, panels, "relative error" if is_own else "relative MSE")
     return figure
 
 
@@ -64,7 +90,9 @@ def _diverged(cells: pd.DataFrame) -> dict[str, str]:
 def _cases(table: pd.DataFrame) -> pd.Series:
     """Each row's equation, amplitude and grid in words, as far as the table has them."""
     words = pd.Series("", table.index)
-    if "equation" in table:
+    if "model" in table and "train" not in table:
+        words += table.model.astype(str) + ", "
+    if "equation" in table and table.equation.nunique() > 1:
         words += table.equation.astype(str) + ", "
     if "amplitude" in table:
         words += table.amplitude.map("amplitude {:g}, ".format)

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from spanbench.api.guard import guard
 from spanbench.calling.predictors import Predictor
 from spanbench.data.datasets import Dataset
-from spanbench.guards.make_guard import guard
 from spanbench.guards.novelty import InputGuard
 from spanbench.measures.errors import TOLERANCE, score_on
 

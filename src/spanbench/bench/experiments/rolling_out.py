@@ -5,10 +5,11 @@ import pandas as pd
 
 from spanbench.bench.experiments.cross_evaluation import predictor_of
 from spanbench.bench.training.runs import Run
-from spanbench.calling.predictors import Predictor
+from spanbench.calling.predictors import Answer, Predictor
 from spanbench.data.datasets import Dataset
-from spanbench.measures.errors import case_columns
-from spanbench.measures.rollouts import Trajectories, roll_out
+from spanbench.data.trajectories import Trajectories
+from spanbench.measures.errors import TOLERANCE, Scored, case_columns
+from spanbench.measures.rollouts import roll_out
 
 _DIVERGED = np.array([0, 1])  # no step is valid, and every trajectory counts as blown up
 
@@ -19,10 +20,17 @@ def counts_for(train: str, test: Dataset) -> bool:
 
 
 def outcome(predictor: Predictor, test: Dataset, steps: int) -> np.ndarray:
-    """The valid steps, and the share of trajectories that blow up."""
-    trajectories = Trajectories(test)
-    rollout = roll_out(predictor, trajectories, steps)
-    return np.array([rollout.valid_steps(), len(rollout.blown_up) / len(trajectories)])
+    """The valid steps, and the share of trajectories that blow up.
+
+    Steps are valid until the pooled or the median error passes the tolerance, or the truth ends.
+    """
+    valid, blown_up = 0, 0.0
+    for step in roll_out(lambda inputs: predictor.answer(inputs).u, Trajectories(test), steps):
+        blown_up = float(np.mean(~step.is_alive))
+        if valid == step.number - 1 and step.is_known.any():
+            scored = Scored(step.truth.subset(step.counts), Answer(step.u[step.counts]))
+            valid += max(scored.error, float(np.median(scored.errors))) <= TOLERANCE
+    return np.array([valid, blown_up])
 
 
 def rollout_table(runs: list[Run], tests: list[Dataset], steps: int) -> pd.DataFrame:

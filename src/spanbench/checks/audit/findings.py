@@ -13,7 +13,7 @@ from spanbench.checks.audit.uncertainty import Uncertainty
 from spanbench.checks.audit.units import counted_values
 from spanbench.data.datasets import Dataset
 from spanbench.errors import InputError
-from spanbench.guards.make_guard import guard_from_scores
+from spanbench.guards.make_guard import guard_of_inputs
 from spanbench.words import counted, listed
 
 MIN_SAMPLES = 3
@@ -72,7 +72,7 @@ def audit_fields(
         if unjudged := [name for name in data.parameters if name not in shared]:
             notes.append(f"The queries do not give {listed(unjudged)}, which the guard skips.")
             data = replace(data, parameters=shared)
-        asked = ask_guard(guard_from_scores(data), data, queries)
+        asked = ask_guard(guard_of_inputs(data), data, queries)
         doubts = known.doubts(queries.f * fit.units.f) if known else None
         asked = with_span(asked, fit, data, queries, doubts, options.tolerance)
 

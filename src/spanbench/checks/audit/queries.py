@@ -10,7 +10,7 @@ from spanbench.checks.audit.linearity import LinearFit
 from spanbench.checks.audit.uncertainty import Doubts, unseen_norms
 from spanbench.data.datasets import Dataset
 from spanbench.guards.guard import Guard
-from spanbench.guards.make_guard import guard_from_scores
+from spanbench.guards.make_guard import guard_of_inputs
 from spanbench.words import percent
 
 ACCEPTED, MEASURED, REFUSED = "accepted", "measured", "refused"
@@ -33,7 +33,7 @@ class Queries:
     @property
     def false_alarms(self) -> float:
         """The share of inputs like the samples' that the guard refuses."""
-        return self.guard.inputs.calibration.usual_rate
+        return self.guard.calibration.usual_rate
 
     @property
     def worst_first(self) -> pd.DataFrame:
@@ -44,7 +44,7 @@ class Queries:
 
 def ask_guard(guard: Guard, data: Dataset, queries: Dataset) -> Queries:
     """The guard's answers, and the nearest sample to each query. `guard` is that of `data`."""
-    rate = guard.inputs.calibration.usual_rate
+    rate = guard.calibration.usual_rate
     table = guard.check(queries, rate)[["accepted", "reason", "novelty"]].copy()
     table.insert(0, "name", queries.meta.get("names") or list(map(str, range(queries.count))))
     samples, rows = as_points(data, data), as_points(queries, data)
@@ -140,8 +140,8 @@ def _rests_on_rare_samples(fit: LinearFit, data: Dataset, queries: Dataset) -> n
     """Flags queries that least squares builds from rare samples, and that are unlike the rest."""
     flags = _share_from(fit.is_rare, fit, data, queries) > MAX_UNSEEN
     if flags.any():
-        guard = guard_from_scores(data.subset(~fit.is_rare))
-        flags &= ~guard.check(queries, guard.inputs.calibration.usual_rate).accepted.to_numpy()
+        guard = guard_of_inputs(data.subset(~fit.is_rare))
+        flags &= ~guard.check(queries, guard.calibration.usual_rate).accepted.to_numpy()
     return flags
 
 

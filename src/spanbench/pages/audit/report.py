@@ -69,7 +69,7 @@ def _record(found: Findings) -> dict[str, Any]:
         "notes": found.notes,
         "false_alarms": queries and queries.false_alarms,
         "novelty_threshold": queries
-        and min(queries.guard.inputs.calibration.threshold(queries.false_alarms), _LARGEST),
+        and min(queries.guard.calibration.threshold(queries.false_alarms), _LARGEST),
         "suggested_for_queries": found.suggestions.for_queries,
         "queries": rows,
         "tolerance": found.tolerance,

@@ -1,0 +1,1 @@
+"""Rollouts: plan the starts, follow them with the solver, and measure each model at each step."""

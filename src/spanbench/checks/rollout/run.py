@@ -1,0 +1,145 @@
+"""A whole check by rollouts: plan, solve, measure, and summarise."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from spanbench.checks.rollout.measuring import Run, Stepper, measure_rollouts
+from spanbench.checks.rollout.starts import Plan, plan_rollouts, solve_rollouts
+from spanbench.checks.subjects import Model, Problem, adapt_models, check_counts
+from spanbench.data.datasets import Dataset
+from spanbench.data.trajectories import Given, Trajectories
+from spanbench.errors import InputError, tell
+from spanbench.measures.criteria import Criteria
+from spanbench.measures.reference import Reference
+from spanbench.progress import progress_bar
+from spanbench.solves.solver import ReferenceSolver, SolverUse, Solving
+
+MAX_STEPS = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Stepping:
+    """The arguments of `rollout` that say how a model is stepped."""
+
+    steps: int
+    history: int = 1
+    given: Given = ()
+    count: int | None = None
+    seed: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Rollouts:
+    problem: Problem
+    models: list[Model]
+    criteria: Criteria
+    stepping: Stepping
+    plan: Plan
+    solver: SolverUse | None
+    runs: list[Run]
+    table: pd.DataFrame
+
+
+def run_rollouts(
+    models: Any, problem: Problem, stepping: Stepping, solving: Solving, measures: dict[str, Any]
+) -> Rollouts:
+    """`measures` are the arguments of `Criteria.of`."""
+    steps, history = stepping.steps, stepping.history
+    check_counts(steps=steps, history=history, solves=solving.solves, count=stepping.count)
+    if steps > MAX_STEPS:
+        raise InputError(f"steps may be {MAX_STEPS:,} at most, not {steps:,}")
+    if not problem.tests:
+        raise InputError("a rollout needs held-out trajectories")
+    plan = plan_rollouts(
+        problem,
+        solving,
+        stepping.given,
+        steps=steps,
+        history=history,
+        count=stepping.count,
+        seed=stepping.seed,
+    )
+    first = plan.starts[0].trajectories
+    adapted = adapt_models(models, first_inputs(problem, first, history))
+    criteria = Criteria.of(first.pairs_at(1), **measures)
+    reference = stepping_reference(problem, first, criteria)
+    for line in plan.notes + reference.notes:
+        tell(line)
+
+    use = None
+    if plan.twins:
+        solver = ReferenceSolver(solving, first.data, criteria.strictest)
+        with solver.working():
+            plan = solve_rollouts(plan, solver, history)
+        use = solver.use()
+
+    runs, doubts = [], list(plan.doubts)
+    with progress_bar(
+        "rollouts", solving.progress, total=steps * len(plan.starts) * len(adapted)
+    ) as bar:
+        for model in adapted:
+            stepper = Stepper(model)
+            for start in plan.starts:
+                runs.append(
+                    measure_rollouts(
+                        stepper,
+                        start,
+                        problem,
+                        criteria,
+                        reference,
+                        steps=steps,
+                        history=history,
+                        advance=bar.update,
+                    )
+                )
+                if (
+                    model.predictor.answer(
+                        start.trajectories.start(history).subset(slice(2))
+                    ).is_interpolated
+                    if start.label == start.name
+                    else False
+                ):
+                    runs[-1].table["interpolated"] = True
+                    doubts.append(
+                        f"{runs[-1].label} is interpolated to the model's grid at every step."
+                    )
+            if stepper.raised:
+                doubts.append(
+                    f"The model {model.label + ' ' if model.label else ''}raised "
+                    f"{stepper.raised}, which counts as a blow-up."
+                )
+    tables = [
+        pd.DataFrame(
+            run.model.columns | {"test": run.start.name, "size": run.start.size}, run.table.index
+        ).join(run.table)
+        for run in runs
+    ]
+    plan = replace(plan, notes=plan.notes + reference.notes, doubts=doubts)
+    return Rollouts(
+        problem, adapted, criteria, stepping, plan, use, runs, pd.concat(tables, ignore_index=True)
+    )
+
+
+def first_inputs(problem: Problem, held_out: Trajectories, history: int) -> Dataset:
+    """To try a model on: inputs on the grid that it was trained on, if that is known."""
+    train, start = problem.train, held_out.start(history)
+    if (
+        isinstance(train, Dataset)
+        and train.trajectory is not None
+        and not train.shares_grids(held_out.data)
+    ):
+        start = Trajectories(train, held_out.given).start(history)
+    if start.count > 1:
+        return start
+    twice = start.subset([0, 0])  # copies of one could not show that the model mixes its samples
+    twice.f[1] *= 0.9
+    return twice
+
+
+def stepping_reference(problem: Problem, held_out: Trajectories, criteria: Criteria) -> Reference:
+    """From the training states, or without those from the held-out ones."""
+    train = problem.train
+    is_usable = isinstance(train, Dataset) and train.u.shape == train.f.shape
+    return Reference.of(held_out.only_predicted(train if is_usable else held_out.data), criteria)  # type: ignore[arg-type]

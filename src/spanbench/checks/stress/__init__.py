@@ -1,0 +1,1 @@
+"""The stress test, in its four steps: plan, solve, measure, and summarise."""

@@ -1,0 +1,271 @@
+"""New designs for a design table: inside the training range, at its edges, and past it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from spanbench.data.datasets import Dataset, joined
+from spanbench.errors import InputError
+from spanbench.inputs.envelope import Envelope
+from spanbench.inputs.parameters import Parameter, Within, parameters_of
+from spanbench.words import listed
+
+Values = dict[str, np.ndarray]  # a column for each parameter
+_MOST_TRIES = 200  # batches of random designs, in search of those that lie in the envelope
+_TIED = 1e-5  # of a parameter's spread: a smaller misfit of a linear relation is rounding
+
+
+@dataclass(frozen=True, eq=False)
+class Tie:
+    """One parameter that follows from the others, as the last of some fractions does."""
+
+    name: str
+    factors: dict[str, float]
+    constant: float
+
+    def value(self, values: Values) -> np.ndarray:
+        terms = [factor * values[name] for name, factor in self.factors.items()]
+        return self.constant + np.sum(terms, axis=0)
+
+
+class Designs:
+    """What the training designs say of new ones. `Fields` does the same for inputs with a field."""
+
+    doubt = ""  # new designs are never closer to the training ones than real ones would be
+
+    def __init__(
+        self, train: Dataset, kinds: Mapping[Any, str] | None = None, within: Within | None = None
+    ) -> None:
+        self.train, self.parameters = train, parameters_of(train.parameters, within, kinds)
+        if not self.parameters:
+            raise InputError("the data has no inputs: load it with f or with parameters")
+        self.numbers = {n: p for n, p in self.parameters.items() if not p.is_category}
+        free = [name for name, kind in (kinds or {}).items() if kind == "free"]
+        varying = [n for n, p in self.numbers.items() if len(p.values) > 1 and n not in free]
+        self.ties = _ties({name: train.parameters[name].astype(float) for name in varying})
+        tied = [tie.name for tie in self.ties]
+        columns = [place for place, n in enumerate(self.numbers) if n in varying and n not in tied]
+        self.envelope = Envelope.of(self.to_unit(train), columns)
+        self._is_box = False
+
+    def as_box(self) -> "Designs":
+        """The same, but drawing evenly between the limits of each parameter that has two."""
+        box = object.__new__(Designs)
+        vars(box).update(vars(self), _is_box=True)
+        named = {place for place, each in enumerate(self.numbers.values()) if is_bounded(each)}
+        views = [view for view in self.envelope.views if not named & {*view.columns}]
+        box.envelope = replace(self.envelope, views=views)
+        return box
+
+    @property
+    def sizes(self) -> dict[str, list[float]]:
+        """The values at which each parameter is tested on its own. Tied ones stay in range."""
+        tied = {name for tie in self.ties for name in (tie.name, *tie.factors)}
+        found = {name: each.untried() for name, each in self.numbers.items() if name not in tied}
+        # New draws already fall in the gaps between the training values.
+        past = {n: [v for v in found[n] if not self._is_in_range(n, v)] for n in found}
+        return {name: sizes for name, sizes in past.items() if sizes}
+
+    def usual(self, name: str) -> tuple[float, float]:
+        return self.numbers[name].low, self.numbers[name].high
+
+    def numbers_of(self, data: Dataset) -> Values:
+        return data.parameters
+
+    def notes(self) -> list[str]:
+        """What was inferred."""
+        said, names = (
+            [line for each in self.numbers.values() for line in each.notes],
+            list(self.numbers),
+        )
+        said += [
+            f"{tie.name} follows from {listed(tie.factors)}, and does so in every new design."
+            for tie in self.ties
+        ]
+        if views := [" and ".join(names[c] for c in view.columns) for view in self.envelope.views]:
+            said.append(
+                f"The designs leave part of their range empty in {'; '.join(views)}, so new ones "
+                'stay among them. To overrule that, give such a parameter the kind "free".'
+            )
+        return said
+
+    def like_training(
+        self, count: int, rng: np.random.Generator, *, independent: bool = False
+    ) -> Dataset:
+        """Designs all over the envelope: a Halton sequence, or `independent` random draws."""
+        from scipy.stats import qmc
+
+        halton, found = qmc.Halton(len(self.numbers) or 1, seed=rng), list[Dataset]()
+        for _ in range(_MOST_TRIES):
+            size = max(count, 256)
+            shares = rng.random((size, halton.d)) if independent else halton.random(size)
+            drawn = self._from_shares(shares, rng)
+            found.append(drawn.subset(self._is_valid(drawn)))
+            if sum(each.count for each in found) >= count:
+                return joined(found).subset(slice(count))
+        raise InputError(
+            "the training designs fill too little of their range for new ones to be drawn among "
+            'them: give held-out `tests`, or give some parameters the kind "free"'
+        )
+
+    def at_edges(self, count: int, rng: np.random.Generator, share: float = 0.5) -> Dataset:
+        """Designs with each parameter, by the chance `share`, at an end of its range.
+
+        Where that would leave the envelope, they stop at its edge.
+        """
+        inside = self.like_training(count, rng, independent=True)
+        shape = count, len(self.numbers)
+        is_pushed = rng.random(shape) < share
+        if self.numbers:
+            is_pushed[np.arange(count), rng.integers(shape[1], size=count)] = True
+        ends = np.where(rng.random(shape) < 0.5, *self._ranges().T)
+        if not (self.envelope.views or self.ties):
+            return self._with_numbers(inside, np.where(is_pushed, ends, self._matrix(inside)))
+        for place in rng.permutation(shape[1]):  # one at a time, so that none holds the others back
+            is_next = is_pushed & (np.arange(shape[1]) == place)
+            inside = self._towards(inside, np.where(is_next, ends, self._matrix(inside)))
+        return inside
+
+    def near(self, designs: Dataset, rng: np.random.Generator) -> Dataset:
+        """Each design moved a random step, which is short for some and long for others."""
+        steps = rng.normal(size=(designs.count, len(self.numbers)))
+        steps *= 0.5 * 10 ** rng.uniform(-1.3, 0, (designs.count, 1))
+        steps *= rng.random(steps.shape) < 0.6
+        unit = self.to_unit(designs) + steps
+        targets = [
+            each.from_unit(unit[:, place]) for place, each in enumerate(self.numbers.values())
+        ]
+        return self._towards(
+            designs, np.reshape(targets, (-1, designs.count)).T.clip(*self._ranges().T)
+        )
+
+    def varied(self, count: int, rng: np.random.Generator) -> Dataset:
+        """Candidates for a guard to learn from, or to train on: inside, on edges and in corners."""
+        third = max(count // 3, 1)
+        parts = [self.like_training(count - 2 * (count // 3), rng)]
+        parts += [self.at_edges(third, rng), self.at_edges(third, rng, share=0.85)]
+        return joined(parts).subset(rng.permutation(count))
+
+    def move(
+        self, inputs: Dataset, sizes: Mapping[str, float], rng: np.random.Generator
+    ) -> Dataset:
+        """The same designs, with each parameter in `sizes` set to that value.
+
+        In an envelope, most designs could never reach an end of the range. There, designs from
+        near that end take their place.
+        """
+        for name, size in sizes.items():
+            if any(list(self.numbers).index(name) in view.columns for view in self.envelope.views):
+                offered = self.like_training(10 * inputs.count, rng, independent=True)
+                inputs = offered.subset(
+                    np.argsort(np.abs(offered.parameters[name] - size), kind="stable")[
+                        : inputs.count
+                    ]
+                )
+        moved = {n: self.numbers[n].valid(np.full(inputs.count, size)) for n, size in sizes.items()}
+        return inputs.with_inputs(inputs.f, **(inputs.parameters | moved))
+
+    def has_moved(self, before: Dataset, after: Dataset) -> np.ndarray:
+        return np.any([after.parameters[n] != v for n, v in before.parameters.items()], axis=0)
+
+    def to_unit(self, designs: Dataset) -> np.ndarray:
+        """(designs, numeric parameters), in which the training range is 0 to 1."""
+        columns = [each.to_unit(designs.parameters[name]) for name, each in self.numbers.items()]
+        return np.reshape(columns, (len(columns), designs.count)).T
+
+    def coordinates(self, designs: Dataset) -> np.ndarray:
+        """`to_unit`, and a column for each category's values, so that distances make sense."""
+        flags = [
+            designs.parameters[name][:, None] == each.values
+            for name, each in self.parameters.items()
+            if each.is_category
+        ]
+        return np.hstack([self.to_unit(designs), *(np.sqrt(0.5) * each for each in flags)])
+
+    def _is_in_range(self, name: str, value: float) -> bool:
+        return self.numbers[name].low <= value <= self.numbers[name].high
+
+    def _ranges(self) -> np.ndarray:
+        """(numeric parameters, 2): between which values each is drawn."""
+        ends = [
+            p.limits if self._is_box and is_bounded(p) else p.allowed for p in self.numbers.values()
+        ]
+        return np.reshape(ends, (-1, 2))
+
+    def _matrix(self, designs: Dataset) -> np.ndarray:
+        columns = [designs.parameters[name] for name in self.numbers]
+        return np.reshape(columns, (len(columns), designs.count)).T.astype(float)
+
+    def _from_shares(self, shares: np.ndarray, rng: np.random.Generator) -> Dataset:
+        """Categories come from a random training design, so only in combinations that occur."""
+        matrix = np.empty((len(shares), len(self.numbers)))
+        for place, (each, (low, high)) in enumerate(
+            zip(self.numbers.values(), self._ranges(), strict=True)
+        ):
+            if each.is_whole:  # so that the two ends are as likely as any other
+                low, high = np.ceil(low) - 0.499, np.floor(high) + 0.499
+            if each.is_logarithmic and not (self._is_box and is_bounded(each)):
+                matrix[:, place] = low * (high / low) ** shares[:, place]
+            else:
+                matrix[:, place] = low + (high - low) * shares[:, place]
+        return self._with_numbers(
+            self.train.subset(rng.integers(self.train.count, size=len(shares))), matrix
+        )
+
+    def _with_numbers(self, designs: Dataset, matrix: np.ndarray) -> Dataset:
+        values = dict(designs.parameters)
+        for place, (name, each) in enumerate(self.numbers.items()):
+            values[name] = each.valid(matrix[:, place])
+        for tie in self.ties:
+            value = tie.value(values)
+            values[tie.name] = (
+                np.rint(value).astype(int) if self.numbers[tie.name].is_whole else value
+            )
+        return designs.with_inputs(np.empty((len(matrix), 0)), **values)
+
+    def _is_valid(self, designs: Dataset) -> np.ndarray:
+        (low, high), matrix = self._ranges().T, self._matrix(designs)
+        is_in_range = ((low <= matrix) & (matrix <= high)).all(axis=1)
+        return is_in_range & self.envelope.contains(self.to_unit(designs))
+
+    def _towards(self, designs: Dataset, targets: np.ndarray) -> Dataset:
+        """Each valid design, moved as far towards its target as it can go and stay valid."""
+        starts, reached = self._matrix(designs), np.zeros((designs.count, 1))
+
+        def moved(shares: np.ndarray) -> Dataset:
+            return self._with_numbers(
+                designs, np.where(shares == 1, targets, starts + shares * (targets - starts))
+            )
+
+        for step in 0.5 ** np.arange(7):
+            further = np.minimum(reached + step, 1)
+            reached = np.where(self._is_valid(moved(further))[:, None], further, reached)
+            if reached.min() == 1:
+                break
+        return moved(reached)
+
+
+def is_bounded(parameter: Parameter) -> bool:
+    """Whether the user gave it a limit at both ends."""
+    return bool(np.isfinite(parameter.limits).all())
+
+
+def _ties(columns: Values) -> list[Tie]:
+    """Each parameter that is a linear function of those before it, in every training design."""
+    ties, independent = [], dict[str, np.ndarray]()
+    for name, values in columns.items():
+        if independent and len(values) >= len(independent) + 6:
+            known = np.column_stack(list(independent.values()))
+            centred = (known - known.mean(axis=0)) / known.std(axis=0)
+            fitted = np.linalg.lstsq(centred, values - values.mean())[0]
+            if np.std(values - centred @ fitted) <= _TIED * values.std():
+                factors = np.where(
+                    np.abs(fitted) > _TIED * values.std(), fitted / known.std(axis=0), 0
+                )
+                named = {n: float(f) for n, f in zip(independent, factors, strict=True) if f}
+                ties.append(Tie(name, named, float(values.mean() - known.mean(axis=0) @ factors)))
+                continue
+        independent[name] = values
+    return ties

@@ -1,0 +1,1 @@
+"""Rollouts in words, tables and figures."""

@@ -1,0 +1,1 @@
+"""A stress test in words, tables and figures."""

@@ -1,0 +1,1 @@
+"""A verification in words, tables and figures, and as a record for programs."""
