@@ -50,14 +50,13 @@ tests = {
 before = spanbench.stress_test(network, trained_on=train, tests=tests, equation=solve, out="stress")
 print(before.attrs["summary"])
 
-# 2. Guard it, and in deployment check each query first.
-spanbench.guard(train, model=network, equation=solve, solves=100).save("guard.npz")
-guard = spanbench.guard("guard.npz", model=network)
+# 2. In deployment, check each query first. The guard has learned from the stress test's solves.
+guard = spanbench.guard("stress/guard.npz", model=network)
 query = states("fourier6", 1).inputs
 print(guard.check(np.vstack([query, 1.5 * query, 3 * query, query + 1])).to_string())
 
-# 3. Solve 50 more inputs, and train again. Each is repeated, since a few would drown.
-more_f = spanbench.next_inputs(train, MORE, model=network, symmetries=["reflect-odd"])
+# 3. Solve 50 more inputs where it is worst, and train again. A few would drown, so repeat each.
+more_f = spanbench.next_inputs(train, MORE, guard=guard)
 more_u = np.array([solve(each) for each in more_f])
 mended = trained(
     np.vstack([train.inputs, more_f.repeat(REPEATS, axis=0)]),
@@ -65,5 +64,5 @@ mended = trained(
 )
 after = spanbench.stress_test(mended, tests=tests)
 for name in tests:
-    old, new = (table.relative_mse[table.test == name].item() ** 0.5 for table in (before, after))
+    old, new = (table.error[table.test == name].item() for table in (before, after))
     print(f"On {name!r}, {MORE} more solves take the error from {old:.1%} to {new:.1%}.")

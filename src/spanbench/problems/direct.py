@@ -72,15 +72,28 @@ def dataset(
     amplitude: float = 1.0,
     steps: int = 1,
 ) -> Dataset:
-    """Samples of an equation, by default -u'' = f on [0, 1] with zero ends, with f from `space`.
+    """Make samples of an equation, by default -u'' = f on [0, 1] with zero ends.
 
-    Returns `.x`, the n_grid + 1 nodes with both ends, and `.f` and `.u`, each (count, nodes) in
-    float64. In 2D `.x` is (nodes, 2). For a linear equation the expected norm of a row of `u` is
-    `amplitude`; for any other, and for your own `solve(f, x)`, that is the expected RMS of `f`.
+    Args:
+        space: The family of functions that the inputs come from, such as "sin3".
+        n_grid: The intervals of the grid. By default the equation's own: 22, but 128 for `ks` and
+            32 for `vorticity`. A periodic grid leaves out its end point.
+        count: The number of samples.
+        seed: Of the random inputs.
+        equation: The name of a built-in equation, or your own `solve(f, x)`.
+        amplitude: For a linear equation, the expected norm of a row of `u`. For any other, and for
+            your own solver, the expected RMS of `f`.
+        steps: For an equation in time, where `u` is `f` one step later, the samples are the pairs
+            of trajectories that have this many steps.
 
-    `n_grid` is by default the equation's own: 22, but 128 for `ks` and 32 for `vorticity`, whose
-    periodic grids leave out the end. For those two, `u` is `f` one step later, and `steps` makes
-    the `count` pairs those of trajectories that long, which start in `space`.
+    Returns:
+        Data with the nodes `.x`, and with `.f` and `.u`, each (count, nodes) in float64. In 2D `.x`
+        is (nodes, 2).
+
+    Example:
+        >>> import spanbench
+        >>> spanbench.dataset("sin3", count=5).u.shape
+        (5, 23)
     """
     recipe = recipe_for(equation, n_grid)
     if not isinstance(steps, Integral) or steps < 1:
@@ -92,10 +105,21 @@ def dataset(
 
 
 def solve(f: Any, *, equation: str | Solver = "poisson") -> np.ndarray:
-    """The solutions for rows of nodal values, taken as linear between the nodes of an even grid.
+    """Solve a built-in equation for your own inputs.
 
-    The result has the shape of `f`. In 2D a row is a square field, flattened or not. For `ks` and
-    `vorticity` this is one step, from the Fourier series through the values.
+    Args:
+        f: A row of values for each input, taken as linear between the nodes of an even grid. In 2D
+            a row is a square field, flattened or not.
+        equation: Its name. For `ks` and `vorticity` this takes one step in time, from the Fourier
+            series through the values.
+
+    Returns:
+        The solutions, in the shape of `f`.
+
+    Example:
+        >>> import spanbench
+        >>> spanbench.solve([8.0, 8.0, 8.0, 8.0, 8.0]).round(6).tolist()
+        [0.0, 0.75, 1.0, 0.75, 0.0]
     """
     f = real_array(f, "f").astype(float)
     usual = equation_of(recipe_for(equation))
