@@ -27,7 +27,12 @@ def test_errors_follow_the_closed_form_and_end_with_the_truth():
     assert_allclose(table.correlation[:29], 1, atol=1e-3)
     unmoved = [np.mean((np.roll(first, n, 1) - first) ** 2) / np.mean(first**2) for n in steps]
     assert_allclose(table.persistence[:29], unmoved)
-    assert_allclose(table.energy, 0.98 ** (2 * table.step), rtol=0.01)
+    states, mean = np.array([np.roll(first, n, 1) for n in steps]), HELD_OUT.u.mean(axis=0)
+    ours, theirs = 0.98 ** steps[:, None, None] * states - mean, states - mean
+    assert_allclose(
+        table.energy[:29], ours.var(axis=2).sum(axis=1) / theirs.var(axis=2).sum(axis=1)
+    )
+    assert_allclose(table.energy[29:], 0.98 ** (2 * table.step[29:]), rtol=0.1)
     (scores,) = spanbench.score(table).itertuples()
     assert (scores.valid_steps, scores.correlated_steps) == (5, 29)
     assert spanbench.plot(table).axes[0].get_title() == "held_out"

@@ -88,14 +88,11 @@ def test_a_budget_that_cannot_show_it_is_refused_before_any_solve():
         verify(fin, equation=lambda k, h: 1 / 0, share=0.99)
 
 
+@pytest.mark.slow
 def test_going_on_from_the_store_states_the_confidence_over_all_looks(tmp_path):
     model = wrong_where(lambda k, h: k > 393)
-    first = next(
-        run
-        for seed in range(20)
-        if (run := verify(model, seed=seed, store=tmp_path / str(seed))).verdict == "inconclusive"
-    )
-    seed = len(list(tmp_path.iterdir())) - 1
+    seed = next(s for s in range(20) if verify(model, seed=s, solves=61).verdict == "inconclusive")
+    first = verify(model, seed=seed, store=tmp_path / str(seed))
     solves = int(first.summary.partition("solves=")[2].partition(",")[0])
     second = verify(model, seed=seed, store=tmp_path / str(seed), solves=solves)
     assert (

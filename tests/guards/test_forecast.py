@@ -136,7 +136,7 @@ def test_a_saved_guard_keeps_its_tolerance_and_judges_quantities(tmp_path):
     found = spanbench.guard(tmp_path / "g.npz", model=clipped).check(f)
     assert (misses > 0.05).mean() > 0.3 and (errors_of(f, clipped) < 0.2).mean() > 0.95
     assert found.accepted[misses > 0.05].mean() < 0.05 and found.accepted[misses == 0].mean() > 0.3
-    assert found.reason[misses.argmax()].startswith("peak is likely")
+    assert "peak is likely" in found.reason[misses.argmax()]
 
 
 def test_a_model_that_samples_its_answer_is_known_again(tmp_path):

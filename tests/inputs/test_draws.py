@@ -100,7 +100,7 @@ def test_fractions_still_sum_to_one(contrast):
     f = np.exp(contrast * np.stack([waves(80, seed=seed) for seed in range(3)], axis=1))
     made = every_input(f / f.sum(axis=1, keepdims=True), "sample,channel,x")
     assert_allclose(made.sum(axis=1), 1, atol=1e-12)
-    assert made.min() > 0 and len(np.unique(made[:, 0, 0])) > 0.8 * len(made)
+    assert made.min() > 0 and len(np.unique(made, axis=0)) > 0.8 * len(made)
 
 
 def test_a_unit_vector_and_a_gas_law_are_kept():

@@ -29,7 +29,9 @@ def test_the_api_page_runs_and_has_every_public_function(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("name", spanbench.__all__)
-def test_a_public_function_documents_every_argument_and_its_example_runs(name, tmp_path, monkeypatch):
+def test_a_public_function_documents_every_argument_and_its_example_runs(
+    name, tmp_path, monkeypatch
+):
     monkeypatch.chdir(tmp_path)
     function, page = getattr(spanbench, name), (ROOT / "docs/api.md").read_text()
     described, _, rest = function.__doc__.partition("Returns:")
@@ -80,7 +82,9 @@ def test_the_guide_to_designs_goes_from_files_to_pages(tmp_path, monkeypatch):
 def test_the_guide_to_verify_passes_and_its_table_of_draws_is_right(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run_guides("verify.md")["test_the_surrogate_is_within_2_percent"]()
-    rows = re.findall(r"^\| (\d+)% \| (\d+) \| (\d+) \|", (ROOT / "docs/verify.md").read_text(), re.M)
+    rows = re.findall(
+        r"^\| (\d+)% \| (\d+) \| (\d+) \|", (ROOT / "docs/verify.md").read_text(), re.M
+    )
     assert len(rows) == 3
     for share, *draws in np.array(rows, int):
         for misses, count in enumerate(draws):
