@@ -89,7 +89,7 @@ def test_states_that_are_closer_in_time_are_thinned():
         (weather(hours=4), "4 h apart"),
         (WEATHER.assign_coords(level=WEATHER.level.copy(data=[500, 700])), "z_700"),
         (WEATHER.assign(z=WEATHER.z.assign_attrs(units="m")), "is in 'm'"),
-        (WEATHER.assign(t=WEATHER.t.assign_attrs(units="degC")), "away from the training data"),
+        (WEATHER.assign(z=WEATHER.z.assign_attrs(units="cm2 s-2")), "away from the training"),
     ],
 )
 def test_what_cannot_be_put_right_is_refused(data, words):
@@ -97,10 +97,27 @@ def test_what_cannot_be_put_right_is_refused(data, words):
         aligned("later", load(data), TRAIN)
 
 
+def test_a_nameless_temperature_is_converted_and_an_anomaly_is_not():
+    def both(kelvin, celsius):
+        pairs = (kelvin, "K"), (celsius, "degC")
+        return (load(None, t.rename(None).assign_attrs(units=unit)) for t, unit in pairs)
+
+    train, test = both(WEATHER.t, WEATHER.t - 273.15)
+    test = aligned("test", test, train)
+    assert_allclose([test.f, test.u], [train.f, train.u])
+    train, test = both(WEATHER.t - 280, WEATHER.t - 280)
+    with pytest.raises(InputError, match="anomaly"):
+        aligned("test", test, train)
+
+
 def test_pairs_with_another_lead_time_are_refused():
     six, twelve = (spanbench.load(f=WEATHER.t[:-n], u=WEATHER.t[n:]) for n in (1, 2))
     with pytest.raises(InputError, match="times 12 h"):
         aligned("test", twelve, six)
+    runs = WEATHER.t.expand_dims(member=2)
+    early, late = (spanbench.load(f=runs[:, 0], u=runs[:, n : n + 2]) for n in (1, 2))
+    with pytest.raises(InputError, match="times 12 and 18 h"):
+        aligned("test", late, early)
 
 
 def test_scattered_points_in_another_order():

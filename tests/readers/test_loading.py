@@ -246,7 +246,8 @@ def test_a_part_is_read_without_the_rest(name):
     data = spanbench.load(name, first=20, stride={"time": 5, "x": 4}, **options)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < states.nbytes / 2 if name == "a.npz" else peak < states.nbytes / 10
+    # These two are unpacked a block at a time.
+    assert peak < states.nbytes / (2 if name in ("a.npz", "a.zarr") else 10)
     assert_array_equal(data.inputs, states[:20, :-1:5, ::4].reshape(-1, 256))
     assert_allclose(data.x, np.arange(256) / 128)
 

@@ -214,6 +214,12 @@ def test_files_with_the_same_times_are_members_and_snapshots_are_times():
     assert_array_equal(spanbench.load("at*.nc", trajectories="t").outputs, WEATHER.t[1:3])
 
 
+def test_a_dataset_of_designs():
+    data = spanbench.load(WEATHER.assign(k=WEATHER.t[:, 0, 0]), parameters=["k"], u="t")
+    assert_array_equal(data.inputs[:, 0], WEATHER.t[:, 0, 0])
+    assert_array_equal(data.outputs, WEATHER.t)
+
+
 def test_a_zarr_store_that_names_pickle_is_refused():
     header = Path(saved(WEATHER, "2.zarr"), "lat/.zarray")
     header.write_text(json.dumps(json.loads(header.read_text()) | {"filters": [{"id": "pickle"}]}))
@@ -255,7 +261,9 @@ def test_files_of_the_well():
     forcing = np.r_[np.tile(a["scalars/forcing"][:3], 4), np.tile(b["scalars/forcing"][:3], 2)]
     assert_array_equal(data.parameters["forcing"], forcing)
     assert_array_equal(data.inputs[:, 1, 3, 4], forcing)
-    alone = spanbench.load("a.hdf5", trajectories="t0_fields/density", parameters=parameters)
+    alone = spanbench.load(
+        "a.hdf5", trajectories="t0_fields/density", parameters=["scalars/forcing"]
+    )
     assert_array_equal(alone.parameters["forcing"], forcing[:12])
 
 

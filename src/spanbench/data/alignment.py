@@ -176,7 +176,8 @@ class _Alignment:
             for number in numbers:
                 values, is_blank = rows[:, number::step], blank[..., number::step]
                 known = getattr(self.template, role)[:, number::step]
-                _check_offset(name, values[~np.broadcast_to(is_blank, values.shape)], known, offset)
+                present = values[~np.broadcast_to(is_blank, values.shape)]
+                _check_conversion(name, present, known, factor, offset)
                 values[...] = np.where(is_blank, values, values * factor + offset)
         return rows
 
@@ -205,7 +206,7 @@ class _Alignment:
                 raise InputError(f"the parameter {name} is text in only one of the two sets")
             factor, offset = self._conversion(own, name)
             if (factor, offset) != (1, 0):
-                _check_offset(name, found[name], known, offset)
+                _check_conversion(name, found[name], known, factor, offset)
                 found[name] = found[name] * factor + offset
             if known.dtype.kind == "f":
                 found[name] = found[name].astype(float)
@@ -258,16 +259,18 @@ def _less_split(names: dict[str, list[int]]) -> list[str]:
     return [_SPLIT.sub("", name.lower()) for name in names]
 
 
-def _check_offset(name: str, values: np.ndarray, known: np.ndarray, offset: float) -> None:
-    """A difference of temperatures is the same in degC and K, and must not be shifted by 273."""
-    if not offset or not known.any():
+def _check_conversion(
+    name: str, values: np.ndarray, known: np.ndarray, factor: float, offset: float
+) -> None:
+    """An anomaly in degC must not be shifted by 273, and a file's units may be out of date."""
+    if not (values.any() and known.any()):
         return
-    distance = values.mean() - known[known != 0].mean()
-    if abs(distance + offset) > abs(distance):
+    sizes = [np.abs(each[each != 0]).mean() for each in (values, values * factor + offset, known)]
+    before, after = np.abs(np.log(np.divide(sizes[:2], sizes[2])))
+    if after > before + 1:
         raise InputError(
-            f"by its units, {name} must be shifted by {offset:g}, but that takes it away from the "
-            "training data. If it is an anomaly, or its units are out of date, give both sets the "
-            "same units"
+            f"by its units, {name} must be converted, but that takes it away from the training "
+            "data. If it is an anomaly, or its units are out of date, give both sets the same units"
         )
 
 

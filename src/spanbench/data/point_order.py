@@ -33,6 +33,9 @@ def in_order_of(template: Grid, grid: Grid) -> Reordering:
         found = _point_by_point(template, found)
     if found.grid.matches(template) and found.grid.shape == template.shape:
         weights = found.grid.stated_weights
+        if weights is not None and LATITUDE in template.names:
+            by_latitude = replace(template, stated_weights=None).weights
+            weights = None if np.allclose(weights, by_latitude, rtol=1e-4, atol=0) else weights
         same = template if weights is None else replace(template, stated_weights=weights)
         return replace(found, grid=same)
     return found

@@ -41,28 +41,54 @@ def load(
 ) -> Any:
     """Read inputs and their solutions, or trajectories, and print how they were read.
 
-    Each of `f`, `u`, `trajectories`, `x_f`, `x_u` and the `parameters` is a key of the file `path`,
-    a file with one array, an array or a tensor. Names joined by commas are channels. A name with
-    `*`, or a list of arrays, has one for each sample or trajectory.
+    Each of `f`, `u`, `trajectories`, `x_f`, `x_u`, `weights`, `mask` and the `parameters` may be a
+    key of `path`, a file that holds one array, an array, a tensor or an xarray DataArray. Keys
+    joined by commas are channels. A key with `*`, or a list of arrays, has an entry for each sample
+    or trajectory. What a file says about its axes, coordinates, times and units is believed.
 
     Args:
-        f, u: The inputs and solutions; by default the file's "f" and, if it has one, its "u".
-        trajectories: In their place: states in time, each of which is paired with the next.
-        axes: In the arrays' order, from sample, time, x, y, z and channel. A model gets its batches
-            in this order, less time.
-        u_axes: Those of u, if they differ.
-        x_f, x_u: The coordinates of f and u.
+        path: A file, a Zarr store, a pattern with `*` for several files, an xarray Dataset or
+            DataArray, a table of designs, or meshes. Leave it out if you give arrays.
+        f: The inputs. By default the file's "f", or its only array.
+        u: The solutions. By default the file's "u", if it has one.
+        trajectories: In place of f and u: states in time, each of which is paired with the next.
+        axes: The arrays' axes in order, from sample, time, x, y, z and channel, such as
+            "sample,channel,x,y". A model gets its batches in this order.
+        u_axes: The axes of u, if they differ from those of f.
+        x_f: The coordinates of the points of f.
+        x_u: The coordinates of the points of u. If f and u have one shape, either serves both.
         samples: "rows" or "columns", as a short way to give the axes of a matrix.
-        periodic: True, or the axes that are, such as "x". Such an axis leaves out its end point.
-        length: Of the domain: a number, or one for each axis of points in the order of `axes`.
-        parameters: By name, a number for each sample or trajectory. With no f they are a design
-            table: a dict or a DataFrame, or the names of columns of `path`.
+        periodic: True, False, or the axes that are periodic, such as "x". By default these are a
+            longitude that goes round, and the axes that a file of The Well calls periodic.
+        length: The size of the domain: a number, or one for each axis in the order of `axes`.
+        parameters: By name, a value for each sample, trajectory or time. With no f they are a
+            design table: a dict or a DataFrame, or the names of columns of `path`.
         continuous: The parameters of a table that may take any value, though all given are whole.
+        channels: A name for each channel of u, in place of the file's.
+        weights: The length, area or volume that each point of u stands for, or "equal". By
+            default they follow from the coordinates, and on a map from the latitude.
+        mask: True at the points of u that count, or "finite" to leave out every NaN. By default
+            missing values do not count, unless they look like a run that blew up.
         first: Read only so many samples or trajectories. By axis: {"sample": 100, "time": 20}.
         stride: Read only every so many points. By axis: {"time": 5, "x": 4}.
 
-    The result has `inputs` and `outputs` in your axes, and `f` and `u` as a flat row a sample.
-    It is a `Dataset`, or `Meshes` if the samples lie on different points.
+    Returns:
+        The data, which every other function takes. Its `inputs` and `outputs` are in your axes,
+        `x` has the points of u, `weights` their weights, and `parameters` an array for each name.
+        It is a `Dataset`, or `Meshes` if the samples lie on different points.
+
+    Raises:
+        InputError: If the data cannot be read, could be read in two ways, or is past a size limit.
+
+    Example:
+        >>> import numpy as np, spanbench
+        >>> x = np.array([0.0, 0.1, 0.4, 1.0])
+        >>> f = np.arange(1, 6)[:, None] * x
+        >>> data = spanbench.load(f=f, u=f**2, axes="sample,x", x_f=x)
+        >>> data.inputs.shape
+        (5, 4)
+        >>> print(data.weights.round(2))
+        [0.05 0.2  0.45 0.3 ]
     """
     if isinstance(path, str | os.PathLike):
         path = Path(path).expanduser()

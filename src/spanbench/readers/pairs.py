@@ -149,7 +149,9 @@ def _field(
         names = list(Layout(grid, len(units)).named_channels(role))
     layout = replace(layout, names=tuple(np.repeat(names, parts).tolist()) * layout.times)
     named = {
-        name: units[at[0] // parts % len(units)] for name, at in layout.named_channels(role).items()
+        name: units[numbers[0] // parts % len(units)]
+        for lone in ("fu" if keys.trajectories is not None else role)
+        for name, numbers in layout.named_channels(lone).items()
     }
     notes = [*field.notes, how]
     if isinstance(mask, Reading) and is_u and field.mask is not None:
@@ -235,6 +237,8 @@ def _lead_times(found: list[Reading], part: Part) -> dict[str, Any]:
     if meaning(dim, u.array.coords.get(dim)) != "time":
         return {}
     (starts, _), (ends, unit) = (times_of(each, part, axis) for each in found)
+    if starts is None and (own := found[0].array.coords.get(dim)) and not own.dims:
+        starts = np.full(len(range(u.size("sample"))[part.along("sample")]), own.whole())
     if ends is None or (starts is None and axis == "sample"):
         return {}
     ends = ends.reshape(len(range(u.size("sample"))[part.along("sample")]), -1)

@@ -50,7 +50,7 @@ def opened(source: Any, keys: Keys) -> Iterator[tuple[Archive, Keys]]:
         names |= {role: gather.coordinates(role, getattr(keys, role)) for role in ("x_f", "x_u")}
         names |= {"weights": gather.word_or_array("weights", keys.weights, "equal")}
         names |= {"mask": gather.word_or_array("mask", keys.mask, "finite")}
-        given = keys.parameters or {}
+        given = keys.named_parameters
         parameters = {name: gather.parameter(name, value) for name, value in given.items()}
         yield archive, replace(keys, **names, parameters=parameters)  # type: ignore[arg-type]
 

@@ -27,11 +27,11 @@ def steps_of(lengths: list[int], times: np.ndarray | None, unit: str) -> Steps:
     states = np.arange(len(owner))
     is_step, usual, note = np.diff(owner) == 0, None, ""
     if times is not None:
-        if np.median(np.diff(times)[is_step]) < 0:
+        if np.nanmedian(np.diff(times)[is_step]) < 0:
             states = np.lexsort((-states, owner))
             note = ", and the file has the latest first"
         steps = np.diff(times[states].astype(float))
-        usual = float(np.quantile(steps[is_step], 0.5, method="lower"))
+        usual = float(np.nanquantile(steps[is_step], 0.5, method="lower"))
         is_usual = is_step & (np.abs(steps - usual) < SAME_STEP * usual)
         if is_usual.sum() < is_step.sum() / 2:
             raise InputError(

@@ -42,8 +42,10 @@ def weighed(archive: Archive, key: str | None, reading: Reading, field: Field) -
             return replace(
                 grid, stated_weights=weights
             ), "points are weighed by their cells' bounds"
-    is_map = LATITUDE in grid.names or grid.stated_weights is not None
-    return grid, "points are weighed by their area on the sphere" if is_map else ""
+    if (LATITUDE in grid.names and grid.is_located) or grid.stated_weights is not None:
+        how = "points are weighed by their area on the sphere"
+        return replace(grid, stated_weights=grid.weights), how
+    return grid, ""
 
 
 def _from_array(key: str, array: StoredArray, reading: Reading, field: Field) -> np.ndarray:
