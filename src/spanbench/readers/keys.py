@@ -53,10 +53,9 @@ class Keys:
         given = self.parameters if self.parameters is not None else {}
         if not isinstance(given, Mapping):
             given = {key: key for key in (given.split(",") if isinstance(given, str) else given)}
+        bare = {name for name, key in given.items() if isinstance(key, str) and key == name}
         return {
-            re.sub(r"\W+", "_", key.rpartition("/")[2]).strip("_")
-            if isinstance(key, str) and key == name
-            else name: key
+            re.sub(r"\W+", "_", name.rpartition("/")[2]) if name in bare else name: key
             for name, key in given.items()
         }
 
