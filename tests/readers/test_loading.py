@@ -77,7 +77,7 @@ def test_keys_files_arrays_and_tensors_mix(capsys):
     assert_array_equal(data.outputs, 2 * f)
     assert_array_equal(data.x, x)
     assert_array_equal([data.parameters["nu"], data.parameters["k"]], [nu, [3] * 9])
-    assert (data.meta["dtype"], data.precision) == ("float32", 2.0**-23)
+    assert data.precision == 2.0**-23
     printed = capsys.readouterr()
     assert "'load' (9, 6) as (sample, x): 9 samples, 6 points, on [2, 3]" in printed.err
     assert not printed.out

@@ -29,7 +29,6 @@ class Field:
     missing: np.ndarray  # flags for the values that no sample has, which are read as 0
     mask: np.ndarray | None  # True where a value counts: one row for all, or a row for each
     precision: float
-    type_name: str
     notes: list[str]  # on how it was read
 
 
@@ -65,7 +64,6 @@ def load_field(
             _check_gaps(each, part, values, lengths, np.False_ if mask == FINITE else own)
         loaded.append(values)
         levels.append(precision_of(each.array, values))
-    type_name = reading.parts[0].array.type_name or loaded[0].dtype.name
     values = np.concatenate(loaded, axis=-1)
     del loaded
     gaps = np.isnan(values)
@@ -99,7 +97,6 @@ def load_field(
         missing=np.tile(missing, times).ravel(),
         mask=_shortest(counted),
         precision=max(levels),
-        type_name=type_name,
         notes=list(filter(None, notes)),
     )
 

@@ -98,7 +98,7 @@ def _open(path: Path) -> dict[str, Any]:
             _refuse_pickle(path)
             return xarray.open_groups(path, engine="zarr", **_LAZY, **_RAW_TIMES)
         with path.open("rb") as stream:
-            if stream.read(3) == b"CDF":
+            if stream.read(4) in (b"CDF\1", b"CDF\2"):
                 return {"": xarray.open_dataset(path, engine="scipy", **_LAZY, **_RAW_TIMES)}
         return xarray.open_groups(path, engine="h5netcdf", phony_dims="sort", **_LAZY, **_RAW_TIMES)
 

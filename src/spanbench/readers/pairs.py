@@ -54,7 +54,7 @@ def read_pairs(source: Any, **options: Any) -> Dataset:
         raise InputError(f"no point counts in sample {data.mask.any(axis=1).argmin()}")
     f, u = fields[0], fields[-1]
     data.meta["units"] = {name: unit for name, unit in (units | data.meta["units"]).items() if unit}
-    data.meta.update(dtype=f.type_name, precision_u=u.precision)
+    data.meta["precision_u"] = u.precision
     data.meta["is_labelled"] = all(each.array.is_labelled for each in found)
     data.meta.update(roles=found[0].roles, whole_grid=found[0].grid)  # for reading queries
     if f.missing.any() or u.mask is not None:

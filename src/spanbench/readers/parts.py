@@ -82,14 +82,12 @@ class Part:
         )
 
     def _stride_for(self, most: int, whole: Shape, roles: Roles) -> str:
-        """The least that leaves `most` points, or one a little larger that divides every axis."""
-        sizes = grid_of(Part(self.first).shape(whole, roles), roles)
-        least = 2
-        while prod(-(-size // least) for size in sizes) > most:
-            least += 1
-        even = (n for n in range(least, 2 * least) if not any(size % n for size in sizes))
+        """The least power of two that leaves at most so many points."""
+        sizes, step = grid_of(Part(self.first).shape(whole, roles), roles), 2
+        while prod(-(-size // step) for size in sizes) > most:
+            step *= 2
         space = [role for role in SPACE if role in roles]
-        return _option("stride", self.stride | dict.fromkeys(space, next(even, least)), space)
+        return _option("stride", self.stride | dict.fromkeys(space, step), space)
 
 
 def _leading(roles: Roles) -> str:
