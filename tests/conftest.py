@@ -30,9 +30,9 @@ def smoke(tmp_path_factory):
 
 
 def pytest_collection_modifyitems(items):
-    """A test that starts the workflow is marked so, and `-m quick` is all the others."""
+    """`-m quick` is every test that is not marked slow, and starts no workflow or browser."""
     for item in items:
-        is_slow = {"folder", "smoke"} & set(item.fixturenames) or any(
+        is_slow = {"folder", "smoke", "open_page"} & set(item.fixturenames) or any(
             item.get_closest_marker(name) for name in ("slow", "slurm", "wheel")
         )
         if not is_slow:

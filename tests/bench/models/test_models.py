@@ -42,6 +42,7 @@ trained = cache(run)
 
 
 @pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.slow
 def test_it_learns(name):
     model, result, data = trained(name)
     unseen = data if name == "pinn" else spanbench.dataset("poly4", count=64, seed=9)
@@ -200,6 +201,7 @@ def test_the_gaussian_process_predicts_as_scikit_learns_regressor_does():
     assert min(np.abs(miss).max() for miss in misses) < 1e-6 * np.abs(found).max()
 
 
+@pytest.mark.slow
 def test_the_pinn_finds_k():
     data = generate(Recipe(k=0.7), "poly2", role="train", seed=0, count=1)
     fit = create(settings("pinn", steps=1000, adam_steps=200), data).fit(data, "key")

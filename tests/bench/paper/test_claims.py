@@ -11,6 +11,7 @@ import pytest
 
 from harness import ROOT
 from spanbench.bench.experiments.probes import Probes, write_probes
+from spanbench.bench.paper.claims import verdicts
 from spanbench.bench.paper.claims.criteria import OPERATOR_MODELS
 from spanbench.bench.paper.claims.trials import Evidence
 from spanbench.bench.paper.claims.verdicts import CLAIMS, claims_table, conventions_table, judge
@@ -244,7 +245,13 @@ def test_a_reading_needs_only_the_rows_of_its_claim(tmp_path):
     assert (row.id, row.default, row.verdict) == ("green_networks", "differs", "holds")
 
 
-def test_a_verdict_quotes_the_worst_model_and_states_the_floor(tmp_path):
+def judge_only(monkeypatch, *names):
+    """To judge all claims takes seconds."""
+    monkeypatch.setattr(verdicts, "CLAIMS", [claim for claim in CLAIMS if claim.id in names])
+
+
+def test_a_verdict_quotes_the_worst_model_and_states_the_floor(tmp_path, monkeypatch):
+    judge_only(monkeypatch, "fem_row", "ood_gap", "mlp_diagonal")
     poor = {T("mlp"): with_own("mlp", fem=0.11), T("fno"): with_own("fno", fem=2)}
     exact = {T("linear"): linear(own=1e-32)}
     numbers = claims_table(results(tmp_path, poor | exact)).set_index("id").number
@@ -311,6 +318,7 @@ def test_the_fem_row_has_to_be_good_and_not_only_the_best(tmp_path):
     assert verdict_of("fem_row", results(tmp_path, {T("fno"): poor}))[0] == "differs"
 
 
+@pytest.mark.slow
 def test_seeds_are_judged_on_the_models_that_have_three(tmp_path):
     two = DIFFERS["seeds_agree"][T("fno")].query("seed > 0")
     row = claims_table(results(tmp_path, {T("fno"): two})).set_index("id").loc["seeds_agree"]
@@ -344,7 +352,8 @@ def test_gaps_are_decades_above_the_rows_own_error_with_a_floor():
     assert (block_gaps(table("m", own=1e-33, inside=1e5), spans(SPACES)).subspace == 0).all()
 
 
-def test_a_diverged_run_is_never_the_best_and_is_named(tmp_path):
+def test_a_diverged_run_is_never_the_best_and_is_named(tmp_path, monkeypatch):
+    judge_only(monkeypatch, "fno_blocks", "mlp_diagonal")
     fno = table("fno")
     lost = ((fno.train == "sin4") & (fno.seed == 0)) | (fno.train == "poly2")
     fno.loc[lost, ["status", "train_mse", "mse", "relative_mse"]] = "diverged", *[np.nan] * 3

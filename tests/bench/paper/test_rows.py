@@ -88,6 +88,7 @@ def reference(tmp_path, monkeypatch):
     return copy
 
 
+@pytest.mark.slow
 def test_rows_join_beside_the_reduced_heatmap_and_give_way_to_a_whole_one(reference, tmp_path):
     packs = [
         fno_pack(tmp_path / "one.zip", ["fem"]),

@@ -35,6 +35,7 @@ def test_the_error_is_zero_below_the_order_and_then_of_that_order(order):
     assert (parameter_ratio(order, order + 1, "f") - 1).leadterm(h)[1] == order
 
 
+@pytest.mark.slow
 def test_the_sweep_converges_to_the_theory():
     sweep = (
         stencil_sweep(Recipe(), 200_000, 256, [settings("fd"), settings("fd4")])

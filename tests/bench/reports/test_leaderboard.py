@@ -179,6 +179,7 @@ def test_the_published_rows_are_all_ranked_under_the_shipped_protocol(equation):
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex, with booktabs")
+@pytest.mark.slow
 def test_the_latex_compiles_alone_and_inside_a_paper(board, tmp_path):
     write_leaderboard(tmp_path / "board", [board], REPORT)
     paper = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{board}"

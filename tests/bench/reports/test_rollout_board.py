@@ -64,6 +64,7 @@ def test_the_lessons_of_a_table(rows):
     assert (own_runs["count"], own_runs["same order"]) == (6, pytest.approx(10 / 14))
 
 
+@pytest.mark.slow
 def test_publishing_keeps_the_other_equations_as_they_are(rows, tmp_path):
     folder, files = tmp_path / "published", [tmp_path / f"{each.key[1]}.json" for each in rows]
     for each in read_rows(sorted(PUBLISHED.glob("burgers/*.json")), "published"):
