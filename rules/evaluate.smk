@@ -20,24 +20,29 @@ use rule local_job as schedule with:
         job=call(lambda w: jobs.schedule(study, w.experiment, w.model)),
 
 
+# `shift` is empty for the usual test sets, and otherwise a folder such as `a2/` or `n44/`.
 use rule local_job as cross_evaluate with:
     input:
         runs=lambda w: [*study.runs(w.experiment, w.model, seeds=[w.seed])],
-        tests=lambda w: study.test_sets(w.experiment),
-        like=[],
+        tests=lambda w: study.test_sets(w.experiment, shift=w.shift.rstrip("/")),
+        like=lambda w: study.test_sets(w.experiment)[:1] if w.shift else [],
     output:
-        OUT + "/cross/{experiment}/{model}/seed{seed}.csv",
+        OUT + "/cross/{experiment}/{model}/{shift,([an][^/]+/)?}seed{seed}.csv",
     log:
-        OUT + "/logs/cross/{experiment}/{model}/seed{seed}.log",
+        OUT + "/logs/cross/{experiment}/{model}/{shift}seed{seed}.log",
     params:
         job=call(lambda w: jobs.using(study, w.model, "evaluate.cross")),
 
 
+def seed_tables(w, shifts=()):
+    folders = [f"{shift}/" for shift in shifts]
+    seeds = study.seeds(w.experiment, w.model)
+    return expand(rules.cross_evaluate.output, shift=["", *folders], seed=seeds, **w)
+
+
 use rule local_job as table with:
     input:
-        seeds=lambda w: expand(
-            rules.cross_evaluate.output, seed=study.seeds(w.experiment, w.model), **w
-        ),
+        seeds=seed_tables,
         schedule=rules.schedule.output,
     output:
         OUT + "/tables/{experiment}/{model}.csv",
@@ -47,31 +52,10 @@ use rule local_job as table with:
         job=script("tables.table"),
 
 
-use rule local_job as cross_shifted with:
-    input:
-        runs=lambda w: [*study.runs(w.experiment, w.model, seeds=[w.seed])],
-        tests=lambda w: study.test_sets(w.experiment, shift=w.shift),
-        like=lambda w: study.test_sets(w.experiment)[0],
-    output:
-        OUT + "/cross/{experiment}/{model}/{shift,[an][^/]+}/seed{seed}.csv",
-    log:
-        OUT + "/logs/cross/{experiment}/{model}/{shift}/seed{seed}.log",
-    params:
-        job=call(lambda w: jobs.using(study, w.model, "evaluate.cross")),
-
-
 use rule local_job as shifts with:
     input:
         table=rules.table.output,
-        seeds=lambda w: expand(
-            rules.cross_evaluate.output, seed=study.seeds(w.experiment, w.model), **w
-        ),
-        shifted=lambda w: expand(
-            rules.cross_shifted.output,
-            shift=study.experiments[w.experiment].shifts,
-            seed=study.seeds(w.experiment, w.model),
-            **w,
-        ),
+        seeds=lambda w: seed_tables(w, study.experiments[w.experiment].shifts),
         tests=lambda w: all_test_sets(w.experiment),
     output:
         OUT + "/shifts/{experiment}/{model}.csv",

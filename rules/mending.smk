@@ -68,7 +68,6 @@ rule guard_forecast:
     """Print how well the guard forecasts each network's error, on families that it never saw."""
     input:
         tables=checked(forecast_tables),
-    localrule: True
     params:
         job=script("mending.show_forecasts"),
     shell:
@@ -110,7 +109,6 @@ rule remedy:
             lambda w: [file for name in study.used for file in outputs.remedies(name)]
             or sys.exit("error: the remedy needs generated data, and a space other than fem")
         ),
-    localrule: True
     params:
         job=script("mending.show"),
     shell:

@@ -42,7 +42,7 @@ rule claims:
     log:
         OUT + "/logs/claims.log",
     params:
-        job=call(lambda w: jobs.claims(study, "claims.claims")),
+        job=call(lambda w: jobs.claims(study)),
     shell:
         LOGGED
 
@@ -56,7 +56,7 @@ use rule local_job as conventions_table with:
     log:
         OUT + "/logs/conventions.log",
     params:
-        job=call(lambda w: jobs.claims(study, "claims.conventions", readings=list(study.readings))),
+        job=call(lambda w: jobs.claims(study, list(study.readings))),
 
 
 rule conventions:

@@ -4,15 +4,10 @@ from spanbench.bench.workflow.resources import gpus, memory, minutes
 
 RUN = "{experiment}/{model}/{space}/seed{seed}"
 GPU = int(study.config.device == "cuda")
-CPU_ONLY = dict(mem_mb=memory(study), runtime=minutes(study), gpu=gpus(study, 0))
 
 
 def train_set(w):
     return study.train_set(w.experiment, w.space, w.seed)
-
-
-def cores_of(w):
-    return study.entries[w.model].resources.threads
 
 
 def training_job(script, sets=1):
@@ -32,7 +27,7 @@ rule train_network:
         f"{OUT}/logs/runs/{RUN}.log",
     wildcard_constraints:
         model=one_of(trained_by("train_network")),
-    threads: cores_of
+    threads: lambda w: study.entries[w.model].resources.threads
     resources:
         mem_mb=memory(study),
         runtime=minutes(study),
@@ -47,25 +42,16 @@ use rule train_network as train_light with:
     wildcard_constraints:
         model=one_of(trained_by("train_light")),
     resources:
-        **CPU_ONLY,
+        mem_mb=memory(study),
+        runtime=minutes(study),
+        gpu=gpus(study, 0),
 
 
-rule fit:
-    input:
-        data=train_set,
-    output:
-        f"{OUT}/runs/{RUN}.npz",
-    log:
-        f"{OUT}/logs/runs/{RUN}.log",
+use rule train_light as fit with:
     wildcard_constraints:
         model=one_of(trained_by("fit")),
-    threads: 1
-    resources:
-        **CPU_ONLY,
     params:
         job=training_job("fit"),
-    shell:
-        LOGGED
 
 
 use rule fit as train_pinn with:
@@ -74,23 +60,14 @@ use rule fit as train_pinn with:
 
 
 # A user's `fit` returns an object that we cannot store, so its job stores predictions.
-rule fit_own:
+use rule fit as fit_own with:
     input:
         data=train_set,
         tests=lambda w: all_test_sets(w.experiment),
-    output:
-        f"{OUT}/runs/{RUN}.npz",
-    log:
-        f"{OUT}/logs/runs/{RUN}.log",
     wildcard_constraints:
         model=one_of(trained_by("fit_own")),
-    threads: cores_of
-    resources:
-        **CPU_ONLY,
     params:
         job=training_job("fit_own"),
-    shell:
-        LOGGED
 
 
 # With `stacked`, one job writes the same files for all train sets of a (model, seed).

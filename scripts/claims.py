@@ -1,5 +1,6 @@
 """Verdicts on the paper's claims."""
 
+from functools import partial
 from pathlib import Path
 
 from spanbench.bench.experiments.schedules import by_model
@@ -9,34 +10,21 @@ from spanbench.bench.reports.labels import Labels
 from spanbench.data.tables import read_table, write_table
 
 
-def claims(
+def judge(
     results: list[Path],
     schedules: list[Path],
     output: Path,
     root: Path,
     labels: Labels,
     papers: Schedules,
+    readings: list[str] | None,
 ) -> None:
-    """Judge every claim of the paper."""
-    evidence = Evidence(root, results, "poisson", labels, by_model(schedules), papers)
-    write_table(output, claims_table(evidence))
-
-
-def conventions(
-    results: list[Path],
-    schedules: list[Path],
-    output: Path,
-    root: Path,
-    labels: Labels,
-    papers: Schedules,
-    readings: list[str],
-) -> None:
-    """Judge the claims again under other readings of the paper."""
-
-    def evidence(files: list[Path], experiment: str) -> Evidence:
-        return Evidence(root, files, experiment, labels, by_model(schedules), papers)
-
-    write_table(output, conventions_table(evidence, results, readings))
+    """Judge every claim: under our reading of the paper, or under each of the other `readings`."""
+    evidence = partial(Evidence, root, labels=labels, ours=by_model(schedules), papers=papers)
+    if readings is None:
+        write_table(output, claims_table(evidence(results)))
+    else:
+        write_table(output, conventions_table(evidence, results, readings))
 
 
 def show(table: Path) -> None:

@@ -22,14 +22,14 @@ def table(seeds: list[Path], output: Path) -> None:
     write_table(output, pd.concat(map(read_table, seeds))[COLUMNS])
 
 
-def shifts(seeds: list[Path], shifted: list[Path], tests: list[Path], output: Path) -> None:
+def shifts(seeds: list[Path], tests: list[Path], output: Path) -> None:
     """Join a model's scores as trained with those at other amplitudes and on other grids."""
     about_sets = pd.DataFrame(
         case_columns(read_arrays(path, only=[])[1]) | {"shift": path.stem.partition("-")[2]}
         for path in tests
     )
-    parts = [read_table(path).assign(shift="") for path in seeds]
-    parts += [read_table(path).assign(shift=path.parent.name) for path in shifted]
+    # The scores on a shifted set lie in a folder below the model's, which is named for the shift.
+    parts = [read_table(path).assign(shift="/".join(path.parts[5:-1])) for path in seeds]
     joined = pd.concat(parts).merge(about_sets, how="left").drop(columns="shift")
     write_table(output, joined.assign(under_floor=joined.relative_mse < joined.floor))
 

@@ -72,12 +72,6 @@ def summarise(cells: pd.DataFrame) -> dict[str, float]:
     return scores | {"seeds": len(by_seed), "diverged": len(diverged)}
 
 
-def seed_range(scores: pd.DataFrame) -> pd.Series:
-    """The lowest and the highest digits of a single seed, in words."""
-    both = scores.digits_low.map("{:.2f}".format) + scores.digits_high.map(" to {:.2f}".format)
-    return both.where(scores.seeds > 1, "one seed")
-
-
 def score(
     table: pd.DataFrame | Sequence[pd.DataFrame], *, n_grid: int | None = None
 ) -> pd.DataFrame:

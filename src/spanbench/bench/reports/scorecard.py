@@ -12,8 +12,9 @@ from spanbench.bench.reports.scores import SETTING
 from spanbench.data.storage import write_text
 from spanbench.data.tables import read_table, write_table
 from spanbench.measures.blocks import best_rows
-from spanbench.measures.digits import DEFINITION, PARTS, seed_range
+from spanbench.measures.digits import DEFINITION, PARTS
 from spanbench.pages.page import data_uri, render
+from spanbench.pages.rankings import BY_DIGITS
 from spanbench.pages.tables import Column, Table
 
 _TEMPLATE = Path(__file__).with_name("templates") / "scorecard.html"
@@ -55,7 +56,7 @@ def tables(scores: pd.DataFrame) -> tuple[Table, Table]:
         for row in scores.fillna({"steps": 0, "full_steps": 0}).itertuples()
     ]
     headings = [f"Not comparable with this run ({why}):" if why else "" for why in scores.apart]
-    rows = scores.assign(training=trainings, heading=headings, range=seed_range(scores))
+    rows = scores.assign(training=trainings, heading=headings, range=BY_DIGITS.seed_range(scores))
     parts = [part for part in PARTS if rows[f"{part}_digits"].notna().any()]
     digits = [Column("digits", ".2f"), Column("range", "s")]
     digits += [Column(f"{part}_digits", ".2f", part) for part in parts]

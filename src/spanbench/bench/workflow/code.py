@@ -10,6 +10,7 @@ from spanbench.calling.sources import PACKAGE, digest
 
 # The package imports itself only in this form, with the names on one line or in brackets.
 _IMPORT = re.compile(r"^ *from (spanbench[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
+_is_a_file = cache(Path.is_file)
 
 
 @cache
@@ -59,7 +60,7 @@ def _imports(path: Path) -> list[Path]:
     modules = []
     for module, names in _IMPORT.findall(path.read_text()) if path.suffix == ".py" else ():
         modules += [module, *(f"{module}.{name}" for name in re.findall(r"\w+", names))]
-    files = [module_file(module) for module in modules if _is_a_file(module)]
+    files = list(filter(_is_a_file, map(module_file, modules)))
     return files + _c_sources(path.parent)
 
 
@@ -67,8 +68,3 @@ def _imports(path: Path) -> list[Path]:
 def _c_sources(folder: Path) -> list[Path]:
     """A module may compile the C files that lie beside it."""
     return sorted(folder.glob("*.[ch]"))
-
-
-@cache
-def _is_a_file(module: str) -> bool:
-    return os.path.isfile(f"{PACKAGE.parent}/{module.replace('.', '/')}.py")  # noqa: PTH113

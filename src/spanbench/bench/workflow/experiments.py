@@ -135,57 +135,44 @@ def remedies(experiments: dict[str, Experiment]) -> dict[str, Experiment]:
 
 
 def boards(config: Config, experiments: dict[str, Experiment]) -> dict[str, Board]:
-    """Each under the leaderboard's protocol."""
-    protocol, found = config.leaderboard, {}
-    with naming("leaderboard", "train_spaces"):
-        for space in protocol.train_spaces:
-            check_name(space, config.families)
+    """For each experiment that can be ranked, its variant under the leaderboard's protocol."""
     in_time = [name for name in built_in_equations() if is_stepped(name)]
-    choose(list(protocol.in_time), in_time, "equation", "leaderboard", "in_time")
-    for name, planned in experiments.items():
-        if planned.is_stepped and name in protocol.in_time:
-            found[board_of(name)] = _board_in_time(config, name, planned)
-        if not planned.recipe or planned.is_stepped or not _is_plain(name, planned):
-            continue
-        budget = protocol.in_2d if equation_of(planned.recipe).dimension == 2 else protocol
-        found[board_of(name)] = Board(
-            planned.spaces,
-            protocol.models,
-            planned.recipe,
-            base=name,
-            trains=[s for s in planned.spaces if s in protocol.train_spaces] or planned.spaces,
-            model_changes=protocol.model_dump(include=SCHEDULE)
-            | budget.model_dump(include=SCHEDULE),
-            amplitudes=sorted({*protocol.amplitudes} - {1}),
-            test_grids=sorted({*protocol.test_grids} - {config.n_grid}),
-            train_count=min(config.train_count, budget.train_count),
-            test_count=min(config.test_count, budget.test_count),
-            seeds=budget.seeds,
-            rates=sorted(protocol.rates),
-        )
-    return found
+    choose(list(config.leaderboard.in_time), in_time, "equation", "leaderboard", "in_time")
+    return {
+        board_of(name): _board(config, name, planned)
+        for name, planned in experiments.items()
+        if (name in config.leaderboard.in_time if planned.is_stepped else _is_plain(name, planned))
+    }
 
 
-def _board_in_time(config: Config, name: str, planned: Experiment) -> Board:
-    protocol, sizes = config.leaderboard, config.leaderboard.in_time[name]
-    with naming("leaderboard", "in_time", name, "train_spaces"):
-        for space in sizes.train_spaces:
-            check_name(space, config.families)
+def _board(config: Config, name: str, planned: Experiment) -> Board:
     assert planned.recipe is not None
-    return Board(
+    protocol, recipe = config.leaderboard, planned.recipe
+    in_time = protocol.in_time[name] if planned.is_stepped else None
+    sizes = in_time or (protocol.in_2d if equation_of(recipe).dimension == 2 else protocol)
+    train_spaces = (in_time or protocol).train_spaces
+    with naming("leaderboard", *(["in_time", name] if in_time else []), "train_spaces"):
+        for space in train_spaces:
+            check_name(space, config.families)
+    board = Board(
         planned.spaces,
-        protocol.models_in_time,
-        replace(planned.recipe, trajectory_steps=sizes.trajectory_steps),
+        protocol.models,
+        recipe,
         base=name,
-        trains=[s for s in planned.spaces if s in sizes.train_spaces] or planned.spaces,
+        trains=[space for space in planned.spaces if space in train_spaces] or planned.spaces,
         model_changes=protocol.model_dump(include=SCHEDULE) | sizes.model_dump(include=SCHEDULE),
         amplitudes=sorted({*protocol.amplitudes} - {1}),
-        train_count=sizes.train_count,
-        test_count=sizes.test_count,
+        test_grids=sorted({*protocol.test_grids} - {config.n_grid}),
+        train_count=min(config.train_count, sizes.train_count),
+        test_count=min(config.test_count, sizes.test_count),
         seeds=sizes.seeds,
         rates=sorted(protocol.rates),
-        rollout_steps=sizes.rollout_steps,
     )
+    if not in_time:
+        return board
+    recipe = replace(recipe, trajectory_steps=in_time.trajectory_steps)
+    counts = in_time.model_dump(include={"train_count", "test_count", "rollout_steps"})
+    return replace(board, models=protocol.models_in_time, recipe=recipe, test_grids=[], **counts)
 
 
 def _is_plain(name: str, planned: Experiment) -> bool:

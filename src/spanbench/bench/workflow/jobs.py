@@ -130,7 +130,7 @@ def training(
 
 
 def rollouts(study: Study, experiment: str, model: str) -> Job:
-    return using(study, model, "rollouts", steps=study.boards[experiment].rollout_steps)
+    return using(study, model, "evaluate.rollouts", steps=study.boards[experiment].rollout_steps)
 
 
 def schedule(
@@ -164,9 +164,11 @@ def figure(study: Study, name: str) -> Job:
     return made.model_copy(update={"libraries": made.libraries + _DRAWING, "seconds": 2})
 
 
-def claims(study: Study, script: str, **settings: Any) -> Job:
+def claims(study: Study, readings: list[str] | None = None) -> Job:
     papers = {key: value for key, value in paper_scope().schedules.items() if "poisson/" in key}
-    made = job(script, root=study.root, labels=labels(study), papers=papers, **settings)
+    made = job(
+        "claims.judge", root=study.root, labels=labels(study), papers=papers, readings=readings
+    )
     return made.model_copy(update={"seconds": 2})
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from spanbench.calling.sources import PACKAGE
 
 CLIENT = [sys.executable, "-IS", str(Path(__file__).with_name("client.py"))]
+RUNNER = [sys.executable, "-uP", "-m", "spanbench.bench.workflow"]  # __main__.py
 
 TUNING = {
     # glibc would hand each step's activations back to the kernel, and fault them in again.
@@ -48,14 +49,7 @@ def start_worker() -> "subprocess.Popen[bytes] | None":
         listener.bind(f"\0{address}")  # it has no file, so a kill leaves nothing behind
         listener.listen(1024)
         worker = subprocess.Popen(
-            [
-                sys.executable,
-                "-uP",
-                "-m",
-                "spanbench.bench.workflow",
-                "--serve",
-                str(listener.fileno()),
-            ],
+            [*RUNNER, "--serve", str(listener.fileno())],
             env=environment,
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,

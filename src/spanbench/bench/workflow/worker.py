@@ -20,6 +20,7 @@ from typing import NoReturn
 
 from spanbench.bench.workflow import runner
 from spanbench.bench.workflow.job import Job
+from spanbench.bench.workflow.launch import RUNNER
 
 _PR_SET_PDEATHSIG = 1
 
@@ -76,8 +77,7 @@ def _start(client: socket.socket, inherited: list[socket.socket]) -> int:
         try:
             _detach(streams, inherited)
             if is_cold:
-                command = [sys.executable, "-uP", "-m", "spanbench.bench.workflow", *arguments]
-                os.execve(sys.executable, command, environment)
+                os.execve(sys.executable, [*RUNNER, *arguments], environment)
             os.environ["SPANBENCH_LOG"] = environment.get("SPANBENCH_LOG", "")
             _be_the_job(job)
         finally:

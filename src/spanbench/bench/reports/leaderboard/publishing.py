@@ -7,7 +7,7 @@ from spanbench.bench.reports.leaderboard.lessons import lessons
 from spanbench.bench.reports.leaderboard.ranking import boards, why_apart
 from spanbench.bench.reports.leaderboard.rows import read_rows, write_row
 from spanbench.bench.reports.leaderboard.writing import write_leaderboard
-from spanbench.data.storage import write_json, write_text
+from spanbench.data.storage import write_text
 from spanbench.errors import InputError
 from spanbench.pages.rankings import BY_ROLLOUT
 
@@ -29,5 +29,3 @@ def publish_rows(files: list[Path], folder: Path, protocol: dict[str, Any]) -> N
     write_leaderboard(folder / "leaderboard", ranked, folder.parent / "reference/report.html")
     if in_time := [board for board in ranked if board.measure is BY_ROLLOUT]:
         write_text(folder / "rollouts.md", lessons(in_time))
-    made_by = {"/".join(key): row.about["provenance"] for key, row in sorted(together.items())}
-    write_json(folder / "provenance.json", {"protocol": covered, "entries": made_by})
