@@ -31,7 +31,7 @@ use rule local_job as cross_evaluate with:
     log:
         OUT + "/logs/cross/{experiment}/{model}/{shift}seed{seed}.log",
     params:
-        job=call(lambda w: jobs.using(study, w.model, "evaluate.cross")),
+        job=call(lambda w: jobs.with_model(study, w.model, "evaluate.cross")),
 
 
 def seed_tables(w, shifts=()):
@@ -77,7 +77,7 @@ use rule local_job as green with:
     wildcard_constraints:
         rows=one_of(["all", "fem", "poly", *contents.FIGURES]),
     params:
-        job=call(lambda w: jobs.using(study, w.model, "evaluate.green")),
+        job=call(lambda w: jobs.with_model(study, w.model, "evaluate.green")),
 
 
 use rule local_job as losses with:

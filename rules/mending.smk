@@ -21,7 +21,7 @@ use rule local_job as guard_table with:
     log:
         OUT + "/logs/guard/{experiment}/{model}.log",
     params:
-        job=call(lambda w: jobs.using(study, w.model, "mending.guard")),
+        job=call(lambda w: jobs.with_model(study, w.model, "mending.guard")),
 
 
 # The guard's forecast is tried on these models and equations, unless the config names others.
@@ -61,7 +61,9 @@ use rule local_job as guard_forecast_table with:
     log:
         OUT + "/logs/guard_forecast/{experiment}/{model}.log",
     params:
-        job=call(lambda w: jobs.using(study, w.model, "mending.forecast", equation=w.experiment)),
+        job=call(
+            lambda w: jobs.with_model(study, w.model, "mending.forecast", equation=w.experiment)
+        ),
 
 
 rule guard_forecast:
@@ -99,7 +101,7 @@ use rule local_job as remedy_table with:
     log:
         OUT + "/logs/remedy/{experiment}/{model}.log",
     params:
-        job=call(lambda w: jobs.using(study, w.model, "mending.remedy")),
+        job=call(lambda w: jobs.with_model(study, w.model, "mending.remedy")),
 
 
 rule remedy:

@@ -77,7 +77,7 @@ def _import_module(module: str, file: Path) -> ModuleType:
 
 
 def _run_file(path: Path) -> ModuleType:
-    """With its own folder on the path, as a script has, and as a member of its package if any."""
+    """Run a file as Python runs a script, but as a member of its package if it is in one."""
     file = path.resolve()
     root = file.parent
     while (root / "__init__.py").is_file():

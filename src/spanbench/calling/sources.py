@@ -115,7 +115,10 @@ def note(use: Use, name: str, found: Any = None) -> None:
 
 
 def uses(*, with_scratch: bool = False) -> dict[Use, dict[str, Any]]:
-    """For each use, the names and what they held. Scratch is what the code itself wrote first."""
+    """For each kind of use, the names that were used, and what each held at the time.
+
+    Files that the code wrote before it read them are its scratch files, and usually left out.
+    """
     table: dict[Use, dict[str, Any]] = {use: {} for use in get_args(Use)}
     descriptor = _record().fileno()
     for line in os.pread(descriptor, os.fstat(descriptor).st_size, 0).splitlines():
@@ -198,7 +201,7 @@ def _record() -> IO[bytes]:
 
 @contextmanager
 def _unnoted() -> Iterator[None]:
-    """What we open ourselves is not the user's doing."""
+    """Pause the record, so that files which spanbench opens are not taken for the user's."""
     before, _thread.is_busy = getattr(_thread, "is_busy", False), True
     try:
         yield

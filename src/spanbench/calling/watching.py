@@ -125,7 +125,7 @@ def _note_opening(name: str, flags: int) -> None:
 
 
 def _note_command(words: list[Any], folder: Any) -> None:
-    """Each file that a subprocess's command names, as a word or inside one."""
+    """Record each file that a subprocess's command names, as a word or inside one."""
     whole = [os.fsdecode(word) for word in words]
     for word in {*whole, *re.findall(r"[\w./+-]+", " ".join(whole))}:
         name = _absolute(Path(os.fsdecode(folder or "."), word))
@@ -135,14 +135,14 @@ def _note_command(words: list[Any], folder: Any) -> None:
 
 
 def _note_search(path: Any, pattern: str = "") -> None:
-    """For the matches of `pattern` in the folder `path`, or else for `path` itself."""
+    """Record a search for `pattern` in the folder `path`, or with no pattern for `path`."""
     name = _absolute(path)
     if sources.is_noting() and _is_data(name):
         sources.note("sought", os.path.normpath(Path(glob.escape(name), pattern)))
 
 
 def _is_data(name: str) -> bool:
-    """Hidden folders elsewhere, such as ~/.cache, are where libraries keep their own."""
+    """Whether a file can be the user's data: no system file, result or cache such as ~/.cache."""
     relative = os.path.relpath(name)
     is_cache = "__pycache__" in name or (
         relative.startswith("..") and re.search(r"/\.[^./]", relative)
@@ -152,7 +152,7 @@ def _is_data(name: str) -> bool:
 
 
 def _is_a_search(frame: FrameType | None) -> bool:
-    """By the user's code, and no step of a glob or an import, which are noted as a whole."""
+    """Whether the user's code looked for a path, other than as a step of a glob or an import."""
     if frame is None or frame.f_code.co_name in ("_scandir", "_fill_cache"):
         return False
     return frame.f_globals.get("__name__") != "glob" and _is_for_user(frame)

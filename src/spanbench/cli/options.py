@@ -52,7 +52,7 @@ def put(config: dict[str, Any], path: list[str], value: Any) -> None:
 
 
 def become_snakemake(arguments: list[str], config: dict[str, Any]) -> NoReturn:
-    """In this process, so that Ctrl-C and a kill reach Snakemake itself."""
+    """Run Snakemake in this process, so that Ctrl-C and a kill reach it directly."""
     if not os.access(".", os.W_OK) and not {"-d", "--directory", "-h", "--help"} & set(arguments):
         raise InputError(f"cannot write results in {Path.cwd()}; run from another folder")
     pairs = [

@@ -65,6 +65,11 @@ def test_the_shared_style(smoke):
     assert len(drawn) >= 18 and edited(smoke, "pages/style") == drawn | {"report"}
 
 
+def test_the_reports_template(smoke):
+    with smoke.changed("src/spanbench/bench/paper/templates/claims.html", lambda text: text + "."):
+        assert smoke.planned() == {"report"}
+
+
 def test_a_deleted_figure(smoke, tmp_path):
     path = smoke.results / "figures/fig04.pdf"
     path.rename(tmp_path / "kept")

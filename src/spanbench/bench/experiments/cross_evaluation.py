@@ -1,4 +1,4 @@
-"""Question stored runs: their errors on every test set, and their Green's functions."""
+"""Measure stored runs: their errors on every test set, and their Green's functions."""
 
 import numpy as np
 import pandas as pd
@@ -49,7 +49,10 @@ def evaluate(runs: list[Run], tests: list[Dataset], like: Dataset | None = None)
 
 
 def probe_best(runs: list[Run], tests: list[Dataset], hats: Dataset) -> Probes:
-    """`hats` is any `fem` set: its basis solutions are the columns of A (Eq. 9)."""
+    """The Green's matrices of the best run on each space.
+
+    `hats` is any `fem` set. Its basis solutions are the columns of the true matrix A (Eq. 9).
+    """
     assert hats.basis is not None
     model, rows = create(runs[0].spec, tests[0]), {}
     for data in tests:

@@ -44,19 +44,19 @@ class Experiment:
 
     @property
     def is_solved(self) -> bool:
-        """Sample by sample: it then has no Green's function, and has a solver's error."""
+        """Whether a solver computes each sample, so that there is no Green's function."""
         kinds = SolvedEquation, SteppedEquation
         return self.recipe is not None and isinstance(equation_of(self.recipe), kinds)
 
     @property
     def is_stepped(self) -> bool:
-        """Its equation is one in time, so its sets hold trajectories."""
+        """Whether its equation is one in time, so that its sets hold trajectories."""
         return self.recipe is not None and isinstance(equation_of(self.recipe), SteppedEquation)
 
 
 @dataclass(frozen=True)
 class Board(Experiment):
-    """Its `base` under the leaderboard's protocol, which also sets the seeds and learning rates."""
+    """The experiment `base` under the leaderboard's protocol, with its seeds and learning rates."""
 
     seeds: int = 1
     rates: list[float] = field(default_factory=list)

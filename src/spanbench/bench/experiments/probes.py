@@ -1,4 +1,4 @@
-"""Both probes of each train set's best run, as stored under `green/`."""
+"""A model's Green's matrix, measured by impulses and around real inputs. Stored under `green/`."""
 
 from dataclasses import dataclass
 from pathlib import Path

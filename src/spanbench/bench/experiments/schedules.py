@@ -16,10 +16,10 @@ from spanbench.problems.recipe import Recipe
 def read_schedule(
     runs: list[Path], trains: list[Path], tests: list[Path], recipes: dict[str, Recipe]
 ) -> dict[str, Any]:
-    """Refuses files that do not belong together. `trains` are the runs' train sets, in order.
+    """The settings that all of a model's runs share. Runs or sets that disagree are refused.
 
-    `recipes` are the config's, by space, and serve only to identify sets that do not say what they
-    are. A setting that cannot be established is None. Measured data has no recipes.
+    `trains` are the runs' train sets, in order. `recipes` are the config's, by space, and identify
+    old sets that do not record their settings. Measured data has none. An unknown setting is None.
     """
     records: dict[Path, dict[str, Any]] = {}
     specs = []
@@ -64,7 +64,7 @@ def _about(path: Path, meta: dict[str, Any], recipe: Recipe) -> dict[str, Any]:
 
 
 def _identify(path: Path, recipe: Recipe, role: str) -> dict[str, Any]:
-    """Sets from the first release hold no settings. This one has `recipe`'s if it repeats them."""
+    """The settings of a set from version 0.1: `recipe`'s, if that draws the same samples again."""
     data = read_dataset(path)
     count, found = len(data.f), {"n_grid": len(np.unique(data.x)) - 1}
     recipe = recipe.for_role(role).without_dolfinx()

@@ -21,7 +21,7 @@ def impulse_errors(probes: Probes) -> pd.Series:
 
 
 def inverse_errors(probes: Probes) -> pd.Series:
-    """How far their inverse is from A's. It is infinite if they have none."""
+    """How far the inverse of the impulse responses is from A's. Infinite if there is none."""
     exact = interior_inverse(probes.exact)
     errors = {
         space: distance(interior_inverse(probes.rows[space]["impulse"]), exact)

@@ -75,7 +75,7 @@ class Outputs:
         return [f"{self.root}/{parameters_name(model, experiment)}.csv" for model in models]
 
     def beside(self, files: Iterable[object], *names: str) -> list[str]:
-        """The paths of `names`, which are only needed if `files` is not empty."""
+        """The paths of `names` if `files` is not empty, and otherwise none."""
         return [f"{self.root}/{name}" for name in names] if list(files) else []
 
     def shifts(self, experiment: str, among: Iterable[str] | None = None) -> list[str]:

@@ -33,7 +33,7 @@ _UNRANKED = "These are at each model's own training, and only the leaderboard's 
 
 
 def gather(local: list[Path], published: list[Path]) -> pd.DataFrame:
-    """This run's rows, then the published ones that add to them. `apart` says if those compare."""
+    """This run's scores, then the published ones. `apart` says how a row's settings differ."""
     rows = [read_table(path).assign(source="this run") for path in local]
     rows += [read_table(path).assign(source="reference") for path in published]
     scores = pd.concat(rows, ignore_index=True)

@@ -8,14 +8,12 @@ from spanbench.bench.reports.leaderboard.protocol import SCHEDULE
 from spanbench.bench.workflow.config_files import shipped_config
 from spanbench.bench.workflow.home import LEADERBOARD
 from spanbench.bench.workflow.job import Job
-from spanbench.bench.workflow.jobs import job
+from spanbench.bench.workflow.jobs import TEMPLATES, job
 from spanbench.bench.workflow.paper_scale import paper_study
 from spanbench.bench.workflow.study import Study
-from spanbench.calling.sources import PACKAGE
 from spanbench.errors import InputError
 
-_MEANS = {"seeds", "first_seed", "compile"}  # settings that do not make it another model
-_TEMPLATES = sorted(PACKAGE.glob("*/templates/*.html"))
+_INCIDENTAL = {"seeds", "first_seed", "compile"}  # settings that do not make it another model
 
 
 def can_rank(study: Study) -> bool:
@@ -49,7 +47,9 @@ def entry(study: Study, equation: str, model: str) -> Job:
     notes = [f"its own {key}" for key in ("optimizer", "loss") if given.get(key)]
     if "fit" in given or ("rate" in given and not study.run_spec(name, model, 0).rates):
         notes.append("trains itself, on a budget of its own")
-    shipped = {} if is_own else paper_study().entries[model].settings.model_dump(exclude=_MEANS)
+    shipped = (
+        {} if is_own else paper_study().entries[model].settings.model_dump(exclude=_INCIDENTAL)
+    )
     about = {"model": model, "title": study.titles.get(model, model), "equation": equation}
     asked = settings(study, equation) | {"seeds": len(seeds), "first_seed": seeds[0]}
     recipe = study.boards[name].recipe
@@ -63,13 +63,13 @@ def entry(study: Study, equation: str, model: str) -> Job:
 
 
 def leaderboard(study: Study) -> Job:
-    """An equation of the user's has no published rows, even under a built-in one's name."""
+    """The job that ranks this run's rows with the published rows of the built-in equations."""
     names = equations(study)
     built_in = [name for name in names if name not in study.config.equations]
     files = [file for name in built_in for file in sorted(LEADERBOARD.glob(f"{name}/*"))]
     planned = {name: settings(study, name) for name in names}
     published = [file.relative_to(LEADERBOARD).as_posix() for file in files]
-    return job("leaderboard.files", files=_TEMPLATES + files, planned=planned, published=published)
+    return job("leaderboard.files", files=TEMPLATES + files, planned=planned, published=published)
 
 
 def publish() -> Job:

@@ -33,7 +33,7 @@ def base_recipe(config: Config) -> Recipe:
 
 
 def default_experiments(config: Config) -> dict[str, Experiment]:
-    """Those that `use_experiments: all` stands for."""
+    """The experiments that `use_experiments: all` stands for: the paper's and the user's."""
     base, models = base_recipe(config), {k: v.models for k, v in config.experiments.items()}
     found = paper_experiments(base, config.spaces, config.order_2d, config.noise_level, models)
     choose(
@@ -63,7 +63,7 @@ def default_experiments(config: Config) -> dict[str, Experiment]:
 
 
 def further_experiments(config: Config, taken: dict[str, Experiment]) -> dict[str, Experiment]:
-    """One for each other built-in equation, unless the user has taken its name."""
+    """An experiment for each other built-in equation, unless the user has taken its name."""
     found = {}
     for name in sorted(set(built_in_equations()) - set(taken)):
         recipe = replace(base_recipe(config), experiment=name, equation=name)
@@ -74,7 +74,7 @@ def further_experiments(config: Config, taken: dict[str, Experiment]) -> dict[st
 
 
 def _in_time(recipe: Recipe, options: Options, config: Config) -> Experiment:
-    """It has its own grid. The config's `spaces` beat its own only if all of them are periodic."""
+    """An equation in time has its own grid, and its own spaces unless the config's are periodic."""
     kind, steps = equation_class(recipe.equation), options.trajectory_steps
     recipe = replace(
         recipe, n_grid=kind.n_grid, k=1.0, normalization="space", trajectory_steps=steps
@@ -98,7 +98,7 @@ def _generated(recipe: Recipe, options: Options, config: Config) -> Experiment:
 
 
 def _with_options(experiment: Experiment, options: Options, config: Config) -> Experiment:
-    """The config's own `amplitudes` and `test_grids` beat an experiment's."""
+    """Apply an experiment's options. Top-level `amplitudes` and `test_grids` win over its own."""
     assert experiment.recipe is not None
     if not experiment.is_stepped and (options.spaces or options.trajectory_steps > 1):
         raise InputError("spaces and trajectory_steps are for an equation in time, such as ks")
@@ -122,7 +122,7 @@ def readings(config: Config, poisson: Experiment) -> dict[str, Experiment]:
 
 
 def remedies(experiments: dict[str, Experiment]) -> dict[str, Experiment]:
-    """Each on a few of its poor train sets, once mended."""
+    """For each experiment, a variant that trains on a few of its poor train sets, mended."""
     found = {}
     for name, planned in experiments.items():
         poor = [space for space in planned.spaces if space in CURED]
@@ -176,12 +176,12 @@ def _board(config: Config, name: str, planned: Experiment) -> Board:
 
 
 def _is_plain(name: str, planned: Experiment) -> bool:
-    """It has generated sets of its own, on the config's spaces."""
+    """Whether an experiment generates all its own sets, on the config's spaces."""
     return planned.recipe is not None and not planned.shares and name != "poisson2d"
 
 
 def _measured(entry: Measured) -> Experiment:
-    """Each file is a column of the heatmap under its name and, unless a test file, a row."""
+    """An experiment on a user's files. Each is a test set, and all but `test_files` train too."""
     trained = entry.files or [entry.trajectories or entry.f]
     files = {re.sub(r"\W", "_", Path(file).stem): Path(file) for file in trained + entry.test_files}
     if len(files) < len(trained + entry.test_files):

@@ -43,7 +43,7 @@ def write_fingerprints(job: Job, inputs: Digests, users: Digests) -> None:
 
 
 def adopt(job: Job) -> None:
-    """Vouch for outputs of another version, as if this one had made them."""
+    """Give another version's outputs new fingerprints, as if this version had made them."""
     users = (read_fingerprint(job.outputs[0]) or {}).get("user_files", {})
     write_fingerprints(job, input_digests(job), users)
 

@@ -49,7 +49,7 @@ class Checker:
         return State.UPGRADED if is_upgraded else State.STALE
 
     def _is_as_asked(self, job: Job, output: Path, found: dict[str, Any] | None) -> bool:
-        """Whether nothing shows that the user has changed what this result is made from."""
+        """Whether an outdated result still has the settings and files that the user asks for."""
         if found is None:
             return _agree(_settings_inside(output), job.settings)
         if not self._has_its_inputs(found) or set(map(str, job.input_files)) - {*found["inputs"]}:
@@ -64,7 +64,7 @@ class Checker:
         return all(self._digest(name) == then for name, then in files.items())
 
     def _has_its_inputs(self, found: dict[str, Any]) -> bool:
-        """No input was replaced since, except by an upgrade. One may have been deleted."""
+        """Whether each input is unchanged, deleted, or was remade only because of an upgrade."""
         for name, then in found["inputs"].items():
             if self._digest(name) not in (then, None):
                 theirs = read_fingerprint(Path(name)) or {}
@@ -88,7 +88,7 @@ def _settings_inside(output: Path) -> dict[str, Any] | None:
 
 
 def _agree(then: dict[str, Any] | None, now: dict[str, Any]) -> bool:
-    """On the settings that both versions know, however each of them nests these."""
+    """Whether two versions' settings agree on the names that both have, however nested."""
     if then is None:
         return False
     old, new = _by_name(then), _by_name(now)

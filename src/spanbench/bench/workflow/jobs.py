@@ -25,6 +25,7 @@ from spanbench.problems.spaces import families_in
 
 # Slow to import and safe to fork. The worker has them ready for a user's file that names them.
 _SHAREABLE = ("torch", "sklearn.linear_model", "neuralop", "scipy.linalg", "pandas")
+TEMPLATES = sorted([*PACKAGE.glob("pages/templates/*"), *PACKAGE.glob("bench/*/templates/*")])
 _DRAWING = ["matplotlib.backends.backend_agg", "matplotlib.backends.backend_pdf"]
 
 
@@ -35,7 +36,10 @@ def job(
     users: Iterable[Path] = (),
     **settings: Any,
 ) -> Job:
-    """`modules` and `files` of ours, and the `users` files, are loaded by name and not imported."""
+    """A job that calls `script` with `settings`. It is run again when the script's imports change.
+
+    `modules` and `files` are further code of ours that it loads by name, and `users` is theirs.
+    """
     modules = [f"spanbench.{name.removeprefix('spanbench.')}" for name in modules]
     code = code_digests(script_file(script), *map(module_file, modules), *files)
     return Job(
@@ -47,6 +51,7 @@ def job(
 
 
 def stored(made: Job, **changes: Any) -> Job:
+    """Mark a job whose results are costly, so that `--rerun-triggers mtime` keeps them."""
     return made.model_copy(update={"is_stored": True, **changes})
 
 
@@ -101,7 +106,7 @@ def measured(study: Study, experiment: str, space: str) -> Job:
     return stored(job("measured", space=space, keys=files.keys, is_trained=space in trains))
 
 
-def using(study: Study, model: str, script: str, **settings: Any) -> Job:
+def with_model(study: Study, model: str, script: str, **settings: Any) -> Job:
     """For a script that builds `model`. A user's code is tracked by the runs that it trains."""
     entry = study.entries[model]
     made = job(script, [f"bench.models.{entry.module}"], **settings)
@@ -121,7 +126,7 @@ def training(
     board, settings = study.boards.get(experiment), dict[str, Any](spec=spec.flat())
     if entry.kind.rule == "fit_own":  # no later job can load the model, to roll it out
         settings["rollout_steps"] = board.rollout_steps if board else 0
-    made = using(study, model, script, **settings)
+    made = with_model(study, model, script, **settings)
     made.code |= user_digests(*entry.files)
     made.libraries += ["torch._dynamo"] if spec.route == "stock" else []  # any optimizer imports it
     made.sees_gpu = spec.device == "cuda" or entry.kind.rule == "fit_own"  # theirs may use one
@@ -130,7 +135,9 @@ def training(
 
 
 def rollouts(study: Study, experiment: str, model: str) -> Job:
-    return using(study, model, "evaluate.rollouts", steps=study.boards[experiment].rollout_steps)
+    return with_model(
+        study, model, "evaluate.rollouts", steps=study.boards[experiment].rollout_steps
+    )
 
 
 def schedule(
@@ -196,7 +203,7 @@ def provenance(study: Study, keep: bool) -> Job:
 
 def page(study: Study, script: str, figures: Iterable[str] = ()) -> Job:
     """For a job that fills a template, and shows published results and the captions of figures."""
-    files = [*sorted(PACKAGE.glob("*/templates/*.html")), *published_scores()]
+    files = [*TEMPLATES, *published_scores()]
     files += [*sorted(REFERENCE.glob("c*.csv")), *sorted(REFERENCE.glob("**/provenance.json"))]
     files += sorted(REFERENCE.glob("figures/*ro*"))
     return job(script, map(figure_module, figures), files, labels=labels(study), root=study.root)

@@ -38,7 +38,7 @@ def preflight(study: Study, waiting: list[Job], *, local: bool) -> None:
 
 
 def _trials(study: Study, waiting: list[Job], local: bool) -> Iterator[tuple[str, Job]]:
-    """Each with the config key that it tries. Data comes before the models that are tried on it."""
+    """The trial jobs, each with the config key that it tests. Data comes before models."""
     if local and any(job.settings.get("spec", {}).get("device") == "cuda" for job in waiting):
         yield (
             "device",

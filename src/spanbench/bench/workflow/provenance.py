@@ -37,8 +37,9 @@ def as_stored(
 ) -> dict[str, Any]:
     """`config`, with each setting that the stored files know of taken from them.
 
-    `records` are from benchmark/schedules.py, by experiment/model. Where they disagree it is None.
-    `changed` are the models' settings that each experiment sets for itself.
+    `records` are from experiments/schedules.py, by experiment/model. A setting on which they
+    disagree is None. `changed` has the models' settings that each experiment sets for itself, and
+    `beyond` the experiments that do not follow the config's counts and conventions.
     """
     seen: dict[tuple[str, ...], list[Any]] = {}
     for key, record in records.items():

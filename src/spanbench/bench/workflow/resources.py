@@ -51,7 +51,7 @@ def gpus(study: Study, usual: int) -> Callable[..., int]:
 
 
 def training_seconds(study: Study, experiment: str, model: str) -> float:
-    """A guess for one run."""
+    """A guess at how long one run takes."""
     entry = study.entries[model]
     step_ms = entry.kind.step_ms[study.config.route == "stock"]
     seconds = (

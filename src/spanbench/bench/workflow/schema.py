@@ -23,7 +23,7 @@ class Tests(Section):
 
 
 class Options(Tests):
-    """Of one experiment on generated data."""
+    """The settings of one experiment on generated data."""
 
     models: Names = Field(default=["linear"])
     # These two are for an equation in time. By default it has spaces of its own.

@@ -28,6 +28,8 @@ from spanbench.words import unknown
 
 
 class Study:
+    """The plan that follows from a config. The rules ask it for their inputs and settings."""
+
     def __init__(self, raw: Mapping[str, Any]) -> None:
         config = self.config = load_config(raw)
         self.root = f"results/{config.scale}"
@@ -94,7 +96,7 @@ class Study:
 
     @cached_property
     def figures(self) -> list[str]:
-        """Those of the target `all` that have something to show."""
+        """The figures of the target `all` that have something to show."""
         names = FIGURES + [f"experiment-{name}" for name in self.used if self._has_figure(name)]
         names += [f"scorecard-{model}" for model in self.own]
         usual = [name for name in names if not figure(name).is_extra]
@@ -116,7 +118,7 @@ class Study:
             return type(usual)(**usual.model_dump() | taken)
 
     def run_spec(self, experiment: str, model: str, seed: int) -> RunSpec:
-        """Only what the model uses, so that no other change retrains it."""
+        """One run's settings. It has only those that the model uses, so no other retrains it."""
         planned, entry, config = self.experiments[experiment], self.entries[model], self.config
         offered: dict[str, Any] = {"route": config.route, "device": config.device}
         offered["k"] = config.diffusivity
@@ -154,7 +156,7 @@ class Study:
         return experiment in self.boards and self.entries[model].kind.rule == "train_network"
 
     def recipe(self, experiment: str, space: str) -> Recipe:
-        """Only what this one space uses, so that no other change regenerates its sets."""
+        """How to draw one space's sets. Settings that it does not use are left out of its hash."""
         recipe, own = self.experiments[experiment].recipe, self.config.families
         assert recipe is not None
         if recipe.equation == TWO_POINT:
@@ -180,7 +182,7 @@ class Study:
         return equation_of(recipe).dimension if recipe else 1
 
     def nodes(self, experiment: str, n_grid: int = 0) -> int:
-        """The values in a sample, on the training grid or another. A guess for measured data."""
+        """How many values a sample has, on the training grid or another. For files, a guess."""
         recipe = self.experiments[experiment].recipe
         if not recipe:
             return self.config.n_grid + 1
@@ -256,7 +258,7 @@ class Study:
         return experiment in self.subjects or bool(self.experiments[experiment].shifts)
 
     def _offers(self, experiment: str) -> Iterable[str]:
-        """For measured data this reads the first file's grids, and so waits until it is asked."""
+        """The kinds of model that the experiment's data suits. This may read its first file."""
         planned = self.experiments[experiment]
         if planned.recipe:
             return equation_of(planned.recipe).offers
@@ -292,6 +294,6 @@ class Study:
 def _in_use(
     chosen: list[str], known: Iterable[str], default: Iterable[str], what: str
 ) -> list[str]:
-    """Those that `use_models` or `use_experiments` names. There, "all" stands for `default`."""
+    """The names that `use_models` or `use_experiments` selects; "all" stands for `default`."""
     named = choose(chosen, list(known), what, f"use_{what}s")
     return [name for name in named if name in chosen or name in default]

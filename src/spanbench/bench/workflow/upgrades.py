@@ -21,7 +21,11 @@ _CHOICES = """\
 def files_to_remake(
     jobs: list[Job], forced: set[Path], *, after_upgrade: str, keeps_all: bool, is_dry: bool
 ) -> list[Path]:
-    """`jobs` has each job after those whose files it reads. The user has asked for `forced`."""
+    """The outputs that are out of date. Raises if that would cost runs just for an upgrade.
+
+    `jobs` has each job after those whose files it reads. `forced` are files that the user has
+    asked to make again.
+    """
     checker, own = Checker(keeps_all), {}
     inherited = dict.fromkeys(forced, State.STALE)  # a file's own state, or that of its inputs
     for job in jobs:
@@ -95,7 +99,7 @@ def _cost(runs: list[Job], begun: list[Job]) -> str:
 
 
 def _seconds(job: Job) -> float:
-    """As measured when the job ran. Runs that came without their benchmarks get the guess."""
+    """How long a job took when it ran, or a guess if its benchmark file is missing."""
     results, scale, _, *name = job.outputs[0].with_suffix(".tsv").parts
     if len(job.outputs) > 1:  # a stack has one benchmark for all its spaces
         del name[-2]

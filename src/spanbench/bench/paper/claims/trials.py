@@ -31,7 +31,7 @@ class Outcome:
 
 
 class Evidence(Results):
-    """Results that can be checked against the paper's settings, to see if they may decide."""
+    """Results, with the settings that they were run with (`ours`) and the paper's (`papers`)."""
 
     def __init__(
         self,
