@@ -36,11 +36,8 @@ def _caveats(row: pd.Series) -> list[str]:
 
 
 def ties_in_words(board: Board) -> str:
-    score = board.measure.score
+    margin, unit = ONE_SEED_MARGIN[board.measure.score], board.measure.score.replace("_", " ")
     cause = "their ranges over seeds meet"
     if board.settings["seeds"] < 2:
-        cause = f"with one seed, a gap of {ONE_SEED_MARGIN[score]} {score} can be chance"
-    return (
-        "Rows share a rank, marked =, when each cannot be told from another of them: "
-        f"{cause.replace('_', ' ')}."
-    )
+        cause = f"they lie within {margin} {unit}, which can be chance with one seed"
+    return f"Rows share a rank, marked =, if they cannot be told apart. That is when {cause}."
