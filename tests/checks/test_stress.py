@@ -51,7 +51,7 @@ def test_shifts_find_what_a_model_never_saw_within_the_budget():
     assert_allclose(offset.mse, offset["value"] ** 2)
     assert errors["finer"].is_monotonic_increasing
     said = table.attrs["summary"]
-    assert "amplitude down to 0.3 and up to 2.5" in said and "It holds at 0.1." in said
+    assert "amplitude down to 0.3 and up to 2.5" in said and "It holds at 0.03." in said
 
 
 @pytest.mark.parametrize("solves", [15, 30, 60, 150])

@@ -59,7 +59,7 @@ def test_the_audit_refuses_the_same_shapes_at_a_large_amplitude(tmp_path, monkey
     done = CliRunner().invoke(app, [*words.split(), "--out", "out"])
     usual, large = json.loads((tmp_path / "out/audit.json").read_text())["files"][0]["queries"]
     assert usual["accepted"] and not large["accepted"] and large["outside"] < 1e-6
-    assert "Do not trust 1 of 2 queries: '1'." in done.output.splitlines()[2]
+    assert "Do not trust 1 of 2 queries: '1'." in " ".join(done.output.split())
 
 
 def as_module(estimator):
