@@ -282,3 +282,11 @@ def test_the_command_writes_one_page_that_works_offline_on_a_phone(
     files = {link for link in links if not link.startswith("#")}
     assert {"stress.csv", "tables.tex", "figures/worst.pdf"} <= files
     assert all((tmp_path / "out" / name).stat().st_size for name in files)
+
+
+def test_a_row_with_no_coordinates_is_not_put_on_another_grid():
+    train = spanbench.load(f=TRAIN.f, u=2 * TRAIN.f, axes="sample,x")
+    table = spanbench.stress_test(
+        lambda f: f @ (2 * np.eye(N)), trained_on=train, equation=lambda f: 2 * f, count=2
+    )
+    assert "offset" in set(table.test) and "grid" not in set(table.test)

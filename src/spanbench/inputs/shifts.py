@@ -164,7 +164,7 @@ class Shifts:
         is_smooth = all(
             len(np.unique(c.of(train)[0])) > 8 or c.kind == "uniform" for c in self.channels
         )
-        has_one_grid = grid.is_even and grid.matches(train.layout_u.grid)
+        has_one_grid = grid.can_resample(grid) and grid.matches(train.layout_u.grid)
         if self.ties or train.mask is not None or not (is_smooth and has_one_grid):
             return False
         is_plain = grid.stated_weights is None or not np.ptp(grid.stated_weights)
