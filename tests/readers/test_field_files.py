@@ -26,6 +26,7 @@ from spanbench.data.datasets import Dataset
 from spanbench.pages.audit.answers import linearity
 from spanbench.readers.pairs import read_pairs
 
+pytestmark = pytest.mark.slow  # nearly all write the audit's page
 RNG = np.random.default_rng(0)
 F = RNG.normal(size=(40, 12))
 U = F.cumsum(axis=1)
@@ -226,7 +227,6 @@ def test_nothing_finer_than_the_forcings_is_claimed():
     assert scales == pytest.approx([1.82 * 1.1] * 2, rel=0.15)
 
 
-@pytest.mark.slow
 def test_a_nonlinear_map_is_said_to_be_first_and_has_no_greens_function(audit, tmp_path, open_page):
     data = spanbench.dataset("sin4", equation="burgers", amplitude=2, count=300)
     np.savez("a.npz", f=data.f, u=data.u, x=data.x)
@@ -241,7 +241,6 @@ def test_a_nonlinear_map_is_said_to_be_first_and_has_no_greens_function(audit, t
     assert faults(page) == []
 
 
-@pytest.mark.slow
 def test_a_million_points_a_sample(tmp_path):
     f = RNG.normal(size=(3, 1, 1)) * np.ones((1024, 1024), np.float32)
     np.savez(tmp_path / "a.npz", f=f.astype(np.float32))

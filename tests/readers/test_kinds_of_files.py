@@ -15,6 +15,7 @@ from auditing import audit, refusal, suggested
 from spanbench.readers.pairs import read_pairs
 from spanbench.readers.queries import read_queries
 
+pytestmark = pytest.mark.slow  # nearly all write the audit's page
 RNG = np.random.default_rng(0)
 F = RNG.normal(size=(40, 12))
 
@@ -90,7 +91,6 @@ def test_a_complex_map_is_linear_in_its_two_parts():
     assert_allclose(green("matrix"), np.kron(np.eye(12), [[0, -1], [1, 0]]), atol=1e-12)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "words",
     ["--f a.npy,b.npy --u b.npy --axes sample,x", "--trajectories a.npy,b.npy --axes time,x"],
@@ -105,7 +105,6 @@ def test_channels_in_several_files_on_a_mesh_whose_z_is_constant(words):
     assert len(done.record["queries"]) == 40 and done.queries("outside")[:39].max() < 1e-20
 
 
-@pytest.mark.slow
 def test_a_field_in_3d():
     f = RNG.normal(size=(90, 3, 4, 5))
     np.savez("a.npz", f=f, u=f.cumsum(axis=3))
@@ -178,6 +177,13 @@ def test_netcdf_groups_and_text_coordinates():
     done = audit("a.nc --f rig/day1/f --u /rig/day1/u")
     assert (done.record["samples"], done.record["channels"]) == (40, [2, 2])
     assert_array_equal(green("x_f"), x)
+
+
+def test_the_audit_takes_a_pattern_as_one_file():
+    for start in (0, 20):
+        states = xarray.DataArray(F[start:][:20], {"time": start + np.arange(20)}, ("time", "x"))
+        states.rename("s").to_netcdf(f"a{start}.nc", engine="h5netcdf")
+    assert audit("a*.nc --trajectories s").record["samples"] == 39
 
 
 def test_text_along_the_points_is_no_coordinate():

@@ -43,7 +43,7 @@ def audit(
         raise InputError("give a file of pairs, or one file each as --f FILE --u FILE")
     named = list(dict.fromkeys(path for key in keys if key for path in files_in(key)))
     outputs = output_names(len(data or [None]))
-    check_paths(data or named, out, outputs)
+    check_paths([file for path in data or named for file in files_in(str(path))], out, outputs)
     check_paths([path for path in named if path.is_file()], out, outputs)
     check_paths(files_in(str(query)) if query else [], out, outputs)
     audits = {}

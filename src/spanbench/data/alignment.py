@@ -92,6 +92,8 @@ class _Alignment:
         if is_same and template.mask is not None and not template.has_own_masks:
             if data.is_solved and (~template.mask & (True if mask is None else mask)).any():
                 self.changes.append("points that do not count in the training data do not count")
+            if mask is not None and (lacking := (template.mask & ~mask.all(axis=0)).sum()):
+                self.changes.append(f"{lacking:,} values that count there are missing here")
             mask = template.mask if mask is None else mask & template.mask
         return u, layout, mask
 
