@@ -34,9 +34,13 @@ class Audit:
         return np.array([query[key] for query in self.record["queries"]])
 
 
+def without_figures():
+    return patch("spanbench.pages.audit.page._pictures", return_value={})
+
+
 def audit(words, render=False):
-    """Rendering the figures takes most of the time, so by default they are only built."""
-    with nullcontext() if render else patch("matplotlib.figure.Figure.savefig"):
+    """Drawing takes most of the time, so by default the page has no figures."""
+    with nullcontext() if render else without_figures():
         done = CliRunner().invoke(app, ["audit", *words.split(), "--out", "out"])
     assert done.exit_code == 0, (done.output, done.exception)
     records = json.loads(Path("out/audit.json").read_text())["files"]
@@ -44,7 +48,8 @@ def audit(words, render=False):
 
 
 def refusal(words):
-    done = CliRunner().invoke(app, ["audit", *words.split(), "--out", "out"])
+    with without_figures():
+        done = CliRunner().invoke(app, ["audit", *words.split(), "--out", "out"])
     assert done.exit_code == 2, (done.output, done.exception)
     return done.output
 

@@ -201,13 +201,14 @@ def test_a_damped_equation_is_not_sent_its_finest_waves(rng):
     assert power[:, 9:].sum() < 0.02 * power.sum()
 
 
+@pytest.mark.slow
 def test_the_download_is_as_drawn_and_has_coordinates(rng, monkeypatch):
     from matplotlib.axes import Axes
 
     drawn, plot = [], Axes.plot
     monkeypatch.setattr(Axes, "plot", lambda *a, **k: drawn.append(a[-1]) or plot(*a, **k))
     save("a.npz", 1e3 * sines(rng, 50, [1, 2, 3]))
-    done = audit(f"a.npz {LOCATED}")
+    done = audit(f"a.npz {LOCATED}", render=True)
     table = pd.read_csv(io.BytesIO(b64decode(re.search(r'csv;base64,([^"]*)', done.page)[1])))
     assert_allclose(table["x"], np.tile(X, 4))
     assert_allclose(table["f"].to_numpy().reshape(4, 41), suggested())

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+from auditing import without_figures
 from spanbench.checks.audit.diagnose import NOT_LINEAR, TOO_FEW
 from spanbench.checks.audit.findings import audit_fields
 from spanbench.cli.main import app
@@ -95,7 +96,7 @@ def test_the_fit_is_least_squares_across_blocks():
     np.testing.assert_allclose(
         found.fit.units.predict(found.fit.map, pairs.f), expected, atol=1e-14
     )
-    assert found.fit.trial.error == pytest.approx(0.1, rel=0.05)
+    assert found.fit.trial.over_mean == pytest.approx(0.1, rel=0.05)
 
 
 @pytest.mark.parametrize(
@@ -158,15 +159,14 @@ def test_data_that_cannot_be_audited(pairs, message):
 @pytest.fixture
 def audit(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)  # it is slow
-    return lambda *words: CliRunner().invoke(app, ["audit", *words, "--out", "out"])
+    with without_figures():
+        yield lambda *words: CliRunner().invoke(app, ["audit", *words, "--out", "out"])
 
 
 def save(name, pairs):
     np.savez(name, f=pairs.f, u=pairs.u, y=pairs.layout_f.grid.points, x=pairs.x)
 
 
-@pytest.mark.slow
 def test_several_files_and_queries(audit):
     names = ["=1+1.npz", "<i>wide.npz", "other.npz"]
     for name, pairs in zip(

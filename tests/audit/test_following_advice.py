@@ -1,6 +1,8 @@
 """Do what the audit says, audit again, and check what it then says against the truth."""
 
 import json
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +12,7 @@ import pytest
 import spanbench
 from auditing import audit, refusal
 from browser import LAPTOP, PHONE, faults
+from harness import ROOT
 from spanbench.checks.audit.diagnose import OPEN_OFFSET
 from spanbench.checks.audit.findings import Options, audit_fields
 from spanbench.data.datasets import Dataset
@@ -191,7 +194,7 @@ def test_points_count_by_their_weights(rng):
     for weight, is_linear in ((1e-8, True), (1, False)):
         layout = Layout(Grid(X, stated_weights=np.where(X < 0.5, 1, weight)))
         fit = audit_fields(replace(Dataset.of(f, u, X, X), layout_u=layout)).fit
-        assert fit.is_linear is is_linear and (fit.trial.over_mean < 1e-3) == is_linear
+        assert fit.is_linear is is_linear and (fit.trial.error < 1e-2) == is_linear
 
 
 def test_the_linear_map_is_not_trusted_with_another_parameter(rng):
@@ -243,3 +246,11 @@ def test_the_pages_advice_in_a_browser(width, tmp_path, monkeypatch, open_page, 
     assert (np.linalg.norm(misses, axis=1) < 0.1 * np.linalg.norm(poisson(queries), axis=1)).all()
     (record,) = json.loads(Path("out", links["audit.json"]).read_text())["files"]
     assert all(query["covered"] for query in record["queries"])
+
+
+@pytest.mark.slow
+def test_the_manuals_example_ends_within_the_tolerance(tmp_path):
+    command = [sys.executable, ROOT / "examples/audit.py"]
+    said = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+    errors = said.partition("true errors:")[2].replace("%", "").split(",")
+    assert "A linear map can answer all 3 queries" in said and max(map(float, errors)) < 10

@@ -1,9 +1,12 @@
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spanbench import coverage
+from harness import ROOT
+from spanbench import coverage, load
 from spanbench.errors import InputError
 
 X = np.linspace(0, 1, 23)
@@ -122,3 +125,16 @@ def test_each_suggestion_adds_one_dimension_at_any_scale(rank, count, exponent):
 def test_bad_input(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_the_manuals_example_mends_the_span():
+    names = {}
+    page = (ROOT / "docs/coverage.md").read_text()
+    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    assert names["cover"].outside(names["queries"]) == pytest.approx([0, 0.5])
+    assert coverage(names["f"]).outside(names["queries"]).max() < 1e-20
+
+
+def test_a_table_of_designs_has_no_span():
+    with pytest.raises(InputError, match="table of designs"):
+        coverage(load(parameters={"k": X}, u={"y": X}))

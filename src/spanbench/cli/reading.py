@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -23,6 +24,7 @@ _OPTIONS: dict[str, tuple[Any, str | None, str]] = {
     "periodic_axes": (str, "NAMES", "Only these are periodic, such as x."),
     "length": (str, "L", "Of the domain: one number, or one for each axis."),
     "parameter": (list[str], "[NAME=]KEY", "A value for each sample. Repeat it, or use commas."),
+    "continuous": (str, "NAMES", "Parameters that may take any value, though all given are whole."),
     "channels": (str, "NAMES", "The names of the channels of u."),
     "weights": (str, "KEY", "The area that each point of u stands for, or the word equal."),
     "mask": (str, "KEY", "True at the points of u that count."),
@@ -68,8 +70,10 @@ def _keywords(flags: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in flags.items() if value}
 
 
-def _parameters(words: list[str]) -> dict[str, str]:
-    """The values of `--parameter`, as the key in the file for each name."""
+def _parameters(words: list[str]) -> dict[str, str] | str:
+    """The values of `--parameter`, as the key in the file for each name, or as one file."""
+    if len(words) == 1 and Path(words[0]).is_file():
+        return words[0]
     parameters = {}
     for word in ",".join(words).split(",") if words else []:
         name, is_renamed, key = (part.strip() for part in word.partition("="))

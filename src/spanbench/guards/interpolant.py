@@ -21,9 +21,13 @@ class Interpolant:
         system = np.vstack([terms, np.hstack([trend, np.zeros((len(trend), len(trend)))])])
         self._inverse = np.linalg.pinv(system, hermitian=True)[:, : self.solved.count]
 
+    def at(self, inputs: Dataset) -> np.ndarray:
+        """Its solutions for these designs."""
+        return self._terms(self.designs.coordinates(inputs)) @ self._inverse @ self.solved.u
+
     def disagreement(self, inputs: Dataset, answers: np.ndarray) -> np.ndarray:
         """For each design, the relative distance from the model's answer, in the worst channel."""
-        expected = self._terms(self.designs.coordinates(inputs)) @ self._inverse @ self.solved.u
+        expected = self.at(inputs)
         weights = Weights.of(self.solved.subset([0]))
         floors = np.quantile(weights.rms(self.solved.u), 0.25, axis=0) + 1e-300
         distances = weights.rms(answers, less=expected) / np.maximum(weights.rms(expected), floors)

@@ -8,12 +8,12 @@ from spanbench.checks.audit.kernel import finest_scale, undetermined
 from spanbench.checks.audit.linearity import LinearFit, fit_and_test
 from spanbench.checks.audit.places import without_masked
 from spanbench.checks.audit.queries import Queries, ask_guard, has_new_parameters, with_span
-from spanbench.checks.audit.suggestions import Suggestions, Within, directions_to_add, inputs_to_add
+from spanbench.checks.audit.suggestions import Suggestions, directions_to_add, inputs_to_add
 from spanbench.checks.audit.uncertainty import Uncertainty
 from spanbench.checks.audit.units import counted_values
 from spanbench.data.datasets import Dataset
 from spanbench.errors import InputError
-from spanbench.guards.make_guard import guard_of_inputs
+from spanbench.inputs.parameters import Within, parameters_of
 from spanbench.words import counted, listed
 
 MIN_SAMPLES = 3
@@ -62,6 +62,7 @@ def audit_fields(
     """`queries` have the layout of `data`, and perhaps their names in `meta["names"]`."""
     options = options or Options()
     check_samples(data)
+    parameters_of(data.parameters, options.within, None)  # which checks the limits
     fit = fit_and_test(data)
     known = Uncertainty.of(fit, data) if fit.is_linear else None
     asked, notes = None, notes_on_mask(data)
@@ -71,16 +72,20 @@ def audit_fields(
         shared = {name: data.parameters[name] for name in queries.parameters}
         if unjudged := [name for name in data.parameters if name not in shared]:
             notes.append(f"The queries do not give {listed(unjudged)}, which the guard skips.")
-            data = replace(data, parameters=shared)
-        asked = ask_guard(guard_of_inputs(data), data, queries)
+        judged = replace(data, parameters=shared)
+        within = {name: ends for name, ends in (options.within or {}).items() if name in shared}
+        asked = ask_guard(judged, queries, within)
         doubts = known.doubts(queries.f * fit.units.f) if known else None
-        asked = with_span(asked, fit, data, queries, doubts, options.tolerance)
+        asked = with_span(asked, fit, judged, queries, doubts, options.tolerance)
 
     if known and not (queries and has_new_parameters(data, queries).any()):
         uncovered = queries.f[~asked.table.covered] if queries and asked else data.f[:0]
         suggestions = directions_to_add(known, data, options.suggest, uncovered, options.tolerance)
     else:
-        doubtful = queries.subset(asked.table.doubtful.to_numpy()) if queries and asked else None
+        doubtful = queries.subset(asked.are_worth_solving) if queries and asked else None
+        if doubtful:  # a parameter that they do not give is taken from the first sample
+            given = data.subset(np.zeros(doubtful.count, int)).parameters | doubtful.parameters
+            doubtful = replace(doubtful, parameters=given)
         suggestions = inputs_to_add(data, options.suggest, doubtful, options.within)
 
     # Noise in u can leave a direction that the inputs span too weakly to be determined.
@@ -105,14 +110,14 @@ def audit_fields(
 
 
 def check_samples(data: Dataset) -> None:
-    if not data.is_solved:
-        raise InputError("the audit needs the solutions too: name them with --u")
     if data.count < MIN_SAMPLES:
         raise InputError(
             f"holding samples out needs at least {MIN_SAMPLES}, and there are {data.count}"
         )
     u = data.u if data.mask is None else data.u[:, counted_values(data)]
-    for name, values in [("u", u)] if data.is_table else [("f", data.f), ("u", u)]:
+    for name, values in (("f", data.f), ("u", u)):
+        if not values.size:
+            continue
         largest = max(values.max(), -values.min())
         if largest == 0:
             raise InputError(f"every value of {name} is zero")

@@ -9,12 +9,14 @@ from scipy.cluster.vq import vq
 from spanbench.checks.audit.linearity import LinearFit
 from spanbench.checks.audit.uncertainty import Doubts, unseen_norms
 from spanbench.data.datasets import Dataset
+from spanbench.guards.designs import impossible
 from spanbench.guards.guard import Guard
 from spanbench.guards.make_guard import guard_of_inputs
+from spanbench.inputs.parameters import Within, parameters_of
 from spanbench.words import percent
 
 ACCEPTED, MEASURED, REFUSED = "accepted", "measured", "refused"
-NOT_COVERED, LINEAR_MAP_ONLY = "not covered", "linear map only"
+NOT_COVERED, LINEAR_MAP_ONLY, INVALID = "not covered", "linear map only", "invalid"
 # A query is not covered if a larger share of its norm lies outside the span. For a map that may
 # not be linear the span promises nothing, and warns only of a large miss.
 MAX_UNSEEN, MAX_UNSEEN_IF_NOT_LINEAR = 0.01, 0.5
@@ -29,11 +31,12 @@ class Queries:
 
     table: pd.DataFrame
     guard: Guard
+    # The share of inputs like the samples' that the guard refuses. None is stated for a table.
+    false_alarms: float | None
 
     @property
-    def false_alarms(self) -> float:
-        """The share of inputs like the samples' that the guard refuses."""
-        return self.guard.calibration.usual_rate
+    def are_worth_solving(self) -> np.ndarray:
+        return (self.table.doubtful & self.table.valid).to_numpy()
 
     @property
     def worst_first(self) -> pd.DataFrame:
@@ -42,11 +45,14 @@ class Queries:
         return table.sort_values(keys, ascending=False)
 
 
-def ask_guard(guard: Guard, data: Dataset, queries: Dataset) -> Queries:
-    """The guard's answers, and the nearest sample to each query. `guard` is that of `data`."""
-    rate = guard.calibration.usual_rate
+def ask_guard(data: Dataset, queries: Dataset, within: Within | None) -> Queries:
+    """The guard's answer to each query, whether it is within the limits, and its nearest sample."""
+    guard = guard_of_inputs(data, within=within)
+    rate = None if data.is_table else guard.calibration.usual_rate
     table = guard.check(queries, rate)[["accepted", "reason", "novelty"]].copy()
     table.insert(0, "name", queries.meta.get("names") or list(map(str, range(queries.count))))
+    limited = parameters_of(data.parameters, within, None).values()
+    table["valid"] = [not reason for reason in impossible(list(limited), queries)]
     samples, rows = as_points(data, data), as_points(queries, data)
     distances = _nearest(samples, rows)
     spread = np.sqrt(samples.var(axis=0).sum())
@@ -54,7 +60,7 @@ def ask_guard(guard: Guard, data: Dataset, queries: Dataset) -> Queries:
     table["nearest"] = distances / np.maximum(np.linalg.norm(rows, axis=1), _SAME * spread)
     table["reason"] = table.reason.mask(is_measured, "")
     table = table.assign(measured=is_measured, accepted=table.accepted | is_measured, covered=True)
-    return Queries(_with_verdicts(table), guard)
+    return Queries(_with_verdicts(table), guard, rate)
 
 
 def with_span(

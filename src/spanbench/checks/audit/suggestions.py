@@ -1,6 +1,5 @@
 """What to measure next: missing directions if the map is linear, and otherwise likely inputs."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,9 +10,9 @@ from spanbench.checks.audit.queries import MAX_UNSEEN, as_points
 from spanbench.checks.audit.uncertainty import Uncertainty
 from spanbench.data.datasets import Dataset, joined
 from spanbench.guards.next_inputs import choose_next
+from spanbench.inputs.parameters import Within
 from spanbench.readers.pairs import missing_inputs
 
-Within = Mapping[str, tuple[float, float]]  # hard limits, by a parameter's name
 USUAL_COUNT = 4
 MOST_DIRECTIONS = 32  # unless more inputs are asked for
 LARGEST_SIZE = 100  # times a usual input
@@ -86,12 +85,19 @@ def inputs_to_add(
     if doubtful is not None and doubtful.count:
         pool = doubtful.subset(np.sort(np.unique(as_points(doubtful, doubtful), True, axis=0)[1]))
         distinct = pool.count
-        parts.append(pool if distinct <= count else choose_next(data, count, pool=pool))
+        parts.append(
+            pool if distinct <= count else choose_next(data, count, pool=pool, within=within)
+        )
     if distinct < count:
         # Another seed once the data has grown, so that no earlier suggestion comes again.
-        parts.append(choose_next(data, count - distinct, seed=data.count))
+        parts.append(choose_next(data, count - distinct, within=within, seed=data.count))
     inputs = joined(parts)
-    inputs = data.with_inputs(inputs.f * ~missing_inputs(data), **inputs.parameters)
+    whole = [name for name, values in data.parameters.items() if values.dtype.kind == "i"]
+    parameters = {
+        name: values.astype(int) if name in whole and not (values % 1).any() else values
+        for name, values in inputs.parameters.items()
+    }
+    inputs = data.with_inputs(inputs.f * ~missing_inputs(data), **parameters)
     return Suggestions(inputs, min(distinct, count), max(distinct - count, 0))
 
 

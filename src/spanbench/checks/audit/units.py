@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from spanbench.calling.predictors import Answer
 from spanbench.data.datasets import Dataset
 from spanbench.errors import InputError
-from spanbench.measures.errors import Scored
+from spanbench.measures.criteria import Criteria
+from spanbench.measures.reference import Reference
+from spanbench.measures.samples import measure
 from spanbench.span.least_squares import Map
 
 _LEAST_SPREAD = 1e-4  # of a channel's size. One that varies less is not scaled up any further.
@@ -59,10 +60,11 @@ class Units:
 
     def error(self, test: Dataset, predicted: np.ndarray) -> float:
         """The relative error of a prediction, as every other check measures it."""
-        test = replace(test, u=np.where(self.u > 0, test.u, 0), mask=(self.u > 0)[None])
-        rows = np.flatnonzero(test.u.any(axis=1))  # a solution of zero has no relative error
-        answer = Answer(np.where(self.u > 0, predicted, 0)[rows])
-        return Scored(test.subset(rows), answer).error if len(rows) else float(predicted.any())
+        test = replace(test, mask=(self.u > 0)[None])
+        criteria = Criteria.of(test)
+        return float(
+            measure(test, predicted, criteria, Reference.of(test, criteria))["error"].mean()
+        )
 
     def norms(self, u: np.ndarray) -> np.ndarray:
         """(rows, named channels): the norm of each channel, for rows in the audit's units."""

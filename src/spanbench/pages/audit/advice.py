@@ -78,7 +78,7 @@ def next_inputs(suggestions: Suggestions, queries: Queries | None, has_too_few: 
     noun = "suggested design" if suggestions.inputs.is_table else "suggested input"
     others = "are your own inputs, moved beyond their usual range"
     if suggestions.inputs.is_table:
-        others = "lie where the design has the fewest samples"
+        others = "lie in the widest gaps between your designs"
     if queries and not queries.table.doubtful.any() and not has_too_few:
         return "Train your model, and test it with spanbench stress-test.", (
             "As far as inputs can show, the data is enough for these queries. If you can measure "

@@ -1,6 +1,7 @@
 """The audit's page."""
 
 from base64 import b64encode
+from collections.abc import Callable
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -52,8 +53,8 @@ def _shown(name: str, section: Section, download: tuple[str, str] | None) -> dic
         "section": section,
         "first": queries and Table(queries.rows[:SHOWN_QUERIES], queries.columns),
         "folded": queries and Table(queries.rows[SHOWN_QUERIES:], queries.columns),
-        "suggestions": _pictures(section.draw_suggestions()),
-        "evidence": _pictures(section.draw_evidence()),
+        "suggestions": _pictures(section.draw_suggestions),
+        "evidence": _pictures(section.draw_evidence),
         "download": None,
     }
     if download:
@@ -64,8 +65,8 @@ def _shown(name: str, section: Section, download: tuple[str, str] | None) -> dic
     return shown
 
 
-def _pictures(figures: dict[str, Figure]) -> dict[str, str]:
-    return {description: data_uri(png(figure)) for description, figure in figures.items()}
+def _pictures(draw: Callable[[], dict[str, Figure]]) -> dict[str, str]:
+    return {description: data_uri(png(figure)) for description, figure in draw().items()}
 
 
 def _query_table(queries: Queries) -> Table:

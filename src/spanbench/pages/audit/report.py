@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from spanbench import __version__
+from spanbench.checks.audit.designs import DesignFindings
 from spanbench.checks.audit.findings import Findings
 from spanbench.data.datasets import Dataset
 from spanbench.data.folders import results_folder
@@ -23,55 +24,79 @@ MAX_MATRIX = 25_000_000  # values; a larger one is stored as two factors
 
 def output_names(files: int) -> tuple[str, ...]:
     """All that an audit of so many files may write."""
-    points = map(_points_name, range(1, files + 1))
-    return ("audit.json", "green.npz", "cross.csv", "suggested.csv", *points, "report.html")
+    stems = ("suggested", "suggested_points")
+    points = [_numbered(stem, number) + ".csv" for stem in stems for number in range(1, files + 1)]
+    return ("audit.json", "green.npz", "cross.csv", *points, "report.html")
 
 
 def write_audit(
-    audits: dict[str, Findings],
+    audits: dict[str, Findings | DesignFindings],
     sections: dict[str, Section],
     comparison: Comparison | None,
     command: str,
     out: Path,
 ) -> list[Path]:
     """Write all the outputs or none, and return the paths of those that hold anything."""
-    suggested = {name: found.suggestions.inputs for name, found in audits.items()}
-    downloads = {
-        name: (_points_name(number), _as_points(inputs))
-        for number, (name, inputs) in enumerate(suggested.items(), start=1)
-        if inputs.count
-    }
-    texts = {"suggested.csv": _as_rows(next(iter(suggested.values())))} | dict(downloads.values())
+    texts, downloads, arrays = {}, {}, dict[str, np.ndarray]()
+    for number, (name, found) in enumerate(audits.items(), start=1):
+        inputs = found.suggestions.inputs
+        if isinstance(found, DesignFindings):
+            downloads[name] = _numbered("suggested", number) + ".csv", _as_designs(inputs)
+            continue
+        arrays |= {_numbered(k, number): v for k, v in _arrays(found).items() if v is not None}
+        if number == 1:
+            texts["suggested.csv"] = _as_rows(inputs)
+        if inputs.count:
+            downloads[name] = _numbered("suggested_points", number) + ".csv", _as_points(inputs)
+    texts |= dict(downloads.values())
     if comparison:
         errors = comparison.errors.rename(index=_as_text, columns=_as_text)
         texts["cross.csv"] = errors.to_csv(index_label=CROSS_HEADER)
-    names = ["audit.json", "green.npz", *filter(texts.get, texts)]
+    names = ["audit.json", *["green.npz"] * bool(arrays), *filter(texts.get, texts)]
     texts["report.html"] = audit_page(sections, comparison, downloads, names, command)
     records = [{"name": name} | _record(found) for name, found in audits.items()]
     with results_folder(out) as draft:
         write_json(draft / "audit.json", {"spanbench": __version__, "files": records})
-        write_arrays(draft / "green.npz", _arrays(audits), {"files": list(audits)})
+        if arrays:
+            write_arrays(draft / "green.npz", arrays, {"files": list(audits)})
         for name, text in texts.items():
             write_text(draft / name, text)
     return [out / name for name in (*names, "report.html")]
 
 
-def _points_name(number: int) -> str:
-    return "suggested_points.csv" if number == 1 else f"suggested_points_{number}.csv"
+def _numbered(name: str, number: int) -> str:
+    """The first data file's results have plain names; the second's end in _2, and so on."""
+    return name if number == 1 else f"{name}_{number}"
 
 
-def _record(found: Findings) -> dict[str, Any]:
-    queries, span, trial = found.queries, found.fit.span, found.fit.trial
-    rows = queries.table.replace(np.inf, _LARGEST).to_dict("records") if queries else []
+def _record(found: Findings | DesignFindings) -> dict[str, Any]:
+    queries = found.queries
     return {
         "samples": found.count,
         "read": found.read,
         "notes": found.notes,
-        "false_alarms": queries and queries.false_alarms,
-        "novelty_threshold": queries
-        and min(queries.guard.calibration.threshold(queries.false_alarms), _LARGEST),
         "suggested_for_queries": found.suggestions.for_queries,
-        "queries": rows,
+        "queries": queries.table.replace(np.inf, _LARGEST).to_dict("records") if queries else [],
+    } | (_of_fields(found) if isinstance(found, Findings) else _of_designs(found))
+
+
+def _of_designs(found: DesignFindings) -> dict[str, Any]:
+    tables = {"parameters": found.parameters, "outputs": found.outputs}
+    records = {
+        name: [row.dropna().to_dict() for _, row in rows.iterrows()]
+        for name, rows in tables.items()
+    }
+    warnings = [f"{name} is hardly determined" for name in found.hardly_determined]
+    return records | {"filled": found.filled, "held_out": found.held_out, "warnings": warnings}
+
+
+def _of_fields(found: Findings) -> dict[str, Any]:
+    queries, span, trial = found.queries, found.fit.span, found.fit.trial
+    rate = queries.false_alarms if queries else None
+    threshold = queries.guard.calibration.threshold(rate) if queries and rate else None
+    return {
+        "false_alarms": rate,
+        "novelty_threshold": threshold and min(threshold, _LARGEST),
         "tolerance": found.tolerance,
         "points_f": found.template.layout_f.size,
         "points_u": found.template.layout_u.size,
@@ -96,17 +121,7 @@ def _record(found: Findings) -> dict[str, Any]:
     }
 
 
-def _arrays(audits: dict[str, Findings]) -> dict[str, np.ndarray]:
-    """The first file's arrays have plain names; the second's end in _2, and so on."""
-    return {
-        key if number == 1 else f"{key}_{number}": values
-        for number, found in enumerate(audits.values(), start=1)
-        for key, values in _arrays_of(found).items()
-        if values is not None
-    }
-
-
-def _arrays_of(found: Findings) -> dict[str, np.ndarray | None]:
+def _arrays(found: Findings) -> dict[str, np.ndarray | None]:
     """In the file's own units."""
     (left, right), fitted = found.fit.factors, found.fit.map
     grid_f, grid_u = found.template.layout_f.grid, found.template.layout_u.grid
@@ -128,6 +143,13 @@ def _arrays_of(found: Findings) -> dict[str, np.ndarray | None]:
 def _as_text(cell: Any) -> Any:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith((*"=+-@",)) else cell
+
+
+def _as_designs(designs: Dataset) -> str:
+    """A row for each suggested design, under the user's names."""
+    return (
+        pd.DataFrame(designs.parameters).map(_as_text).rename(columns=_as_text).to_csv(index=False)
+    )
 
 
 def _as_rows(inputs: Dataset) -> str:
