@@ -1,6 +1,7 @@
 """Meshes from files and from lists. pyvista and closed forms give the right values."""
 
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import spanbench
+from harness import ROOT
 from spanbench.data.datasets import Dataset
 from spanbench.data.meshes import Meshes
 from spanbench.errors import InputError
@@ -237,3 +239,20 @@ def test_a_sample_whose_points_do_not_fit_is_named():
         spanbench.load(f=u, u=u, x_u=x, axes="sample,x")
     with pytest.raises(InputError, match="f has 3 samples, and x_u has 4"):
         spanbench.load(f=u[:3], u=u[:3], x_u=x, axes="sample,x")
+
+
+@slow
+def test_the_guide_gives_the_errors_that_numpy_gives(pv, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page, names = (ROOT / "docs/meshes.md").read_text(), {}
+    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    table = names["table"].set_index(["model", "test"])
+    assert table.verdict.drop("train", level=1).tolist() == ["holds", "fails", "fails", "fails"]
+    assert names["result"].verdict == "pass" and (tmp_path / "stress/report.html").exists()
+
+    errors, data = [], names["held_out"]
+    for design, x, u, w in zip(data.inputs, data.x, data.outputs, data.weights, strict=True):
+        miss = names["trees"](*design[:, None], x) - u
+        errors.append([np.sqrt((w @ miss**2) / (w @ u**2)), abs(w @ miss) / (w @ u)])
+    found = table.loc[("trees", "held out"), ["error_pressure", "error_force"]]
+    assert_allclose(found.astype(float), np.mean(errors, axis=0))

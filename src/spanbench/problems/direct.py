@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from spanbench.calling.solvers import Solver
+from spanbench.calling.solvers import Solver, solve_rows
 from spanbench.data.datasets import Dataset
 from spanbench.data.layouts import real_array
 from spanbench.errors import InputError
@@ -18,9 +18,11 @@ from spanbench.problems.equation import (
     SteppedEquation,
     built_in_equations,
     equation_class,
+    is_stepped,
 )
 from spanbench.problems.forcings import Forcings
 from spanbench.problems.generate import generate
+from spanbench.problems.periodicity import is_periodic
 from spanbench.problems.recipe import MAX_GRID, MAX_GRID_2D, MAX_VALUES, Case, Recipe, equation_of
 from spanbench.problems.spaces import PAPER_SPACES
 from spanbench.words import unknown
@@ -32,7 +34,10 @@ def recipe_for(equation: str | Solver, n_grid: int | None = None) -> Recipe:
         n_grid = equation_class(equation if equation in built_in_equations() else OWN_SOLVER).n_grid
     _check_grid(n_grid)
     if callable(equation):
-        arguments = {"solver": equation, "dimension": getattr(equation, "dimension", 1)}
+        dimension = dimension_of(equation)
+        is_too_large = dimension == 2 and n_grid > MAX_GRID_2D  # which is refused below
+        periodic = not is_too_large and is_periodic(equation, n_grid, dimension)
+        arguments = {"solver": equation, "dimension": dimension, "periodic": periodic}
         recipe = Recipe("own", OWN_SOLVER, n_grid, arguments=arguments)
     elif equation in built_in_equations():
         recipe = Recipe(equation, equation, n_grid)
@@ -42,6 +47,20 @@ def recipe_for(equation: str | Solver, n_grid: int | None = None) -> Recipe:
     if equation_of(recipe).dimension == 2 and n_grid > MAX_GRID_2D:
         raise InputError(f"n_grid may be {MAX_GRID_2D} at most in 2D, got {n_grid}")
     return recipe
+
+
+def recipe_on(equation: str | Solver, side: int) -> Recipe:
+    """For the equation's grid that has this many points along each axis."""
+    if isinstance(equation, str):
+        return recipe_for(equation, side if is_stepped(equation) else side - 1)
+    recipe = recipe_for(equation, side - 1)
+    return replace(recipe, n_grid=side) if recipe.arguments["periodic"] else recipe
+
+
+def dimension_of(equation: str | Solver) -> int:
+    if callable(equation):
+        return getattr(equation, "dimension", 1)
+    return equation_of(recipe_for(equation)).dimension
 
 
 def spaces_for(recipe: Recipe, spaces: Any) -> Any:
@@ -72,28 +91,31 @@ def dataset(
     amplitude: float = 1.0,
     steps: int = 1,
 ) -> Dataset:
-    """Make samples of an equation, by default -u'' = f on [0, 1] with zero ends.
+    """Draw random inputs f from a space of functions, and solve an equation for each.
 
     Args:
-        space: The family of functions that the inputs come from, such as "sin3".
-        n_grid: The intervals of the grid. By default the equation's own: 22, but 128 for `ks` and
-            32 for `vorticity`. A periodic grid leaves out its end point.
+        space: The functions that are combined at random, such as "sin3" for the first three sines.
+        n_grid: The number of intervals along each axis. By default it is 22, but 128 for "ks" and
+            32 for "vorticity". The grid holds both ends of the domain, unless it is periodic.
         count: The number of samples.
-        seed: Of the random inputs.
-        equation: The name of a built-in equation, or your own `solve(f, x)`.
-        amplitude: For a linear equation, the expected norm of a row of `u`. For any other, and for
-            your own solver, the expected RMS of `f`.
-        steps: For an equation in time, where `u` is `f` one step later, the samples are the pairs
-            of trajectories that have this many steps.
+        seed: The same seed gives the same samples.
+        equation: A built-in equation's name, or your own function `solve(f, x)`. The default is
+            -u'' = f on [0, 1], with u = 0 at both ends. A solver of yours that joins the two ends,
+            as one that uses the FFT does, gets a periodic grid; `solve.periodic` overrules that.
+        amplitude: For a linear built-in equation, the expected norm of a row of u. For any other
+            equation, the expected root mean square of f.
+        steps: For "ks" and "vorticity", where u is f one step later: the pairs come as
+            trajectories of this many steps, each of which starts in `space`.
 
     Returns:
-        Data with the nodes `.x`, and with `.f` and `.u`, each (count, nodes) in float64. In 2D `.x`
-        is (nodes, 2).
+        A `Dataset`. Its `f` and `u` are (count, points) in float64, and its `x` holds the points,
+        as (points,) on a line and (points, 2) on the square.
 
     Example:
         >>> import spanbench
-        >>> spanbench.dataset("sin3", count=5).u.shape
-        (5, 23)
+        >>> data = spanbench.dataset("sin3", count=100)
+        >>> data.f.shape, data.u.shape, data.x.shape
+        ((100, 23), (100, 23), (23,))
     """
     recipe = recipe_for(equation, n_grid)
     if not isinstance(steps, Integral) or steps < 1:
@@ -105,35 +127,37 @@ def dataset(
 
 
 def solve(f: Any, *, equation: str | Solver = "poisson") -> np.ndarray:
-    """Solve a built-in equation for your own inputs.
+    """Solve an equation for inputs that you give, as values on an even grid.
 
     Args:
-        f: A row of values for each input, taken as linear between the nodes of an even grid. In 2D
-            a row is a square field, flattened or not.
-        equation: Its name. For `ks` and `vorticity` this takes one step in time, from the Fourier
-            series through the values.
+        f: One input, or a row for each. In 2D a row is a square field, flattened or not. An input
+            is taken to be linear between the points, or for "ks" and "vorticity" to be the Fourier
+            series through them.
+        equation: A built-in equation's name, or your own function `solve(f, x)`, as in `dataset`.
 
     Returns:
-        The solutions, in the shape of `f`.
+        The solutions, in the shape of `f`. For "ks" and "vorticity" they are one step later.
 
     Example:
+        The solution of -u'' = 8 with u = 0 at both ends is 4 x (1 - x).
+
         >>> import spanbench
-        >>> spanbench.solve([8.0, 8.0, 8.0, 8.0, 8.0]).round(6).tolist()
-        [0.0, 0.75, 1.0, 0.75, 0.0]
+        >>> spanbench.solve([8, 8, 8, 8, 8])[1:-1].round(6).tolist()
+        [0.75, 1.0, 0.75]
     """
     f = real_array(f, "f").astype(float)
-    usual = equation_of(recipe_for(equation))
-    dimension = usual.dimension
+    dimension = dimension_of(equation)
     if f.ndim not in (1, 2, dimension + 1) or not f.size or not np.isfinite(f).all():
         raise InputError(f"f must be finite, with one input a row; got shape {f.shape}")
     rows = f.reshape(len(f), -1) if f.ndim > 1 else f[None]
     side = isqrt(rows.shape[1]) if dimension == 2 else rows.shape[1]
     if side**dimension != rows.shape[1] or (f.ndim == 3 and f.shape[1] != side):
         raise InputError(f"in 2D each row of f must be a square field; got shape {f.shape}")
-    if isinstance(usual, SteppedEquation):
-        recipe_for(equation, side)  # which checks the grid's size
-        return usual.step(rows.reshape(len(rows), *[side] * dimension))[0].reshape(f.shape)
-    problem = equation_of(recipe_for(equation, side - 1))
+    problem = equation_of(recipe_on(equation, side))
+    if isinstance(problem, SteppedEquation):
+        return problem.step(rows.reshape(len(rows), *[side] * dimension))[0].reshape(f.shape)
+    if callable(equation):
+        return solve_rows(equation, rows, problem.grid().points).reshape(f.shape)
     hats, nodes = problem.space("fem", {}), problem.nodes()
     if isinstance(problem, LinearEquation):
         basis = problem.solve_basis(hats, nodes)

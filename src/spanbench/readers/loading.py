@@ -125,4 +125,6 @@ def read(path: Any, **options: Any) -> Any:
         data = read_pairs(path, **options | {"parameters": by_name(options.get("parameters"))})
     refuse_tables_read_as_fields(data.parts[0])
     data.meta["space"] = path.stem if isinstance(path, Path) else "data"
+    if "*" in data.meta["space"]:  # "train/run*.vtu" is the set "train"
+        data.meta["space"] = path.parent.name or "data"
     return data

@@ -57,6 +57,7 @@ def default_experiments(config: Config) -> dict[str, Experiment]:
                 recipe = replace(base, experiment=name, equation=TWO_POINT, k=1.0)
                 if entry.solve:
                     arguments = {"solver": entry.solve, "dimension": entry.dimension}
+                    arguments |= {} if entry.periodic is None else {"periodic": entry.periodic}
                     recipe = replace(recipe, equation=OWN_SOLVER, arguments=arguments)
                 found[name] = _generated(recipe, entry, config)
     return found

@@ -38,6 +38,7 @@ class OwnEquation(Options, TwoPointProblem):
     solve: str | None = None  # their own solver, in place of a, b, c and the ends
     depends_on: Names = Field(default=[])  # further files that it reads
     dimension: int = Field(1, ge=1, le=2)
+    periodic: bool | None = None  # for `solve`: whether its grid leaves out the end point
 
     @model_validator(mode="after")
     def _one_kind(self) -> "OwnEquation":

@@ -12,7 +12,7 @@ from spanbench.data.layouts import Layout, as_array
 from spanbench.errors import InputError
 from spanbench.guards.novelty import as_inputs
 from spanbench.measures.errors import case_columns
-from spanbench.problems.direct import draw, recipe_for, spaces_for
+from spanbench.problems.direct import dimension_of, draw, recipe_for, recipe_on, spaces_for
 from spanbench.problems.recipe import Case, Recipe, equation_of
 from spanbench.problems.spaces import PAPER_SPACES
 from spanbench.solves.sets import SPACE, TestSet, aligned_sets
@@ -95,15 +95,14 @@ class Spaces:
 
         vars(stand_in).update(getattr(self.equation, "__dict__", {}), batched=True)
         vars(stand_in).pop("__signature__", None)
+        vars(stand_in)["periodic"] = self.recipe.arguments["periodic"]
         sets = replace(self, recipe=recipe_for(stand_in, self.recipe.n_grid)).draw(count)
         return [replace(each, u=each.u[:, :0]) for each in sets]
 
 
 def intervals_of(points: int, equation: str | Solver) -> int:
     """The `n_grid` of the equation's grid that has this many points."""
-    usual = equation_of(recipe_for(equation))
-    ends = len(usual.nodes()) - usual.n_grid  # a periodic grid leaves out its end point
-    return round(points ** (1 / usual.dimension)) - ends
+    return recipe_on(equation, round(points ** (1 / dimension_of(equation)))).n_grid
 
 
 def rows_as_inputs(rows: Any, name: str = "trained_on") -> Dataset:
