@@ -48,10 +48,13 @@ class MeshSource:
                 mesh = reader.read()
             except (OSError, ValueError, RuntimeError, SyntaxError, LookupError) as error:
                 raise _damaged(error) from error
-        if log.events:
-            raise _damaged(log.events[0].alert)
-        if self.path.suffix.lower() == ".vtk":
+        is_legacy = self.path.suffix.lower() == ".vtk"  # whose reader only warns of damage
+        if faults := log.events if is_legacy else log.error_events:
+            raise _damaged(faults[0].alert)
+        if is_legacy:
             _check_last_array(self.path, mesh)
+        for warning in log.warning_events[:1]:
+            note = f"{note}; VTK warns: {' '.join(warning.alert.split())[:200]}".lstrip("; ")
         return mesh, note
 
 
