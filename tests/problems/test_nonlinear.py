@@ -155,12 +155,16 @@ def test_a_users_solver_may_take_one_input_or_rows(kind):
             lambda f, x: np.where(f > 1.5, np.nan, f),
             r"input \d+ \(largest value (1\.[5-9]|2).* gave NaN",
         ),
-        (lambda f, x: {}[f[:, 0].size], "input 0 .* raised KeyError"),
     ],
 )
 def test_a_faulty_solver_gets_one_line_with_the_input(solver, words):
     with pytest.raises(InputError, match=f"^sin2 at amplitude 1: for {words}"):
         spanbench.dataset("sin2", equation=solver)
+
+
+def test_a_solvers_exception_stays_its_own():
+    with pytest.raises(KeyError, match="was given input 0"):
+        spanbench.dataset("sin2", equation=lambda f, x: {}[f[:, 0].size])
 
 
 def test_cross_validation_at_other_amplitudes_and_grids():

@@ -63,7 +63,7 @@ def repeats_the_end(f, x):
     ],
 )
 def test_periodic_solvers_are_told_from_others(solver, expected, n_grid):
-    assert is_periodic(solver, n_grid, 1) == expected
+    assert is_periodic(lambda f, x: solver(f, x), n_grid, 1) == expected  # anew for each size
 
 
 def test_the_labels_of_a_periodic_solver_are_the_closed_form():

@@ -53,8 +53,8 @@ def recipe_on(equation: str | Solver, side: int) -> Recipe:
     """For the equation's grid that has this many points along each axis."""
     if isinstance(equation, str):
         return recipe_for(equation, side if is_stepped(equation) else side - 1)
-    recipe = recipe_for(equation, side - 1)
-    return replace(recipe, n_grid=side) if recipe.arguments["periodic"] else recipe
+    wraps = 4 <= side <= MAX_GRID and is_periodic(equation, side, dimension_of(equation))
+    return recipe_for(equation, side if wraps else side - 1)
 
 
 def dimension_of(equation: str | Solver) -> int:

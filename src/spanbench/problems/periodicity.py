@@ -21,32 +21,32 @@ _FOUND: WeakKeyDictionary[Solver, bool] = WeakKeyDictionary()  # so that each is
 
 
 def is_periodic(solver: Solver, n_grid: int, dimension: int) -> bool:
-    """As `solver.periodic` states it, or as three solves show (five in 2D)."""
+    """As `solver.periodic` states it, or as three solves show (five in 2D).
+
+    A solver that cannot take the periodic grid of `n_grid` points is made for the one with ends.
+    """
     if (stated := getattr(solver, "periodic", None)) is not None:
         return bool(stated)
     with suppress(KeyError, TypeError):  # not every callable can be a key
         return _FOUND[solver]
-    # A solver that is made for one size takes only one of these.
-    for grid in (Grid.even([n_grid + 1] * dimension), Grid.even([n_grid] * dimension, 1, True)):
-        try:
-            wraps = _wrapping_axes(solver, grid)
-        except Exception:  # it is raised again, as it is, when the data is solved
-            continue
-        if all(wraps):
-            tell(
-                "The solver joins the two ends of its grid, so it gets a periodic one, which "
-                "leaves out the end point. To overrule that, set its `periodic` to False."
-            )
-        elif any(wraps):
-            raise InputError(
-                f"the solver is periodic along {'xy'[wraps.index(True)]} alone, and the built-in "
-                "spaces are periodic along both axes or neither. Make the data yourself and load "
-                "it, or set the solver's `periodic` to True or False"
-            )
-        with suppress(TypeError):
-            _FOUND[solver] = all(wraps)
-        return all(wraps)
-    return False
+    try:
+        wraps = _wrapping_axes(solver, Grid.even([n_grid] * dimension, periodic=True))
+    except Exception:  # if it fails on the other grid too, that is raised when the data is solved
+        return False
+    if all(wraps):
+        tell(
+            "The solver joins the two ends of its grid, so it gets a periodic one, which leaves "
+            "out the end point. To overrule that, set its `periodic` to False."
+        )
+    elif any(wraps):
+        raise InputError(
+            f"the solver is periodic along {'xy'[wraps.index(True)]} alone, and the built-in "
+            "spaces are periodic along both axes or neither. Make the data yourself and load it, "
+            "or set the solver's `periodic` to True or False"
+        )
+    with suppress(TypeError):
+        _FOUND[solver] = all(wraps)
+    return all(wraps)
 
 
 def _solve(solver: Solver, f: np.ndarray, x: np.ndarray) -> np.ndarray:
@@ -76,9 +76,9 @@ def _wrapping_axes(solver: Solver, grid: Grid) -> list[bool]:
         noise = _ROUNDING * max(np.abs(usual).max(), np.abs(responses).max())
         # A solver that takes its two ends for one point is made for a grid that holds both.
         are_two_points = np.abs(responses[0] - responses[1]).max() > noise
-        # What a bump does to its own point, or to all points alike, says nothing of neighbours.
+        # What a bump does where it is, or to all points alike, says nothing of neighbours.
         is_other = np.ones(shape, bool)
-        is_other[tuple(first)] = False
+        is_other.swapaxes(0, axis)[0] = False
         at_first, at_last = (
             each[is_other] - each[is_other].mean()
             for each in (responses[0], np.roll(responses[1], 1, axis))

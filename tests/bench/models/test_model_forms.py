@@ -23,6 +23,7 @@ def problem(kind):
 
 
 def stressed(model, space="fem", **options):
+    options = {"equation": "poisson", "progress": False} | options
     return spanbench.stress_test(model, space, n_grid=N - 1, count=20, **options)
 
 
