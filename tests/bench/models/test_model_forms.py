@@ -133,7 +133,7 @@ def test_a_fault_on_a_finer_grid_is_not_scored_as_interpolated(error):
 
 def test_interpolation_is_explained_and_can_be_overruled():
     model = Rows()
-    assert "shapes cannot be multiplied" in stressed(model, grids=[44]).attrs["summary"]
+    assert "so it was interpolated" in stressed(model, grids=[44]).attrs["summary"]
     model.any_grid = True
     with pytest.raises(RuntimeError, match="shapes cannot be multiplied"):
         stressed(model, grids=[44])
@@ -141,7 +141,7 @@ def test_interpolation_is_explained_and_can_be_overruled():
 
 def test_nan_on_some_spaces_is_named():
     table = stressed(lambda f: np.where(f[:, :1] != 0, np.nan, f @ MATRIX), ["sin2", "cos2"])
-    assert "It gave NaN or infinity on cos2." in table.attrs["summary"]
+    assert "gave NaN or infinity on cos2." in table.attrs["summary"]
 
 
 @pytest.mark.parametrize("given", ["parts.NET", "torch.nn.Sequential(parts.NET)"])
