@@ -141,6 +141,7 @@ ROUNDINGS = {
 
 @pytest.mark.parametrize("lacking", [[], [7]])
 @pytest.mark.parametrize("rounding", ROUNDINGS)
+@pytest.mark.slow
 def test_rounded_queries_suggest_what_exact_ones_do(rounding, lacking, rng):
     save("a.npz", sines(rng, 50, [1, 2, 3]))
     queries, found = sines(rng, 20, [1, 2, 3, *lacking]), []
@@ -276,6 +277,7 @@ def test_refusals_come_first_with_their_reasons_and_the_rest_are_folded(rng, tmp
 
 
 @pytest.mark.parametrize("fails_at", [2, 4])
+@pytest.mark.slow
 def test_a_full_disk_leaves_the_earlier_audit_whole(fails_at, rng, monkeypatch):
     save("a.npz", sines(rng, 50, [1, 2, 3]))
     audit(f"a.npz {LOCATED}")

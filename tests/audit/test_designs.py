@@ -52,6 +52,7 @@ def runs():
     return table
 
 
+@pytest.mark.slow
 def test_each_refusal_names_its_parameter_and_only_valid_queries_are_suggested(runs):
     words = f"{WORDS} --query new.csv --within Mach=:1.2"
     done = audit(words)
@@ -86,6 +87,7 @@ def test_a_fields_parameter_is_judged_if_the_queries_give_it():
     assert "do not give k" in audit(f"{words} bare.npz").said
 
 
+@pytest.mark.slow
 def test_each_output_is_judged_on_its_own_scale(runs):
     done = audit(WORDS)
     thrust, fuel = done.record["outputs"]
