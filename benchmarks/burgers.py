@@ -85,4 +85,4 @@ def answers(network: nn.Module, f: np.ndarray) -> np.ndarray:
         return network(torch.tensor(f).float()).numpy()
 
 
-solve.batched = True
+vars(solve)["batched"] = True

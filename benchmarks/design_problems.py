@@ -44,7 +44,8 @@ class Problem:
     outputs: tuple[str, ...] = ()  # their names, unless the output is a field
 
     def designs(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        return rng.uniform(*np.transpose(list(self.box.values())), (count, len(self.box)))
+        low, high = np.transpose(list(self.box.values()))
+        return rng.uniform(low, high, (count, len(self.box)))
 
     def solve(self, design: np.ndarray) -> np.ndarray:
         return self.formula(design[None])[0]

@@ -68,7 +68,8 @@ if __name__ == "__main__":
         for name, kind, seed in product(PROBLEMS, KINDS, range(3))
     )
     print(table.to_csv(index=False, float_format="%.4g"))
-    table["gain"] = np.log(table.after_random / table.after_next_inputs)
     means = table.drop(columns="seed").groupby(["problem", "model"], sort=False).mean()
-    print(means.assign(gain=np.exp(means.gain)).to_string(float_format="{:.3g}".format))
-    print(f"The worst error is {np.exp(table.gain.mean()):.2f} times lower after next_inputs.")
+    print(means.to_string(float_format="{:.3g}".format))
+    for name in ("after_random", "after_next_inputs"):
+        left = np.exp(np.log(table[name] / table.worst).mean())
+        print(f"{name}: the worst error falls by {1 - left:.0%}, as a geometric mean.")

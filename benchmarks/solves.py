@@ -11,7 +11,7 @@ import numpy as np
 import spanbench
 
 SLEEP, WORKERS = 0.25, 8
-calls = []
+calls: list[None] = []
 
 
 def solve(f: np.ndarray, seconds: float = 0) -> np.ndarray:

@@ -6,7 +6,7 @@ The random inputs come from the same generator as the training data, which verif
 """
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
 
@@ -14,12 +14,13 @@ import burgers
 import numpy as np
 import pandas as pd
 from design_problems import KINDS, PROBLEMS
+from torch import nn
 
 import spanbench
 from spanbench.data.streams import stream
 
 RANDOM, SEEDS = 3000, range(3)
-NETWORKS = {
+NETWORKS: dict[str, Callable[[], nn.Module]] = {
     "FNO": burgers.FNO,
     "FNO with 5 modes": partial(burgers.FNO, modes=5),
     "CNN": burgers.cnn,

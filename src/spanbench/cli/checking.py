@@ -135,9 +135,9 @@ def read_data(
         if Path(file).resolve() in earlier:
             raise InputError(f"the results would overwrite {file}: choose another --out")
     train = load(trained_on, **reading) if trained_on else None
-    return train, test[0] if test and is_folder else {
-        name: load(file, **reading) for name, file in files.items()
-    }
+    if test and is_folder:
+        return train, test[0]
+    return train, {name: load(file, **reading) for name, file in files.items()}
 
 
 @contextmanager

@@ -97,10 +97,9 @@ def stress_test(
             checking.kinds_of(kind),
             checking.within_of(within),
             Choices(shift or None, symmetry, seed=seed),
-            (spaces and [name.strip() for name in spaces.split(",")]) or None,
-            (amplitudes and [number("--amplitudes", word) for word in amplitudes.split(",")])
-            or None,
-            (grids and [number("--grids", word, int) for word in grids.split(",")]) or None,
+            [name.strip() for name in spaces.split(",")] if spaces else None,
+            _numbers("--amplitudes", amplitudes, float),
+            _numbers("--grids", grids, int),
             n_grid,
         )
         solving, stress, rollouts = Solving(solver, solves, store, executor, out), None, None
@@ -127,6 +126,10 @@ def stress_test(
             )
     write_page(out, stress, rollouts, checking.command_of(context), seed)
     checking.show(out, "stress")
+
+
+def _numbers(flag: str, text: str | None, kind: type) -> list[Any] | None:
+    return [number(flag, word, kind) for word in text.split(",")] if text else None
 
 
 def _models(words: list[str]) -> Any:

@@ -1,6 +1,7 @@
 """The few numbers about an input and a model's answer from which its error is forecast."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import prod
 
 import numpy as np
@@ -11,6 +12,7 @@ from spanbench.data.groups import Groups
 from spanbench.data.samples import evenly
 from spanbench.errors import InputError
 from spanbench.guards.designs import DesignGuard
+from spanbench.guards.interpolant import MOST_DESIGNS, Interpolant
 from spanbench.guards.novelty import InputGuard
 from spanbench.guards.quantities import values_of
 from spanbench.guards.traits import traits_of
@@ -26,20 +28,25 @@ class Features:
     """Logarithms of the novelty, mean, amplitude, peak and roughness, of input and answer.
 
     The input's slant comes too. It tells the states of an attractor, with their one-sided fronts,
-    from random fields of the same spectrum. For a design, the features are its parameters, and
-    how far it lies from the training designs and from their middle.
+    from random fields of the same spectrum. For a design, the features are its parameters,
+    how far it lies from the training designs and from their middle, and how far the answer departs
+    from an interpolant of the training solutions.
     """
 
     inputs: InputGuard | DesignGuard
-    answers: InputGuard | None  # what the model's answers to its training inputs are like
+    # What answers are usually like: a guard of the model's own, or some solved training designs.
+    answers: InputGuard | Dataset | None
 
     @classmethod
     def fit(
         cls, train: Dataset, inputs: InputGuard | DesignGuard, predictor: Predictor
     ) -> "Features":
-        if isinstance(inputs, DesignGuard):
-            return cls(inputs, None)
         layout, usual = predictor.like.layout_u, inputs.usual(train)
+        if isinstance(inputs, DesignGuard):
+            count = np.clip(_ANSWERED_VALUES // layout.size, 30, MOST_DESIGNS)
+            return cls(
+                inputs, train.subset(evenly(train.count, count)) if train.is_solved else None
+            )
         count = np.clip(_ANSWERED_VALUES // layout.size, 30, _ANSWERED)
         u = answers_to(predictor, usual.subset(evenly(usual.count, count)))
         u = u[np.isfinite(u).all(axis=1)]
@@ -52,11 +59,8 @@ class Features:
     def of(self, data: Dataset, answers: np.ndarray) -> np.ndarray:
         """A row for each sample. It is not finite if the input or the answer is not."""
         if isinstance(self.inputs, DesignGuard):
-            points = self.inputs.designs.coordinates(data)
-            outwards = np.linalg.norm(self.inputs.designs.to_unit(data) - 0.5, axis=1)
-            found = np.column_stack([points, outwards, np.log(self.inputs.novelty(data) + _SMALL)])
-            return np.where(np.isfinite(answers).all(axis=1, keepdims=True), found, np.nan)
-        assert self.answers is not None
+            return self._of_designs(self.inputs, data, answers)
+        assert isinstance(self.answers, InputGuard)
         values = values_of(data, self.inputs.parameters)
         with np.errstate(all="ignore"):
             columns = _described(self.inputs, values, self.inputs.novelties(values, INPUT_FLOORS))
@@ -65,6 +69,22 @@ class Features:
                 self.answers, answers, self.answers.novelties(answers, ANSWER_FLOORS)
             )
         return np.array(columns).T
+
+    def _of_designs(self, guard: DesignGuard, data: Dataset, answers: np.ndarray) -> np.ndarray:
+        outwards = np.linalg.norm(guard.designs.to_unit(data) - 0.5, axis=1)
+        columns = [guard.designs.coordinates(data), outwards, np.log(guard.novelty(data) + _SMALL)]
+        if self._interpolant:
+            with np.errstate(all="ignore"):
+                gaps = self._interpolant.disagreement(data, answers)
+            columns.append(np.log(gaps + 1e-6))
+        is_finite = np.isfinite(answers).all(axis=1, keepdims=True)
+        return np.where(is_finite, np.column_stack(columns), np.nan)
+
+    @cached_property
+    def _interpolant(self) -> Interpolant | None:
+        if isinstance(self.inputs, DesignGuard) and isinstance(self.answers, Dataset):
+            return Interpolant(self.inputs.designs, self.answers)
+        return None
 
 
 def answers_to(predictor: Predictor, data: Dataset) -> np.ndarray:

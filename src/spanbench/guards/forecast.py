@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from spanbench.data.datasets import Dataset
 from spanbench.errors import InputError
 from spanbench.guards.novelty import InputGuard
 from spanbench.guards.regression import Regression
@@ -21,7 +22,7 @@ _LEAST_SPREAD = 0.05  # of a feature, so that one which never varied is not magn
 
 @dataclass(frozen=True, eq=False)
 class Forecast:
-    answers: InputGuard | None  # for `Features`
+    answers: InputGuard | Dataset | None  # for `Features`
     centre: np.ndarray  # of the features
     spread: np.ndarray
     regression: Regression  # from the features to the logarithm of the error
@@ -34,7 +35,7 @@ class Forecast:
     @classmethod
     def fit(
         cls,
-        answers: InputGuard | None,
+        answers: InputGuard | Dataset | None,
         points: np.ndarray,
         measured: Columns,
         criteria: Criteria,

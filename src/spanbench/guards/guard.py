@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -172,7 +173,12 @@ class Guard:
         if is_asked.any():
             asked = data if is_asked.all() else data.subset(is_asked)
             answers[is_asked] = answers_to(self.predictor, asked)
-        return self.forecast.predict(Features(self.inputs, self.forecast.answers).of(data, answers))
+        return self.forecast.predict(self._features.of(data, answers))
+
+    @cached_property
+    def _features(self) -> Features:
+        assert self.forecast
+        return Features(self.inputs, self.forecast.answers)
 
     def _excesses(
         self, errors: dict[str, np.ndarray], tolerance: Limits | None

@@ -7,14 +7,14 @@ from spanbench.data.samples import evenly
 from spanbench.inputs.designs import Designs
 from spanbench.measures.weights import Weights
 
-_MOST = 1000  # designs that it goes through
+MOST_DESIGNS = 1000  # designs that it goes through
 
 
 class Interpolant:
     """Cubic radial functions and a linear trend. Where a model departs from it, one is wrong."""
 
     def __init__(self, designs: Designs, solved: Dataset) -> None:
-        self.designs, self.solved = designs, solved.subset(evenly(solved.count, _MOST))
+        self.designs, self.solved = designs, solved.subset(evenly(solved.count, MOST_DESIGNS))
         self._points = designs.coordinates(self.solved)
         terms = self._terms(self._points)
         trend = terms[:, self.solved.count :].T

@@ -112,17 +112,17 @@ def _usable(pool: Dataset, guard: Guard, count: int) -> Dataset:
 
 
 def _far_apart(inputs: DesignGuard, designs: Dataset, weights: np.ndarray, count: int) -> list[int]:
-    """Each time the design with the largest weight times distance from all that are known."""
+    """Each time the design whose distance from all known ones, times its weight's root, is largest.
+
+    The root keeps one bad corner from taking all the solves.
+    """
     points, distances = inputs.designs.coordinates(designs), inputs.novelty(designs)
     chosen: list[int] = []
     for _ in range(count):
-        chosen.append(int(np.argmax(weights**POWER * distances)))
+        chosen.append(int(np.argmax(np.sqrt(weights) * distances)))
         distances = np.minimum(distances, np.linalg.norm(points - points[chosen[-1]], axis=1))
         distances[chosen[-1]] = -1
     return chosen
-
-
-POWER = 0.5
 
 
 def _drawn(

@@ -1,6 +1,7 @@
 """New designs for a design table: inside the training range, at its edges, and past it."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -52,8 +53,8 @@ class Designs:
 
     def as_box(self) -> "Designs":
         """The same, but drawing evenly between the limits of each parameter that has two."""
-        box = object.__new__(Designs)
-        vars(box).update(vars(self), _is_box=True)
+        box = copy(self)
+        box._is_box = True
         named = {place for place, each in enumerate(self.numbers.values()) if is_bounded(each)}
         views = [view for view in self.envelope.views if not named & {*view.columns}]
         box.envelope = replace(self.envelope, views=views)

@@ -17,42 +17,18 @@ MODEL_KEYS = ("model", "seed")
 _SET_KEYS = ("train", "test", "size", "amplitude", "n_grid", "inputs")
 _ABOUT = ("kind", "value", "usual_low", "usual_high", "equation", "train_grid", "floor", "flatters")
 _FIRST = (
-    *MODEL_KEYS,
-    "train",
-    "test",
-    "size",
-    "amplitude",
-    "n_grid",
-    "count",
-    "verdict",
-    "error",
-    "ci_low",
-    "ci_high",
-)
+    *MODEL_KEYS, "train", "test", "size", "amplitude", "n_grid", "count", "verdict", "error",
+    "ci_low", "ci_high",
+)  # fmt: skip
 _ALWAYS = ("baseline", "tolerance", "failed", "mse", "relative_mse", "disagreement")
 _OF_SAMPLES = (
-    "sample",
-    "problem",
-    "trajectory",
-    "accepted",
-    "excess",
-    "mean_square",
-    "interpolated",
-    "step",
-)
+    "sample", "problem", "trajectory", "accepted", "excess", "mean_square", "interpolated", "step",
+    "draw", "counts",
+)  # fmt: skip
 _BY_NAME = (
-    "error",
-    "absolute",
-    "norm",
-    "excess",
-    "tolerance",
-    "atol",
-    "baseline",
-    "unmoved",
-    "true",
-    "predicted",
-    *METRICS,
-)
+    "error", "absolute", "norm", "excess", "tolerance", "atol", "baseline", "unmoved", "true",
+    "predicted", *METRICS,
+)  # fmt: skip
 MOSTLY_SOLVED = 0.9  # a set with a smaller share solved may have lost just its hardest inputs
 
 

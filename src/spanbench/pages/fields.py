@@ -53,6 +53,8 @@ def show_field(axes: Axes, grid: Grid, values: np.ndarray, like: np.ndarray | No
         xlabel=names[across],
         ylabel=names[up] + (f" (middle of {names[2]})" if len(grid.shape) == 3 else ""),
     )
+    if names[up].startswith("latitude"):
+        axes.set_aspect("equal")
     axes.figure.colorbar(image, ax=axes, pad=0.02)
 
 

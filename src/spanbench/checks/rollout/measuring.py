@@ -23,17 +23,9 @@ from spanbench.measures.verdicts import FAILS, HOLDS, MIXED, UNKNOWN, summarise
 from spanbench.measures.weights import Weights
 
 _FIRST = [
-    "step",
-    "count",
-    "verdict",
-    "error",
-    "ci_low",
-    "ci_high",
-    "baseline",
-    "tolerance",
-    "failed",
-]
-_FIRST += ["median_error", "relative_mse", "persistence", "correlation", "blown_up"]
+    "step", "count", "verdict", "error", "ci_low", "ci_high", "baseline", "tolerance", "failed",
+    "median_error", "relative_mse", "persistence", "correlation", "blown_up",
+]  # fmt: skip
 _FRAMES, _FRAME_VALUES = 200, 2**22  # of the one trajectory that is drawn
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from spanbench.checks.rollout.measuring import Run, Stepper, measure_rollouts
@@ -76,50 +77,44 @@ def run_rollouts(
         use = solver.use()
 
     runs, doubts = [], list(plan.doubts)
-    with progress_bar(
-        "rollouts", solving.progress, total=steps * len(plan.starts) * len(adapted)
-    ) as bar:
+    total = steps * len(plan.starts) * len(adapted)
+    with progress_bar("rollouts", solving.progress, total=total) as bar:
         for model in adapted:
             stepper = Stepper(model)
             for start in plan.starts:
-                runs.append(
-                    measure_rollouts(
-                        stepper,
-                        start,
-                        problem,
-                        criteria,
-                        reference,
-                        steps=steps,
-                        history=history,
-                        advance=bar.update,
-                    )
+                run = measure_rollouts(
+                    stepper,
+                    start,
+                    problem,
+                    criteria,
+                    reference,
+                    steps=steps,
+                    history=history,
+                    advance=bar.update,
                 )
-                if (
-                    model.predictor.answer(
-                        start.trajectories.start(history).subset(slice(2))
-                    ).is_interpolated
-                    if start.label == start.name
-                    else False
-                ):
-                    runs[-1].table["interpolated"] = True
-                    doubts.append(
-                        f"{runs[-1].label} is interpolated to the model's grid at every step."
-                    )
+                runs.append(run)
+                if _is_interpolated(run, history):
+                    run.table["interpolated"] = True
+                    doubts.append(f"{run.label} is interpolated to the model's grid at every step.")
             if stepper.raised:
-                doubts.append(
-                    f"The model {model.label + ' ' if model.label else ''}raised "
-                    f"{stepper.raised}, which counts as a blow-up."
-                )
-    tables = [
-        pd.DataFrame(
-            run.model.columns | {"test": run.start.name, "size": run.start.size}, run.table.index
-        ).join(run.table)
-        for run in runs
-    ]
+                subject = f"The model {model.label}".strip()
+                doubts.append(f"{subject} raised {stepper.raised}, which counts as a blow-up.")
     plan = replace(plan, notes=plan.notes + reference.notes, doubts=doubts)
-    return Rollouts(
-        problem, adapted, criteria, stepping, plan, use, runs, pd.concat(tables, ignore_index=True)
-    )
+    table = pd.concat(map(_named_table, runs), ignore_index=True)
+    return Rollouts(problem, adapted, criteria, stepping, plan, use, runs, table)
+
+
+def _is_interpolated(run: Run, history: int) -> bool:
+    """A shifted start has the grid of the set that it comes from, so it is not asked."""
+    if not np.isnan(run.start.size):
+        return False
+    some = run.start.trajectories.start(history).subset(slice(2))
+    return run.model.predictor.answer(some).is_interpolated
+
+
+def _named_table(run: Run) -> pd.DataFrame:
+    names = run.model.columns | {"test": run.start.name, "size": run.start.size}
+    return pd.DataFrame(names, run.table.index).join(run.table)
 
 
 def first_inputs(problem: Problem, held_out: Trajectories, history: int) -> Dataset:

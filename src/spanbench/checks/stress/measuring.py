@@ -16,7 +16,7 @@ from spanbench.measures.reference import Reference
 from spanbench.measures.samples import Columns, measure
 from spanbench.measures.tables import parameter_column
 from spanbench.progress import progress_bar
-from spanbench.solves.sets import GIVEN, TestSet
+from spanbench.solves.sets import DRAWN, GIVEN, SEARCHED, SHIFT, TestSet
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,8 +84,9 @@ def _about(test: TestSet, problem: Problem) -> dict[str, Any]:
         about |= {} if groups.are_single else {"trajectory": groups.numbers}
     if (is_familiar := problem.is_familiar(data)) is not None:
         about["accepted"] = is_familiar
-    source = vars(problem).get("source")  # if one was made, it knows of channels that are numbers
-    numbers = source.numbers_of(data) if source and isinstance(data, Dataset) else data.parameters
+    numbers = data.parameters
+    if test.kind in (DRAWN, SHIFT, SEARCHED) and problem.source and isinstance(data, Dataset):
+        numbers = problem.source.numbers_of(data)  # with the channels that are constant in space
     return about | {parameter_column(name): values for name, values in numbers.items()}
 
 

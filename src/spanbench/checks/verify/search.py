@@ -40,9 +40,6 @@ class Known:
 class Search:
     def __init__(self, source: Source, features: Features, predictor: Predictor) -> None:
         self.source, self.features, self.predictor = source, features, predictor
-        self._of_training = None
-        if isinstance(source, Designs) and source.train.is_solved:
-            self._of_training = Interpolant(source, source.train)
 
     def run(
         self,
@@ -84,12 +81,12 @@ class Search:
         from scipy.spatial.distance import cdist
 
         answers = answers_to(self.predictor, candidates)
-        points = self._described(candidates, answers)
+        points = self.features.of(candidates, answers)
         is_broken = ~np.isfinite(answers).all(axis=1)  # no input can be worse than these
         scores = [np.where(is_broken, np.inf, self._promise(points, known))]
         if not isinstance(self.source, Designs):
             return np.argsort(-scores[0], kind="stable")[:count].tolist()
-        if self._of_training:
+        if self.source.train.is_solved:
             everything = joined([self.source.train, known.data])
             scores.append(Interpolant(self.source, everything).disagreement(candidates, answers))
         places, chosen = self.source.coordinates(candidates), list[int]()
@@ -105,7 +102,7 @@ class Search:
         """A high estimate of the logarithm of each candidate's excess."""
         rows = np.argsort(-known.excess, kind="stable")[:_MOST_KNOWN]
         some = known.data.subset(rows)
-        theirs = self._described(some, answers_to(self.predictor, some))
+        theirs = self.features.of(some, answers_to(self.predictor, some))
         is_usable = np.isfinite(theirs).all(axis=1) & np.isfinite(known.excess[rows])
         if is_usable.sum() < 5:
             return np.zeros(len(points))
@@ -115,11 +112,3 @@ class Search:
         values = np.log(excess.clip(np.quantile(excess, 0.2) + 1e-12))
         regression = Regression.fit((theirs - centre) / spread, values)
         return regression.predict(np.nan_to_num((points - centre) / spread, posinf=0, neginf=0))[1]
-
-    def _described(self, data: Dataset, answers: np.ndarray) -> np.ndarray:
-        points = self.features.of(data, answers)
-        if self._of_training is None:
-            return points
-        return np.column_stack(
-            [points, np.log(self._of_training.disagreement(data, answers) + 1e-6)]
-        )

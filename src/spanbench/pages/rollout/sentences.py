@@ -7,7 +7,7 @@ import numpy as np
 from spanbench.checks.rollout.measuring import Run
 from spanbench.checks.rollout.run import Rollouts
 from spanbench.measures.rollouts import CORRELATED, scores_of
-from spanbench.measures.verdicts import FAILS, MIXED
+from spanbench.measures.verdicts import ENOUGH, FAILS, MIXED
 from spanbench.pages import statements
 from spanbench.pages.statements import Statement, how_it_does, solves_used
 from spanbench.words import counted, listed, percent
@@ -52,9 +52,12 @@ def _rank(run: Run) -> tuple[bool, bool, int]:
 
 def _verdict(run: Run, test: Rollouts) -> tuple[str, str]:
     scores, limit = scores_of(run.table), test.criteria.described()
-    valid, steps = (
-        scores["valid_steps"],
-        f"{valid_steps(scores)} step{'' if scores['valid_steps'] == 1 else 's'}",
+    valid, count = scores["valid_steps"], len(run.start.trajectories)
+    steps = f"{valid_steps(scores)} step{'' if valid == 1 else 's'}{_duration(run, valid)}"
+    few = (
+        f" That rests on only {counted(count, 'trajectory', 'trajectories')}."
+        if count < ENOUGH
+        else ""
     )
     lost = (
         f" Within {counted(len(run.table), 'step')}, {len(run.blown_up)} of "
@@ -65,34 +68,47 @@ def _verdict(run: Run, test: Rollouts) -> tuple[str, str]:
     if scores["at_least"] and run.start.flatters:
         return (
             statements.OPEN,
-            f"It is not known how long this model stays within {limit}: on {run.start.name}, "
+            f"It is not known how long this model stays within {limit}: on {_name(run)}, "
             f"{run.start.flatters}.{lost}",
         )
     if scores["at_least"]:
         end = "which is all that were run" if valid == len(run.table) else "when the truth ends"
-        is_mixed = bool(run.blown_up) or (run.table.verdict == MIXED).any()
+        is_mixed = count == 1 or bool(run.blown_up) or (run.table.verdict == MIXED).any()
         return (
             statements.MIXED if is_mixed else statements.GOOD,
-            f"On average this model stays within {limit} for {steps}, {end}.{lost}",
+            f"On average this model stays within {limit} for {steps}, {end}.{lost}{few}",
         )
     why = f"it {how_it_does(run.table.iloc[valid])}"
     if not valid:
         return (
             statements.BAD,
-            f"Do not trust this model for even one step of {run.start.name}: {why}.{lost}",
+            f"Do not trust this model for even one step of {_name(run)}: {why}.{lost}",
         )
     return (
         statements.MIXED,
-        f"Trust this model for {steps} of {run.start.name}, and no more. At step {valid + 1}, "
-        f"{why}.{lost}",
+        f"Trust this model for {steps} of {_name(run)}, and no more. At step {valid + 1}, "
+        f"{why}.{lost}{few}",
     )
+
+
+def _duration(run: Run, steps: int) -> str:
+    """Such as " (7 days)", if the data has its times."""
+    meta = run.start.trajectories.data.meta
+    if not meta.get("time_step"):
+        return ""
+    time, unit = steps * meta["time_step"], meta.get("units", {}).get("time")
+    return f" ({time:.4g} {unit})" if unit else f" (a time of {time:.4g})"
+
+
+def _name(run: Run) -> str:
+    return "the held-out data" if run.start.name == "held_out" else run.start.name
 
 
 def _accuracy(run: Run) -> str:
     table, scores = run.table, scores_of(run.table)
     count = counted(len(run.start.trajectories), "trajectory", "trajectories")
     said = (
-        f"Rolled out from the {count} of {run.start.name}, the model is "
+        f"Rolled out from the {count} of {_name(run)}, the model is "
         f"{percent(table.error[0])} off after one step, where a guess that needs no model is "
         f"{percent(table.baseline[0])} off."
     )
@@ -165,7 +181,7 @@ def _statistics(run: Run) -> list[str]:
 
 
 def _leaving(run: Run) -> list[str]:
-    if "accepted" not in run.table:
+    if "accepted" not in run.table or len(run.start.trajectories) == 1:
         return []
     scores, outside = scores_of(run.table), run.table.step[run.table.accepted < 0.5]
     valid, has_failed = scores["valid_steps"], not scores["at_least"]
@@ -176,7 +192,7 @@ def _leaving(run: Run) -> list[str]:
     if has_failed:
         when = "before" if step <= valid else "just as" if step == valid + 1 else "only after"
         order = f", {when} they fail at step {valid + 1}"
-    return [f"Most rollouts have left the training data at step {step}{order}."]
+    return [f"Most of the model's states are unlike the training inputs at step {step}{order}."]
 
 
 def _shifted(runs: list[Run], test: Rollouts) -> list[str]:
@@ -194,9 +210,14 @@ def _shifted(runs: list[Run], test: Rollouts) -> list[str]:
 
 
 def _caveats(run: Run, test: Rollouts) -> list[str]:
-    said, name, known = [], run.start.name, run.table.error.count()
+    said, name, known = [], _name(run), run.table.error.count()
+    if len(run.start.trajectories) == 1:
+        said.append(
+            f"One trajectory gives no interval. To roll out from several starts, cut {name} into "
+            "pieces and load those as a list."
+        )
     if run.start.flatters:
-        said.append(f"{name} flatters the model, since {run.start.flatters}.")
+        said.append(f"The model is flattered by {name}, since {run.start.flatters}.")
     if len(run.table) < test.stepping.steps:
         said.append(
             f"The rollouts of {name} end after {counted(len(run.table), 'step')}, where its "
@@ -205,8 +226,8 @@ def _caveats(run: Run, test: Rollouts) -> list[str]:
         )
     if known < len(run.table) and not run.statistics.is_settled:
         said.append(
-            f"{name} is still changing where it ends, so its statistics past step {known} are "
-            "not judged."
+            f"The statistics past step {known} are not judged, since {name} is still changing "
+            "where it ends."
         )
     return said
 

@@ -60,7 +60,7 @@ def _sets(table: pd.DataFrame, test: StressTest, label: str) -> Table:
     rows = pd.DataFrame(
         {
             "set": table.apply(_name, axis=1),
-            "verdict": table.verdict.where(table.kind != TRAIN, "none"),
+            "verdict": table.verdict,
         }
     )
     rows["is_marked"] = table.verdict.isin([FAILS, MIXED, NO_SKILL])

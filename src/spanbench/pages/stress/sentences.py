@@ -115,10 +115,12 @@ def _verdict(rows: pd.DataFrame, test: StressTest) -> tuple[str, str]:
     if (judged.verdict == HOLDS).any() and (holds_inside or others.verdict.eq(HOLDS).any()):
         open_sets = int((judged.verdict == UNKNOWN).sum())
         rest = f" On {counted(open_sets, 'other set')} there is no verdict." if open_sets else ""
+        held = judged[judged.verdict == HOLDS].sort_values("error").iloc[-1]
         return (
             statements.MIXED if open_sets else statements.GOOD,
             f"This model is within {limit} on {counted((judged.verdict == HOLDS).sum(), 'set')}, "
-            f"and fails on none.{rest}",
+            f"and fails on none. At worst it is {percent(held.error)} off, where a guess that "
+            f"needs no model is {percent(held.baseline)} off.{rest}",
         )
     return (
         statements.OPEN,
