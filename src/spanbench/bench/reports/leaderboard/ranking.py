@@ -18,7 +18,7 @@ from spanbench.pages.rankings import (
 COLUMNS = [*digits.COLUMNS, "rank", "within_spread_of", "source", "apart", "notes"]
 FROZEN = "it gives the same answers whatever it is trained on"
 # With one seed, scores this close are tied. In the published tables that have three seeds, these
-# are the widest ranges over seeds.
+# are the widest ranges over seeds, rounded up.
 ONE_SEED_MARGIN = {"digits": 0.13, "valid_steps": 4}
 
 
