@@ -187,3 +187,27 @@ def test_loaded_sets_give_the_papers_heatmap():
     assert spanbench.plot(table).axes[0].images[0].get_array().shape == (2, 2)
     nearest = spanbench.cross_validate(KNeighborsRegressor(1), sets)
     assert nearest.error.min() > 0.2  # no test sample was trained on
+
+
+def test_designs_that_fill_almost_none_of_their_box_get_new_ones_that_prove_nothing():
+    along = np.random.default_rng(0).random(200)
+    curve = {"a": along, "b": along**2, "c": np.sin(3 * along), "d": np.cos(7 * along)}
+    train = spanbench.load(parameters=curve, u={"y": 1 + along})
+    table = spanbench.stress_test(
+        lambda a, b, c, d: 1 + a,
+        trained_on=train,
+        equation=lambda a, b, c, d: 1 + a,
+        shifts=[],
+        count=10,
+    )
+    assert table.verdict[0] == "unknown" and "fill so little" in table.attrs["summary"]
+    a, b, *_ = spanbench.next_inputs(train, 10).T
+    assert np.abs(b - a**2).max() < 0.05
+
+
+def test_an_output_that_crosses_zero_in_one_fold_is_measured_alike_in_all():
+    k = np.linspace(0, 1, 50)
+    y = k - 0.02
+    train = spanbench.load(parameters={"k": k}, u={"y": y})
+    table = spanbench.cross_validate(lambda f, u: lambda k: k - 0.01, train).set_index("test")
+    assert table.error["k low"] == pytest.approx(0.01 / np.sqrt(np.mean(y**2)))

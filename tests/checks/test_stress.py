@@ -290,3 +290,15 @@ def test_a_row_with_no_coordinates_is_not_put_on_another_grid():
         lambda f: f @ (2 * np.eye(N)), trained_on=train, equation=lambda f: 2 * f, count=2
     )
     assert "offset" in set(table.test) and "grid" not in set(table.test)
+
+
+def test_the_budget_covers_finding_out_whether_a_solver_is_periodic():
+    for solves in range(20, 24):
+        calls = []
+
+        def solve(f, calls=calls):
+            calls.append(f)
+            return 2 * f
+
+        spanbench.stress_test(lambda f: 2 * f, ["sin2"], equation=solve, solves=solves)
+        assert solves - 6 <= len(calls) <= solves - 3  # three are kept for a solver that dies

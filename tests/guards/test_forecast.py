@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import warnings
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from sklearn.neighbors import KNeighborsRegressor
 
 import spanbench
 from spanbench.errors import InputError
+from spanbench.guards import guard_file
 from spanbench.guards.regression import Regression
 
 X = np.arange(48) / 48
@@ -278,3 +280,9 @@ def test_the_high_estimate_holds_as_often_as_it_says():
 def test_bad_arguments(arguments, message):
     with pytest.raises(InputError, match=message):
         spanbench.guard(TRAIN, **arguments)
+
+
+def test_every_field_of_a_stored_type_has_a_key():
+    for stored in guard_file._TYPES.values():
+        kept = {stored.fields.get(key, key) for key in stored.keys.split()}
+        assert {each.name for each in fields(stored.kind)} - kept <= {"meta"}, stored.kind

@@ -12,7 +12,7 @@ from spanbench.calling.solvers import name_of
 from spanbench.checks.stress.measuring import measure_sets
 from spanbench.checks.stress.spaces import Spaces
 from spanbench.checks.subjects import Model, Problem
-from spanbench.data.datasets import Dataset
+from spanbench.data.datasets import Dataset, joined
 from spanbench.data.groups import groups_of
 from spanbench.data.holding_out import split
 from spanbench.data.samples import HELD_OUT
@@ -76,7 +76,7 @@ def on_folds(
         model = Model(fit_users_model(fit, fold.train, seed), name_of_fit(fit), seed)
         tests, no_guard = aligned_sets(fold.tests, fold.train), Problem(None, [], fold.train)
         samples = measure_sets(
-            [model], tests, no_guard, criteria, Reference.of(fold.train, criteria)
+            [model], tests, no_guard, criteria, _reference(fold, criteria)
         ).samples
         frames.append(samples.assign(train=fold.name) if fold.name else samples)
     return by_set(pd.concat(frames, ignore_index=True))
@@ -97,6 +97,15 @@ def folds_within(data: Any) -> list[Fold]:
 
 def name_of_fit(fit: Any) -> str:
     return getattr(fit, "__name__", type(fit).__name__)
+
+
+def _reference(fold: Fold, criteria: Criteria) -> Reference:
+    """An output that crosses zero anywhere in a table is measured as such in every fold."""
+    reference = Reference.of(fold.train, criteria)
+    if fold.train.layout_u.grid.size > 1:
+        return reference
+    everything = joined([fold.train, *(each.data.parts[0] for each in fold.tests)])
+    return replace(reference, floors=Reference.of(everything, criteria).floors)
 
 
 def _split(name: str, data: Any) -> tuple[Dataset, Dataset]:

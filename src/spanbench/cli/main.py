@@ -1,6 +1,7 @@
 """The subcommands, and the one place where bad input becomes a line and an exit code."""
 
 import functools
+import traceback
 from collections.abc import Callable
 from typing import Any
 
@@ -32,6 +33,11 @@ def _register(command: Callable[..., None], **options: Any) -> None:
             command(*args, **kwargs)
         except (InputError, OSError) as error:
             typer.echo(f"error: {error}", err=True)
+            raise typer.Exit(2) from error
+        except (typer.Exit, typer.Abort):
+            raise
+        except Exception as error:  # Python would exit with 1, which a gate would read as a fail
+            traceback.print_exception(error)
             raise typer.Exit(2) from error
 
     app.command(**options)(guarded)

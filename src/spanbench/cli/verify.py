@@ -1,6 +1,5 @@
 """`spanbench verify`."""
 
-import traceback
 from typing import Annotated, Any
 
 import typer
@@ -9,7 +8,6 @@ from spanbench.calling import plugins
 from spanbench.cli import checking
 from spanbench.cli.checking import option
 from spanbench.cli.reading import with_reading_options
-from spanbench.errors import InputError
 
 _CLAIM = "The claim"
 EXIT_CODES = {"pass": 0, "fail": 1, "inconclusive": 3}
@@ -63,20 +61,7 @@ def verify(
         checking.command_of(context),
     )
     with checking.solver_of(equation, jobs, time_limit) as (solver, executor):
-        try:
-            result = verified(
-                plugins.load(model),
-                problem,
-                claim,
-                Solving(solver, solves, store, executor, out),
-                measures,
-                seed,
-                call,
-            )
-        except InputError:
-            raise
-        except Exception as error:  # Python would exit with 1, which a gate would read as a fail
-            traceback.print_exception(error)
-            raise typer.Exit(2) from error
+        solving = Solving(solver, solves, store, executor, out)
+        result = verified(plugins.load(model), problem, claim, solving, measures, seed, call)
     checking.show(out, "verify")
     raise typer.Exit(EXIT_CODES[result.verdict])

@@ -1,8 +1,8 @@
 """New designs for a design table: inside the training range, at its edges, and past it."""
 
 from collections.abc import Mapping
-from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,8 @@ from spanbench.inputs.parameters import Parameter, Within, parameters_of
 from spanbench.words import listed
 
 Values = dict[str, np.ndarray]  # a column for each parameter
-_MOST_TRIES = 200  # batches of random designs, in search of those that lie in the envelope
+# If fewer than one in 200 random designs is valid, new ones are made from the training designs.
+_TRIED, _SPARSE = 4000, 0.005
 _TIED = 1e-5  # of a parameter's spread: a smaller misfit of a linear relation is rounding
 
 
@@ -34,11 +35,15 @@ class Tie:
 class Designs:
     """What the training designs say of new ones. `Fields` does the same for inputs with a field."""
 
-    doubt = ""  # new designs are never closer to the training ones than real ones would be
-
     def __init__(
-        self, train: Dataset, kinds: Mapping[Any, str] | None = None, within: Within | None = None
+        self,
+        train: Dataset,
+        kinds: Mapping[Any, str] | None = None,
+        within: Within | None = None,
+        *,
+        is_box: bool = False,
     ) -> None:
+        """With `is_box`, a parameter that has two limits is drawn evenly between them."""
         self.train, self.parameters = train, parameters_of(train.parameters, within, kinds)
         if not self.parameters:
             raise InputError("the data has no inputs: load it with f or with parameters")
@@ -47,18 +52,19 @@ class Designs:
         varying = [n for n, p in self.numbers.items() if len(p.values) > 1 and n not in free]
         self.ties = _ties({name: train.parameters[name].astype(float) for name in varying})
         tied = [tie.name for tie in self.ties]
-        columns = [place for place, n in enumerate(self.numbers) if n in varying and n not in tied]
-        self.envelope = Envelope.of(self.to_unit(train), columns)
-        self._is_box = False
+        boxed = [name for name, each in self.numbers.items() if is_box and is_bounded(each)]
+        shaped = set(varying) - {*tied, *boxed}
+        columns = [place for place, name in enumerate(self.numbers) if name in shaped]
+        self.envelope, self._is_box = Envelope.of(self.to_unit(train), columns), is_box
 
-    def as_box(self) -> "Designs":
-        """The same, but drawing evenly between the limits of each parameter that has two."""
-        box = copy(self)
-        box._is_box = True
-        named = {place for place, each in enumerate(self.numbers.values()) if is_bounded(each)}
-        views = [view for view in self.envelope.views if not named & {*view.columns}]
-        box.envelope = replace(self.envelope, views=views)
-        return box
+    @cached_property
+    def doubt(self) -> str:
+        """Why designs from `like_training` flatter a model. It is empty if they do not."""
+        rng = np.random.default_rng(0)
+        tried = self._from_shares(rng.random((_TRIED, len(self.numbers))), rng)
+        if self._is_valid(tried).mean() >= _SPARSE:
+            return ""
+        return "the training designs fill so little of their range that new ones start from them"
 
     @property
     def sizes(self) -> dict[str, list[float]]:
@@ -98,18 +104,15 @@ class Designs:
         """Designs all over the envelope: a Halton sequence, or `independent` random draws."""
         from scipy.stats import qmc
 
+        if self.doubt:
+            return self._wandered(count, rng)
         halton, found = qmc.Halton(len(self.numbers) or 1, seed=rng), list[Dataset]()
-        for _ in range(_MOST_TRIES):
+        while sum(each.count for each in found) < count:
             size = max(count, 256)
             shares = rng.random((size, halton.d)) if independent else halton.random(size)
             drawn = self._from_shares(shares, rng)
             found.append(drawn.subset(self._is_valid(drawn)))
-            if sum(each.count for each in found) >= count:
-                return joined(found).subset(slice(count))
-        raise InputError(
-            "the training designs fill too little of their range for new ones to be drawn among "
-            'them: give held-out `tests`, or give some parameters the kind "free"'
-        )
+        return joined(found).subset(slice(count))
 
     def at_edges(self, count: int, rng: np.random.Generator, share: float = 0.5) -> Dataset:
         """Designs with each parameter, by the chance `share`, at an end of its range.
@@ -184,6 +187,22 @@ class Designs:
             if each.is_category
         ]
         return np.hstack([self.to_unit(designs), *(np.sqrt(0.5) * each for each in flags)])
+
+    def _wandered(self, count: int, rng: np.random.Generator) -> Dataset:
+        """Training designs, in which one parameter after another takes a new value if it can."""
+        starts = np.flatnonzero(self._is_valid(self.train))
+        if not len(starts):
+            raise InputError(
+                'no new design is valid: widen `within`, or give some parameters the kind "free"'
+            )
+        designs = self.train.subset(rng.choice(starts, count))
+        matrix = self._matrix(designs)
+        for place in [*range(len(self.numbers))] * 3:
+            offered, moved = self._from_shares(rng.random(matrix.shape), rng), matrix.copy()
+            moved[:, place] = self._matrix(offered)[:, place]
+            is_valid = self._is_valid(self._with_numbers(designs, moved))
+            matrix[is_valid] = moved[is_valid]
+        return self._with_numbers(designs, matrix)
 
     def _is_in_range(self, name: str, value: float) -> bool:
         return self.numbers[name].low <= value <= self.numbers[name].high

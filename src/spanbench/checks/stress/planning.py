@@ -159,7 +159,7 @@ def _is_held_out(test: TestSet, problem: Problem) -> bool:
         or not data.shares_grids(problem.template)
     ):
         return False
-    is_familiar = problem.is_familiar(data)
+    is_familiar = problem.is_familiar(data.subset(evenly(data.count, FREE_COUNT)))
     return is_familiar is not None and is_familiar.mean() >= 0.8
 
 

@@ -1,6 +1,6 @@
 """A whole stress test: plan, solve, measure, and summarise."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -31,6 +31,8 @@ def run_stress_test(
 ) -> StressTest:
     """`measures` are the arguments of `Criteria.of`."""
     adapted = adapt_models(models, problem.sample_data)
+    if choices.spaces and solving.solves:
+        solving = replace(solving, solves=max(solving.solves - choices.spaces.spent, 1))
     if not problem.template.is_solved and not problem.template.is_table and not problem.tests:
         problem = problem.with_template(adapted[0].predictor.like)
     criteria = Criteria.of(problem.template, **measures)

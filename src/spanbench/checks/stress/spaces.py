@@ -57,6 +57,12 @@ class Spaces:
         """A built-in equation is solved as its data is drawn, at no cost to the user."""
         return callable(self.equation)
 
+    @property
+    def spent(self) -> int:
+        """The solves that it took to find out whether the user's solver is periodic."""
+        is_probed = self.cost_solves and getattr(self.equation, "periodic", None) is None
+        return (1 + 2 * equation_of(self.recipe).dimension) * is_probed
+
     def draw(self, count: int | None = None) -> list[Dataset]:
         """With their solutions."""
         count = _COUNTS[equation_of(self.recipe).dimension] if count is None else count

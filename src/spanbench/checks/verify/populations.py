@@ -26,9 +26,13 @@ class Population:
     note: str = ""
 
 
-def in_box(source: Source) -> Source:
+def source_of_draws(problem: Problem) -> Source:
     """Where `within` gives a parameter both its limits, draws cover all that lies between them."""
-    return source.as_box() if isinstance(source, Designs) else source
+    assert isinstance(problem.train, Dataset)
+    if problem.train.is_table:
+        return Designs(problem.train, problem.kinds, problem.within, is_box=True)
+    assert problem.source is not None
+    return problem.source
 
 
 def drawn_inputs(source: Source, count: int, seed: int) -> Dataset:
@@ -102,7 +106,7 @@ def held_out_population(test: TestSet, problem: Problem, steps: int) -> Populati
         said += [f"{counted(short, *noun)} with fewer than {steps} steps"] if short else []
         test = replace(test, data=data.subset(rows))
     note = f"Of {test.name}, these count as no evidence: {listed(said)}. " if said else ""
-    described = f"{noun[1]} like those of {test.name}"
+    described = f"{noun[1]} like those of {'your test set' if test.name == 'test' else test.name}"
     return Population(
         test,
         described,

@@ -25,7 +25,7 @@ from spanbench.checks.verify.populations import (
     drawn_inputs,
     drawn_population,
     held_out_population,
-    in_box,
+    source_of_draws,
 )
 from spanbench.checks.verify.record import data_digest, model_digests
 from spanbench.checks.verify.search import Known, Search
@@ -153,8 +153,8 @@ class _Run:
     def draw_and_search(
         self, solver: ReferenceSolver, solving: Solving, seed: int, digests: dict[str, Any]
     ) -> None:
-        assert self.problem.source is not None and solving.solves is not None
-        source, steps, count = in_box(self.problem.source), self.claim.steps, 0
+        assert solving.solves is not None
+        source, steps, count = source_of_draws(self.problem), self.claim.steps, 0
         for name in source.train.parameters.keys() - set(solving.parameters_taken(source.train)):
             raise InputError(f"the solver must take the data's parameter {name}, by that name")
         self.notes = source.notes()

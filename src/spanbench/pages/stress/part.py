@@ -157,22 +157,23 @@ def _reach(limits: pd.DataFrame, test: StressTest) -> Table:
     return Table(rows, columns, caption, "tab:spanbench-reach")
 
 
+def _points(difference: float) -> str:
+    """In percentage points, with its sign."""
+    return format(100 * difference, "+,.0f" if abs(difference) >= 1 else "+.3g")
+
+
 def _comparison(pairs: pd.DataFrame, label: str) -> Table:
     rows = pairs.assign(
         set=pairs.apply(label_of, axis=1), better=pairs.better.replace("", "cannot be told apart")
     )
     rows["pair"] = rows["first"] + " less " + rows.second
-    rows["interval"] = (
-        (100 * rows.ci_low).map("{:+.3g}".format)
-        + " to "
-        + (100 * rows.ci_high).map("{:+.3g}".format)
-    )
-    rows["difference"] *= 100
+    rows["interval"] = rows.ci_low.map(_points) + " to " + rows.ci_high.map(_points)
+    rows["difference"] = rows.difference.map(_points)
     columns = [
         Column("set"),
         Column("better"),
         Column("pair", "", "error of"),
-        Column("difference", "+.3g", "points"),
+        Column("difference", "s", "points"),
         Column("interval", "s", "95% interval"),
     ]
     caption = (

@@ -85,7 +85,7 @@ def _verdict(rows: pd.DataFrame, test: StressTest) -> tuple[str, str]:
         return _tone(first), f"{_do_not_trust(first)} On {_place(first)} it {how_it_does(first)}."
     holds_inside = len(inside) > 0 and bool((inside.verdict == HOLDS).all())
     lacks_skill = others.verdict.eq(NO_SKILL) & others.kind.eq(SHIFT) & holds_inside
-    if (first := _worst(others[~lacks_skill])) is not None:
+    if (first := _worst(others[~lacks_skill].sort_values("error", ascending=False))) is not None:
         failing = others.verdict.isin(_BAD) & ~lacks_skill
         shifts = listed(others.test[failing & (others.kind == SHIFT)].unique(), 5)
         sets = others.test[failing & (others.kind != SHIFT)].unique()
@@ -149,13 +149,16 @@ def _do_not_trust(row: Any) -> str:
 
 
 def _place(row: Any) -> str:
-    return _PLACES.get(row.test, row.test) if row.kind in (DRAWN, EDGES) else label_of(row)
+    if row.kind in (DRAWN, EDGES):
+        return str(_PLACES.get(row.test, row.test))
+    return "your test set" if row.test == "test" else label_of(row)
 
 
 def _tested_against(test: StressTest) -> str:
     parts, kinds = [], {each.kind for each in test.plan.sets}
     if names := [each.name for each in test.problem.given if each.data.is_solved]:
-        parts.append(f"your test set{'s' if len(names) > 1 else ''} {listed(names)}")
+        named = f"your test set{'s' if len(names) > 1 else ''} {listed(names)}"
+        parts.append("your test set" if names == ["test"] else named)
     if any(each.kind != GIVEN for each in test.problem.tests):
         parts.append("the solved sets of an earlier call")
     if test.solver:
