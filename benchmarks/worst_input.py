@@ -3,6 +3,8 @@
     python benchmarks/worst_input.py [designs] [fields]
 
 The random inputs come from the same generator as the training data, which verify never sees.
+`among_usual` leaves out the random fields that are larger than 99% of the training inputs, where
+the search does not go.
 """
 
 import sys
@@ -41,13 +43,8 @@ def designs() -> Iterator[tuple]:
             seed=seed,
             progress=False,
         )
-        yield (
-            name,
-            kind,
-            seed,
-            problem.errors(model, problem.designs(RANDOM, rng)).max(),
-            result.worst_error,
-        )
+        largest = problem.errors(model, problem.designs(RANDOM, rng)).max()
+        yield name, kind, seed, largest, largest, result.worst_error
 
 
 def fields() -> Iterator[tuple]:
@@ -60,13 +57,17 @@ def fields() -> Iterator[tuple]:
         )
         u = burgers.solve(others)
         misses = np.linalg.norm(burgers.answers(network, others) - u, axis=1)
-        yield "burgers", kind, seed, np.max(misses / np.linalg.norm(u, axis=1)), result.worst_error
+        errors = misses / np.linalg.norm(u, axis=1)
+        is_usual = np.linalg.norm(others, axis=1) <= np.quantile(np.linalg.norm(f, axis=1), 0.99)
+        yield "burgers", kind, seed, errors.max(), errors[is_usual].max(), result.worst_error
 
 
 if __name__ == "__main__":
     kinds = {"designs": designs, "fields": fields}
     rows = [row for name in sys.argv[1:] or kinds for row in kinds[name]()]
-    table = pd.DataFrame(rows, columns=["problem", "model", "seed", "random", "searched"])
+    table = pd.DataFrame(
+        rows, columns=["problem", "model", "seed", "random", "among_usual", "searched"]
+    )
     table["ratio"] = table.searched / table.random
     print(table.to_csv(index=False, float_format="%.4g"))
     for name, ratios in table.groupby("problem", sort=False).ratio:

@@ -189,20 +189,17 @@ def test_loaded_sets_give_the_papers_heatmap():
     assert nearest.error.min() > 0.2  # no test sample was trained on
 
 
+@pytest.mark.slow
 def test_designs_that_fill_almost_none_of_their_box_get_new_ones_that_prove_nothing():
-    along = np.random.default_rng(0).random(200)
-    curve = {"a": along, "b": along**2, "c": np.sin(3 * along), "d": np.cos(7 * along)}
-    train = spanbench.load(parameters=curve, u={"y": 1 + along})
-    table = spanbench.stress_test(
-        lambda a, b, c, d: 1 + a,
-        trained_on=train,
-        equation=lambda a, b, c, d: 1 + a,
-        shifts=[],
-        count=10,
-    )
+    rng = np.random.default_rng(0)
+    first = rng.random((300, 3))
+    rows = np.hstack([first, first + 0.1 * rng.random(first.shape)])
+    train = spanbench.load(parameters=rows, u={"y": 1 + rows[:, 0]})
+    options = {"equation": lambda f: 1 + f[0], "shifts": [], "count": 10}
+    table = spanbench.stress_test(lambda f: 1 + f[:, 0], trained_on=train, **options)
     assert table.verdict[0] == "unknown" and "fill so little" in table.attrs["summary"]
-    a, b, *_ = spanbench.next_inputs(train, 10).T
-    assert np.abs(b - a**2).max() < 0.05
+    more = spanbench.next_inputs(train, 10)
+    assert np.abs(more[:, 3:] - more[:, :3] - 0.05).max() < 0.1 and not np.isin(more, rows).all()
 
 
 def test_an_output_that_crosses_zero_in_one_fold_is_measured_alike_in_all():

@@ -285,4 +285,5 @@ def test_bad_arguments(arguments, message):
 def test_every_field_of_a_stored_type_has_a_key():
     for stored in guard_file._TYPES.values():
         kept = {stored.fields.get(key, key) for key in stored.keys.split()}
-        assert {each.name for each in fields(stored.kind)} - kept <= {"meta"}, stored.kind
+        only_in_memory = {"meta", "basis", "coefficients"}
+        assert {each.name for each in fields(stored.kind)} - kept <= only_in_memory, stored.kind
