@@ -310,3 +310,15 @@ def test_tables_that_version_0_3_saved_are_scored_and_drawn():
     )
     figure = spanbench.plot(stress.assign(relative_mse=[1e-4, 0.01, 0.04], disagreement=np.nan))
     assert_allclose(figure.axes[1].lines[0].get_ydata(), [0.1, 0.2])
+
+
+@pytest.mark.parametrize("axes", ["sample,x,y", "sample,y,x"])
+def test_a_files_uneven_axes_are_believed_without_being_named(tmp_path, axes):
+    nodes = {"x": np.linspace(0, 1, 9) ** 3, "y": np.linspace(0, 2, 9)}
+    first, second = (nodes[axis] for axis in axes.split(",")[1:])
+    u = np.random.default_rng(0).uniform(1, 2, (5, 9, 9))
+    np.savez(tmp_path / "plate.npz", f=u, u=u, **nodes)
+    test = spanbench.load(tmp_path / "plate.npz", axes=axes)
+    table = spanbench.stress_test(lambda f: f**1.1, tests=test)
+    miss, size = (np.trapezoid(np.trapezoid(v**2, second), first) for v in (u**1.1 - u, u))
+    assert table.error.item() == pytest.approx(np.sqrt(miss / size).mean())

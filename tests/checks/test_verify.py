@@ -207,3 +207,28 @@ def test_the_command_is_a_gate_and_files_a_record(tmp_path, monkeypatch, open_pa
         assert faults(page) == [] and page.inner_text(".outcome").startswith(
             "Pass: at least 95% of designs"
         )
+
+
+def test_training_on_the_misses_of_a_test_set_does_not_make_it_pass():
+    held_out, train = waves(100, seed=1), waves(100)
+    cut = np.sort(held_out[:, 0])[-11]
+
+    def model(f):
+        return heat(f) * np.where(f[:, :1] > cut, 2, 1)
+
+    first = spanbench.verify(model, trained_on=pairs(train), tests=pairs(held_out))
+    more = pairs(np.vstack([train, first.worst.inputs]))
+    second = spanbench.verify(model, trained_on=more, tests=pairs(held_out))
+    assert first.verdict == "fail" and second.verdict == "inconclusive" and second.share_low < 0.9
+
+
+def test_drawn_fields_show_no_more_than_the_training_data_allows():
+    few, train = pairs(waves(40)), pairs(waves(100))
+    found = spanbench.verify(heat, trained_on=few, equation=heat, solves=61)
+    assert found.verdict == "inconclusive" and "40 training inputs cannot" in found.summary
+
+    def model(f):  # wrong only on a tenth of its training inputs
+        return heat(f) * np.where(np.isin(f[:, :1], train.f[:10, 0]), 2, 1)
+
+    found = spanbench.verify(model, trained_on=train, equation=heat, solves=61)
+    assert found.verdict == "inconclusive" and "misses 10% of its own" in found.summary

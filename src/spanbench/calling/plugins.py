@@ -44,7 +44,7 @@ def load(source: str) -> Any:
     finally:
         sys.argv = arguments
     found = getattr(module, name, None)
-    if not callable(found) and not hasattr(found, "fit") and not hasattr(found, "predict"):
+    if not callable(found) and not {"fit", "predict", "predict_values"} & set(dir(found)):
         functions = [key for key, value in vars(module).items() if inspect.isfunction(value)]
         listed = ", ".join(functions) or "none"
         raise InputError(f"{where} has no function {name!r}; it has: {listed}")

@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from spanbench.data.layouts import SPACE
 from spanbench.errors import InputError
 from spanbench.readers.archives import TABLES, open_archive
+from spanbench.readers.axes import parsed
 from spanbench.readers.keys import Keys
 from spanbench.readers.netcdf import archive_of, is_xarray, is_zarr, stored_array
 from spanbench.readers.series import matches
@@ -52,7 +54,8 @@ def opened(source: Any, keys: Keys) -> Iterator[tuple[Archive, Keys]]:
         names |= {"mask": gather.word_or_array("mask", keys.mask, "finite")}
         given = keys.named_parameters
         parameters = {name: gather.parameter(name, value) for name, value in given.items()}
-        yield archive, replace(keys, **names, parameters=parameters)  # type: ignore[arg-type]
+        keys = replace(keys, **names, parameters=parameters)  # type: ignore[arg-type]
+        yield archive, _with_uneven_axes(archive, keys)
 
 
 @contextmanager
@@ -105,6 +108,27 @@ def _with_defaults(archive: Archive, keys: Keys) -> Keys:
     f = keys.f if keys.f is not None else "f" if "f" in archive or not lone else lone
     has_u = keys.u is None and "u" in archive and not (isinstance(f, str) and f == "u")
     return replace(keys, f=f, u="u" if has_u else keys.u)
+
+
+def _with_uneven_axes(archive: Archive, keys: Keys) -> Keys:
+    """Vectors that are named as the axes, and are uneven, show that the points differ in weight."""
+    if keys.x_f or keys.x_u or keys.length is not None:
+        return keys
+    name = keys.trajectories or keys.u or keys.f
+    axes = parsed(keys.u_axes or keys.axes or "sample,x")
+    field = lookup(archive, names_in(archive, name)[0]) if name else None
+    if field is None or field.is_labelled or len(field.shape) != len(axes):
+        return keys
+    sizes = {axis: size for axis, size in zip(axes, field.shape, strict=True) if axis in SPACE}
+    taken = {keys.f, keys.u, *keys.parameters.values()}
+    if not all(a in archive and a not in taken and archive[a].shape == (sizes[a],) for a in sizes):
+        return keys
+    steps = [np.diff(archive[axis].read((slice(None),))) for axis in sizes]
+    is_ordered = all((each > 0).all() or (each < 0).all() for each in steps)
+    if not is_ordered or all(np.allclose(each, each[:1], rtol=0.01, atol=0) for each in steps):
+        return keys
+    role = "x_u" if keys.u else "x_f"
+    return replace(keys, **{role: ",".join(sizes)})  # type: ignore[arg-type]
 
 
 class _Gatherer:

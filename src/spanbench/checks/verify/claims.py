@@ -88,6 +88,7 @@ class Evidence:
     draws: int
     misses: int
     unsolved: int  # draws with no solution, which count against a pass and not towards a fail
+    taken_out: int  # and so do held-out ones that have since been trained on
     share_low: float
     share_high: float
     verdict: str
@@ -96,7 +97,9 @@ class Evidence:
     needed: int | None  # about how many draws in all would settle it, if it is inconclusive
 
 
-def weigh(name: str, population: str, samples: pd.DataFrame, claim: Claim) -> Evidence:
+def weigh(
+    name: str, population: str, samples: pd.DataFrame, claim: Claim, taken_out: int
+) -> Evidence:
     """`samples` are the rows of one population. All that share a `draw` must pass together."""
     samples, flatters = samples[samples.counts], str(samples.flatters.iloc[0])
     by_draw = (
@@ -106,10 +109,8 @@ def weigh(name: str, population: str, samples: pd.DataFrame, claim: Claim) -> Ev
     )
     draws, misses = len(by_draw), int(by_draw.miss.sum())
     unsolved = int((by_draw.unsolved & ~by_draw.miss).sum())
-    low, high = (
-        share_low(draws, misses + unsolved, claim.risk),
-        share_high(draws, misses, claim.risk),
-    )
+    low = share_low(draws + taken_out, misses + unsolved + taken_out, claim.risk)
+    high = share_high(draws + taken_out, misses, claim.risk)
 
     # A few wild answers are the share's concern. Skill is that of the others.
     passed = samples[samples.failed.eq(False)].dropna(axis=1, how="all")
@@ -125,7 +126,18 @@ def weigh(name: str, population: str, samples: pd.DataFrame, claim: Claim) -> Ev
         next_risk = claim.risk / 2 if samples.kind.eq("drawn").any() else claim.risk
         needed = draws_to_decide((misses + unsolved) / max(draws, 1), claim.share, next_risk)
     return Evidence(
-        name, population, draws, misses, unsolved, low, high, verdict, unskilled, flatters, needed
+        name,
+        population,
+        draws,
+        misses,
+        unsolved,
+        taken_out,
+        low,
+        high,
+        verdict,
+        unskilled,
+        flatters,
+        needed,
     )
 
 

@@ -24,6 +24,7 @@ class Population:
     draw: np.ndarray  # for each sample, the independent draw that it belongs to
     counts: np.ndarray  # and whether it is evidence
     note: str = ""
+    taken_out: int = 0  # draws that were moved into the training data, perhaps for being misses
 
 
 def source_of_draws(problem: Problem) -> Source:
@@ -52,7 +53,7 @@ def drawn_inputs(source: Source, count: int, seed: int) -> Dataset:
     return joined(blocks).subset(slice(count))
 
 
-def drawn_population(test: TestSet, source: Source, steps: int) -> Population:
+def drawn_population(test: TestSet, source: Source, steps: int, doubt: str) -> Population:
     """`test` has `steps` rows for each of the inputs that were drawn."""
     bounded = [
         f"{n} from {p.limits[0]:g} to {p.limits[1]:g}"
@@ -83,7 +84,7 @@ def drawn_population(test: TestSet, source: Source, steps: int) -> Population:
         described += f" (in the logarithm of {listed(by_factors)})"
     rows = np.arange(test.data.count)
     return Population(
-        replace(test, name=DRAWN, flatters=source.doubt), described, rows // steps, rows >= 0
+        replace(test, name=DRAWN, flatters=doubt), described, rows // steps, rows >= 0
     )
 
 
@@ -100,6 +101,10 @@ def held_out_population(test: TestSet, problem: Problem, steps: int) -> Populati
     for is_dropped, why in ((is_seen, "in the training data"), (~is_new & ~is_seen, "repeated")):
         if is_dropped.any():
             said.append(f"{counted(len(np.unique(groups.numbers[is_dropped])), *noun)} {why}")
+    # A set that holds the training data whole was joined with it. A few of its samples may have
+    # been picked, as the worst inputs of an earlier verification are.
+    is_picked = problem.train is not None and is_seen.sum() < problem.train.count / 2
+    taken_out = len(np.unique(groups.numbers[is_seen])) if is_picked else 0
     rows = np.arange(data.count)
     if steps > 1:
         rows, short = _first_steps(test, steps)
@@ -113,6 +118,7 @@ def held_out_population(test: TestSet, problem: Problem, steps: int) -> Populati
         groups.numbers[rows],
         (is_new & ~is_seen)[rows],
         (note + groups.note).strip(),
+        taken_out,
     )
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from spanbench.checks.close_ups import CloseUp
 from spanbench.checks.stress.measuring import measure_sets, reference_for
 from spanbench.checks.subjects import Model, Problem, adapt_models, check_counts
+from spanbench.checks.verify.bounds import draws_to_pass
 from spanbench.checks.verify.claims import (
     FAIL,
     INCONCLUSIVE,
@@ -32,15 +33,18 @@ from spanbench.checks.verify.search import Known, Search
 from spanbench.checks.verify.stepping import from_the_start, rolled_out, solved_set
 from spanbench.data.datasets import Dataset, joined
 from spanbench.data.meshes import Data, Meshes
+from spanbench.data.samples import evenly
 from spanbench.data.streams import stream
 from spanbench.errors import InputError, tell
 from spanbench.guards.features import Features
 from spanbench.measures.criteria import Criteria
 from spanbench.measures.samples import measure
 from spanbench.solves.probing import PROBES, probe
-from spanbench.solves.sets import DRAWN, GIVEN, SEARCHED, TestSet
+from spanbench.solves.sets import DRAWN, GIVEN, SEARCHED, TRAIN, TestSet
 from spanbench.solves.solver import SPARE, ReferenceSolver, SolverUse, Solving
+from spanbench.words import percent
 
+_TRAIN_COUNT = 1000  # samples on which the draws are checked
 WORST = 10  # inputs that are handed back
 
 
@@ -160,23 +164,18 @@ class _Run:
         self.notes = source.notes()
         for line in self.notes:
             tell(line)
-        if source.doubt and self.populations:
+        doubt = source.doubt or self._doubt_from_training(source.train)
+        if doubt and self.populations:
             self.doubts.append(
                 "The claim rests on your tests alone, since new inputs would flatter the model: "
-                f"{source.doubt}."
+                f"{doubt}."
             )
         else:
             count = self._draws_in_this_look(solver, solving.solves, seed, digests)
         self.doubts += probe(solver, self.problem.template)
         if count:
-            self.add(
-                drawn_population(
-                    solved_set(DRAWN, drawn_inputs(source, count, seed), solver, steps),
-                    source,
-                    steps,
-                )
-            )
-
+            drawn = solved_set(DRAWN, drawn_inputs(source, count, seed), solver, steps)
+            self.add(drawn_population(drawn, source, steps, doubt))
         budget = (solving.solves - PROBES - SPARE) // steps - count
         known = [
             self._known(place)
@@ -209,7 +208,11 @@ class _Run:
         )
         evidence = [
             weigh(
-                each.test.name, each.described, samples[samples.test == each.test.name], self.claim
+                each.test.name,
+                each.described,
+                samples[samples.test == each.test.name],
+                self.claim,
+                each.taken_out,
             )
             for each in self.populations
         ]
@@ -240,6 +243,25 @@ class _Run:
             notes,
             self.doubts,
         )
+
+    def _doubt_from_training(self, train: Dataset) -> str:
+        """Drawn fields imitate the training inputs, so they cannot show more than those allow."""
+        if train.is_table:
+            return ""
+        needed = draws_to_pass(0, self.claim.share, self.claim.risk)
+        if train.count < needed:
+            return (
+                f"{train.count} training inputs cannot show what such a share of real ones is "
+                f"like, which takes {needed}"
+            )
+        if not train.is_solved:
+            return ""
+        some = TestSet(TRAIN, TRAIN, train.subset(evenly(train.count, _TRAIN_COUNT)))
+        no_guard = Problem(None, [], train)
+        measured = measure_sets([self.model], [some], no_guard, self.criteria, self.reference)
+        if (missed := measured.samples.failed.mean()) > 1 - self.claim.share:
+            return f"the model misses {percent(missed)} of its own training samples"
+        return ""
 
     def _draws_in_this_look(
         self, solver: ReferenceSolver, solves: int, seed: int, digests: dict[str, Any]

@@ -84,6 +84,16 @@ def _verdict(run: Run, test: Rollouts) -> tuple[str, str]:
             statements.BAD,
             f"Do not trust this model for even one step of {_name(run)}: {why}.{lost}",
         )
+    mixed = run.table[(run.table.step <= valid) & (run.table.verdict == MIXED)]
+    if len(mixed):
+        step = int(mixed.step.iloc[0])
+        return (
+            statements.MIXED,
+            f"On average this model is within {limit} for {steps} of {_name(run)}, but do not "
+            f"trust any one rollout past step {step - 1}. At step {step}, "
+            f"{mixed.failed.iloc[0]:.0%} of them are past the tolerance. At step {valid + 1}, "
+            f"{why}.{lost}{few}",
+        )
     return (
         statements.MIXED,
         f"Trust this model for {steps} of {_name(run)}, and no more. At step {valid + 1}, "

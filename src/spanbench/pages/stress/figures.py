@@ -148,7 +148,8 @@ def _means(rows: pd.DataFrame, key: str, column: str) -> pd.DataFrame:
     grouped = rows.groupby(key, sort=False)
     found = grouped[column].agg(mean="mean", low="min", high="max")
     if column == "error" and "ci_low" in rows and grouped.size().max() == 1:
-        found = found.assign(low=grouped.ci_low.first(), high=grouped.ci_high.first())
+        low = np.maximum(grouped.ci_low.first(), found["mean"] / 30)  # zero would stretch the axis
+        found = found.assign(low=low, high=grouped.ci_high.first())
     return found.clip(SMALLEST, LARGEST)
 
 

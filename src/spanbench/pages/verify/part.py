@@ -180,7 +180,7 @@ def _worst(found: Verification) -> Table:
     for name, values in found.problem.template.parameters.items():
         rows[f"parameter_{name}"] = chosen[parameter_column(name)]
         columns.append(
-            Column(f"parameter_{name}", "s" if values.dtype.kind == "U" else ".4g", name)
+            Column(f"parameter_{name}", "s" if values.dtype.kind == "U" else ".6g", name)
         )
     return Table(rows, columns, "The worst inputs that were met.", "tab:spanbench-worst")
 

@@ -81,7 +81,15 @@ def _verdict(found: Verification) -> str:
             if is_past
             else ""
         )
-        return f"Pass: {claim_of(found)}.{worst}"
+        is_made_up = not found.problem.template.is_table and [
+            each.name for each in found.evidence
+        ] == [DRAWN]
+        imitated = (
+            " Those inputs were made from the training ones, and real ones may miss more often."
+            if is_made_up
+            else ""
+        )
+        return f"Pass: {claim_of(found)}.{imitated}{worst}"
     if found.verdict == INCONCLUSIVE:
         return f"Inconclusive: it is neither shown nor ruled out that {claim_of(found)}."
     failing = [each for each in found.evidence if each.verdict == FAIL]
@@ -112,6 +120,11 @@ def _evidence(evidence: Evidence, found: Verification) -> list[str]:
         if evidence.unsolved
         else ""
     )
+    if evidence.taken_out:
+        unsolved += (
+            f", and {evidence.taken_out} more that are in the training data count against a pass, "
+            "since they may have been put there for being misses"
+        )
     return [
         f"Of {counted(evidence.draws, 'independent draw')}{source}, {evidence.misses or 'none'} "
         f"{'is' if evidence.misses < 2 else 'are'} past the tolerance{unsolved}. So the share "
@@ -205,6 +218,11 @@ def _advice(found: Verification) -> str:
 def _what_is_missing(evidence: Evidence, found: Verification) -> str:
     if evidence.flatters:
         return "Give held-out samples as `tests`."
+    if evidence.taken_out:
+        return (
+            "Verify on new held-out samples. Only if those in the training data got there by "
+            "chance may you remove them from the test set instead."
+        )
     if evidence.unsolved > evidence.misses:
         return "Mend the solves that failed, or leave such inputs out by `within`."
     if evidence.needed is None:
