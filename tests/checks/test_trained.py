@@ -96,7 +96,7 @@ def test_the_stress_test_from_the_command_line(tmp_path, monkeypatch):
     assert "would have refused 100.0% of the answers that are past" in said
     assert len(pd.read_csv("out/stress.csv")) == 16 and (tmp_path / "out/stress.png").exists()
     done = CliRunner().invoke(app, [*words.split()[:2], "--out", "out"])
-    assert done.exit_code != 0 and "shape (7, 10)" in done.exception.__notes__[0]
+    assert done.exit_code == 2 and "Traceback" in done.output and "shape (7, 10)" in done.output
 
 
 def test_a_frozen_model_has_no_own_set(folder):

@@ -45,7 +45,10 @@ def test_no_budget_gives_a_model_just_under_the_share_over_a_one_in_twenty_chanc
 @pytest.mark.slow
 def test_by_simulation_a_model_just_under_the_share_passes_at_most_one_time_in_twenty():
     train, model = fin_table(12), wrong_where(lambda k, h: k > 400 - 0.21 * 380)
-    runs = [verify(model, trained_on=train, share=0.8, solves=16, seed=seed) for seed in range(300)]
+    runs = [
+        verify(model, trained_on=train, share=0.8, solves=16, seed=seed) for seed in range(1000)
+    ]
+    # The exact chance is 0.79^14 = 3.7%. Among 300 runs, luck alone often gives over 5%.
     assert 0.01 < np.mean([run.verdict == "pass" for run in runs]) <= 0.05
     assert np.mean([run.table.failed.mean() for run in runs]) == pytest.approx(0.21, abs=0.02)
 
