@@ -209,6 +209,18 @@ def test_the_pinn_finds_k():
     assert torch.get_default_dtype() == torch.float32
 
 
+def test_the_pinns_fast_route_takes_the_steps_of_deepxde():
+    """Only a few, since L-BFGS magnifies round-off."""
+    data = generate(Recipe(k=0.7), "poly3", role="train", seed=0, count=1)
+    fast, stock = (
+        create(settings("pinn", steps=10, adam_steps=20, route=route), data).fit(data, "key")
+        for route in ("fast", "stock")
+    )
+    np.testing.assert_allclose(fast.curve[[0, -1]], stock.curve[[0, -1]], rtol=1e-7)
+    for name, weight in stock.weights.items():
+        np.testing.assert_allclose(fast.weights[name], weight, atol=1e-7)
+
+
 def test_finite_differences_on_one_sine_match_the_closed_form():
     data, angle = generate(Recipe(k=1e-3), "sin1", role="train", seed=0, count=9), np.pi / 22
     symbols = {
