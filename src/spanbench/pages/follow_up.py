@@ -95,8 +95,9 @@ class FollowUpPart:
         return [
             f"These {more.count} inputs are valid, and {where}.",
             training,
-            "The error on the old inputs may rise. To see both, test the new model on the same "
-            "sets, by giving this folder as `tests` (or --test). Then make a new guard.",
+            "The error on the old inputs may rise. So test the new model again on the same "
+            "inputs, and make a new guard. A stress test takes the folder of an earlier one, or "
+            "of a verification, as its `tests`.",
         ]
 
     @property

@@ -301,7 +301,7 @@ def _advice(table: pd.DataFrame, test: StressTest) -> list[str]:
     inside = judged[judged.kind.isin([DRAWN, EDGES])]
     more = (
         "solve the inputs that `spanbench.next_inputs` gives for this model, train again with "
-        "them, and test again on the same sets, by giving this call's `out` as `tests`"
+        "them, and test again on the same sets, by giving this test's `out` folder as `tests`"
     )
     if not isinstance(test.problem.train, Dataset):
         more = (
