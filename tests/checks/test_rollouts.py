@@ -109,7 +109,7 @@ def test_it_says_whether_leaving_the_training_data_came_before_the_failure():
     train = trajectories(advect, count=120, length=4, seed=2)
     ripple = 5e-3 * (-1) ** np.arange(N)
     table = spanbench.rollout(lambda f: advect(f - ripple), HELD_OUT, 29, trained_on=train)
-    assert table.accepted.iloc[-1] == 0 and "training data at step" in table.attrs["summary"]
+    assert table.accepted.iloc[-1] == 0 and "training inputs at step" in table.attrs["summary"]
     table = spanbench.rollout(lambda f: advect(f) + 0.03, HELD_OUT, 29, trained_on=train)
     assert "before they fail" in table.attrs["summary"]
     table = spanbench.rollout(heat, HELD_OUT, 29, trained_on=HELD_OUT)

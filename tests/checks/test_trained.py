@@ -95,7 +95,9 @@ def test_the_stress_test_from_the_command_line(tmp_path, monkeypatch):
     assert "on 1 of 2 spaces: sin1" in said and "interpolated for 44 intervals" in said
     assert "would have refused 100.0% of the answers that are past" in said
     assert len(pd.read_csv("out/stress.csv")) == 16 and (tmp_path / "out/stress.png").exists()
-    done = CliRunner().invoke(app, [*words.split()[:2], "--out", "out"])
+    done = CliRunner().invoke(
+        app, [*words.split()[:2], "--equation=poisson", "--n-grid=9", "--out=out"]
+    )
     assert done.exit_code == 2 and "Traceback" in done.output and "shape (7, 10)" in done.output
 
 

@@ -27,7 +27,10 @@ def least_squares(f, u):
 
 def test_least_squares_is_exact_inside_its_span_only(capsys):
     table = spanbench.cross_validate(least_squares, spaces=["sin2", "sin4"])
-    assert ",".join(table) == "model,train,test,seed,steps,status,train_mse,mse,relative_mse"
+    assert (
+        ",".join(table)
+        == "model,train,test,seed,steps,status,train_mse,mse,relative_mse,equation,train_grid,samples"
+    )
     found = errors(table)
     assert max(found.loc["sin2", "sin2"], *found.loc["sin4"]) < 1e-26
     energy = 1 / np.arange(1, 5) ** 4  # of u, by frequency

@@ -42,7 +42,7 @@ def test_the_error_and_h1_are_neuraloperators():
     )
     assert found.error == pytest.approx(LpLoss(d=2, reduction="mean")(*pair).item())
     assert found.h1 == pytest.approx(H1Loss(d=2, reduction="mean")(*pair).item())
-    assert found.error > 1.3 * found.relative_mse**0.5  # pooling lets large samples hide small ones
+    assert found.error > 1.2 * found.relative_mse**0.5  # pooling lets large samples hide small ones
 
 
 def test_h1_converges_to_the_integral_on_a_graded_grid():

@@ -154,7 +154,7 @@ def test_the_functions_take_the_equations_own_grid_and_spaces():
     options = {"equation": "ks", "count": 40, "progress": False}
     table = spanbench.cross_validate(LinearRegression(), ["fourier2", "fourier4"], **options)
     (scores,) = spanbench.score(table).itertuples()
-    assert table.attrs["n_grid"] == 128 and scores.inside > 0.5 > scores.outside
+    assert set(table.train_grid) == {128} and scores.inside > 0.5 > scores.outside
     f = spanbench.dataset("fourier2", equation="ks", count=120).f
     stressed = spanbench.stress_test(lambda f: f, equation="ks", trained_on=f, count=5)
     assert set(stressed.n_grid) == {128} and "grf0.02" in set(stressed.test)

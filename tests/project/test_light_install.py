@@ -53,6 +53,6 @@ def test_stress_test_rollout_guard_and_audit_in_a_bare_environment(tmp_path):
     reading = ["--trajectories", "u", "--axes", "sample,time,x", "--periodic"]
     words = "mine.py:step --trained-on train.npz --test new=test.npz --equation mine.py:solve"
     said = call(command, "stress-test", *words.split(), *reading, "--rollout=20", "--out=out")
-    assert "within 10% for 5 steps" in " ".join(said.split())
+    assert "Trust this model for 5 steps" in " ".join(said.split())
     assert "The map is linear" in call(command, "audit", "train.npz", *reading, "--out=audit")
     assert call(python, "-c", USE) == "7 checked\n"

@@ -106,7 +106,9 @@ def test_the_tutorial_leads_to_one_table_and_one_figure(folder):
     assert list(names["table"].relative_mse < 1e-20) == [True, False, True, True]
     for code in files:
         folder.write(code.split()[1], code)
-    (command,) = re.findall(r"^spanbench (.*)", (ROOT / "docs/tutorial.md").read_text(), re.M)
+    (command,) = re.findall(
+        r"^spanbench (evaluate .*)", (ROOT / "docs/tutorial.md").read_text(), re.M
+    )
     folder.cli(*shlex.split(command), "--config", "scale=smoke", "spaces=[sin2,sin3]")
     board = pd.read_csv(folder.results / "leaderboard.csv")
     ours = board[board.source == "this run"]

@@ -113,9 +113,9 @@ def test_a_missing_key_lists_those_present(tmp_path, suffix, save):
 
 
 def test_coordinates_or_the_option_settle_the_sample_axis(npz):
-    path = npz(f=F, u=2 * F, x=Y)
+    path = npz(f=F, u=2 * F, nodes=Y)
     assert 'samples="rows"' in refusal(path)
-    assert read_pairs(path, x_f="x").f.shape == (12, 5)
+    assert read_pairs(path, x_f="nodes").f.shape == (12, 5)
     assert read_pairs(path, samples="columns").f.shape == (5, 12)
 
 

@@ -92,7 +92,7 @@ def test_a_lone_trajectory_vouches_for_little():
 
 @pytest.mark.parametrize("build", ["coverage", "guard"])
 def test_consecutive_rows_get_a_warning(build):
-    with pytest.warns(UserWarning, match="close to the one before"):
+    with pytest.warns(UserWarning, match="20 chains of near neighbours"):
         getattr(spanbench, build)(heat(20, 0).f)
 
 

@@ -69,7 +69,9 @@ def test_tables_from_python_are_scored_and_plotted():
     options = {"count": 50, "amplitudes": [1, 3], "grids": [22, 44], "progress": False}
     found = spanbench.cross_validate(LinearRegression(), SPACES, **options)
     data = spanbench.dataset("sin1")
-    stressed = spanbench.stress_test(LinearRegression().fit(data.f, data.u), SPACES)
+    stressed = spanbench.stress_test(
+        LinearRegression().fit(data.f, data.u), SPACES, equation="poisson"
+    )
     with pytest.warns(UserWarning, match="train sets"):
         scores = spanbench.score([found, stressed])
     assert " ".join(list(scores)[:8]) == "model equation digits own inside outside amplitude grid"

@@ -9,14 +9,13 @@ import pytest
 import spanbench
 
 
-def table(model="mine", trains=("sin1", "sin2"), **attrs):
+def table(model="mine", trains=("sin1", "sin2"), **columns):
     cells = [
         (train, test, seed) for train in trains for test in ("sin1", "sin2") for seed in range(3)
     ]
     made = pd.DataFrame(cells, columns=["train", "test", "seed"])
     made = made.assign(model=model, relative_mse=1e-4)
-    made.attrs = {"equation": "poisson", "samples": 100} | attrs
-    return made
+    return made.assign(**{"equation": "poisson", "samples": 100} | columns)
 
 
 @pytest.mark.parametrize(

@@ -118,7 +118,8 @@ def stressed(device):
     torch.manual_seed(0)
     module, f = torch.nn.Linear(9, 9).to(device), torch.tensor(DATA.f).to(device)
     more = torch.cat([f * size for size in (0.8, 1, 1.2)])
-    return spanbench.stress_test(module, "sin3", trained_on=more, count=9).relative_mse.item()
+    table = spanbench.stress_test(module, "sin3", trained_on=more, equation="poisson", count=9)
+    return table.relative_mse.item()
 
 
 def main(folder):

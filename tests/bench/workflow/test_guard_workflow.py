@@ -40,4 +40,4 @@ def test_the_manual_quotes_the_stored_results():
     choices = pd.read_csv(RESULTS / "next_inputs.csv").set_index("choice")[["worst", "own"]]
     for _, row in np.exp(np.log(choices).groupby("choice").mean()).iterrows():
         assert f" | {row.worst:.1%} | {row.own:.2%} |" in page
-    assert len(forecasts) == 9 and len(choices) == 15
+    assert len(forecasts) == 9 and len(choices) == 18
