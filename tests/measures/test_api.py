@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -25,16 +26,21 @@ def least_squares(f, u):
     return lambda new: new @ matrix
 
 
-def test_least_squares_is_exact_inside_its_span_only(capsys):
+def test_least_squares_is_exact_inside_its_span_only():
     table = spanbench.cross_validate(least_squares, spaces=["sin2", "sin4"])
-    assert (
-        ",".join(table)
-        == "model,train,test,seed,steps,status,train_mse,mse,relative_mse,equation,train_grid,samples"
-    )
+    columns = "model,train,test,seed,steps,status,train_mse,mse,relative_mse"
+    assert ",".join(table) == f"{columns},equation,train_grid,samples"
     found = errors(table)
     assert max(found.loc["sin2", "sin2"], *found.loc["sin4"]) < 1e-26
     energy = 1 / np.arange(1, 5) ** 4  # of u, by frequency
     assert found.loc["sin2", "sin4"] == pytest.approx(energy[2:].sum() / energy.sum(), rel=0.15)
+
+
+@pytest.mark.slow
+def test_a_slow_training_shows_its_progress(capsys):
+    spanbench.cross_validate(
+        lambda f, u: time.sleep(2.6) or least_squares(f, u), ["sin2", "sin4"], count=20
+    )
     assert "2/2" in capsys.readouterr().err
 
 
