@@ -160,8 +160,9 @@ def test_a_public_flow_on_a_mesh_equals_a_plain_loop():
         return ((f.reshape(len(f), -1) - mean_f) @ left @ right + mean_u).reshape(f.shape)
 
     table, state = spanbench.rollout(model, data, 58), states[:1]
+    weights = data.weights.repeat(3)
     for step in range(1, 59):
         state = model(state)
-        expected = np.sum((state - states[step]) ** 2) / np.sum(states[step] ** 2)
+        expected = (state[0] - states[step]) ** 2 @ weights / (states[step] ** 2 @ weights)
         assert table.relative_mse[step - 1] == pytest.approx(expected, rel=1e-6)
     assert table.relative_mse[0] < 0.01 and table.relative_mse.nunique() == 58
