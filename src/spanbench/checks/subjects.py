@@ -95,6 +95,12 @@ class Problem:
             self, train=train, tests=aligned_sets(self.tests, template), template=template
         )
 
+    def answered_by(self, model: Model) -> "Problem":
+        """Where only input fields were given, the model's answers show what a solution is like."""
+        if self.template.is_solved or self.template.is_table or self.tests:
+            return self
+        return self.with_template(model.predictor.like)
+
     @property
     def sample_data(self) -> Data:
         """What a model is first tried on."""

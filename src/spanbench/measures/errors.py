@@ -106,11 +106,6 @@ def by_channel(misses: np.ndarray, sizes: np.ndarray) -> dict[str, np.ndarray]:
     return {f"relative_mse_{n}": each[()] for n, each in enumerate(errors) if len(errors) > 1}
 
 
-def errors_in(table: pd.DataFrame) -> pd.Series:
-    """Each row's relative L2 error in its worst channel. It is NaN where there is no truth."""
-    return np.sqrt(table.filter(like="relative_mse").max(axis=1))
-
-
 def ratio(miss: Any, size: Any) -> Any:
     """No miss of a solution that is zero is no error."""
     with np.errstate(all="ignore"):

@@ -33,8 +33,7 @@ def run_stress_test(
     adapted = adapt_models(models, problem.sample_data)
     if choices.spaces and solving.solves:
         solving = replace(solving, solves=max(solving.solves - choices.spaces.spent, 1))
-    if not problem.template.is_solved and not problem.template.is_table and not problem.tests:
-        problem = problem.with_template(adapted[0].predictor.like)
+    problem = problem.answered_by(adapted[0])
     criteria = Criteria.of(problem.template, **measures)
     reference = reference_for(problem, problem.tests, criteria)  # which tries the quantities
 

@@ -103,8 +103,7 @@ def run_verification(
             "give held-out `tests`, or `trained_on` on one grid with your solver as `equation`"
         )
     (adapted,) = adapt_models(model, problem.sample_data)
-    if not problem.template.is_solved and not problem.template.is_table and not problem.tests:
-        problem = problem.with_template(adapted.predictor.like)
+    problem = problem.answered_by(adapted)
     if claim.steps > 1 and problem.template.layout_f.size != problem.template.layout_u.size:
         raise InputError("steps is for a model that maps a state to the next one")
     run = _Run(problem, adapted, Criteria.of(problem.template, **measures), claim)
