@@ -26,6 +26,6 @@ def main(data: Path, tests: list[Path], output: Path, spec: RunSpec, rollout_ste
             answers[f"rollout/{test.label}"] = outcome(predict, test, rollout_steps)
         if test.label == train.space and test.basis and test.x.ndim == 1:
             answers |= {f"green/{name}": value for name, value in probe(predict, test).items()}
-    status, mse = training_error(predict(train.f), train.u)
+    status, mse = training_error(predict(train.f), train.u, train.mask)
     curve = np.empty((0, 2))
     write_run(output, Run(spec, train.space, status, mse, answers, curve, train.meta, cost))

@@ -251,6 +251,10 @@ def write_dataset(path: Path, data: Dataset) -> None:
         arrays["coefficients"] = np.asarray(data.coefficients)
     if data.trajectory is not None:
         arrays["trajectory"] = data.trajectory
+    if grid_u.stated_weights is not None:
+        arrays["weights"] = grid_u.stated_weights
+    if data.mask is not None:
+        arrays["mask"] = data.mask
     if not grid_f.is_located:
         meta["is_located"] = False
     if any(grid_f.periodic + grid_u.periodic):
@@ -270,11 +274,12 @@ def read_dataset(path: Path) -> Dataset:
     is_located = meta.pop("is_located", "x_f" in stored)
     x_f = stored.get("x_f", np.linspace(0, 1, f.shape[1] // channels_f))
     layout_f = Layout(Grid(x_f, tuple(periods_f), is_located), channels_f)
-    layout_u = Layout(Grid(x, tuple(periods_u)), channels_u)
+    layout_u = Layout(Grid(x, tuple(periods_u), stated_weights=stored.get("weights")), channels_u)
     prefix = "parameters/"
     parameters = {key.removeprefix(prefix): stored[key] for key in stored if key.startswith(prefix)}
+    trajectory, mask = stored.get("trajectory"), stored.get("mask")
     return Dataset(
-        f, u, layout_f, layout_u, parameters, stored.get("trajectory"), precision, meta=meta
+        f, u, layout_f, layout_u, parameters, trajectory, precision, meta=meta, mask=mask
     )
 
 

@@ -1,4 +1,4 @@
-"""How wrong a model is on a test set. Every score in spanbench comes from `score_on`."""
+"""The pooled errors of a model on a test set, as the workflow's tables have them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ import pandas as pd
 
 from spanbench.calling.predictors import Answer, Predictor
 from spanbench.data.datasets import Dataset
+from spanbench.measures.weights import Weights
 
 TOLERANCE = 0.1  # an answer is bad if its relative L2 error is larger, unless a user says otherwise
 _BLOCK_VALUES = 2**22
@@ -17,7 +18,7 @@ _BLOCK_VALUES = 2**22
 
 @dataclass(frozen=True, eq=False)
 class Scored:
-    """A test set with a model's answers. One that is not finite has failed as badly as can be."""
+    """A test set and a model's answers to it. One with NaN or infinity gets an infinite error."""
 
     test: Dataset
     answer: Answer
@@ -25,12 +26,18 @@ class Scored:
     @cached_property
     def misses(self) -> np.ndarray:
         """(samples, channels): the mean squared errors."""
-        return mean_squares(self.answer.u, self.test.channels[1], less=self.test.u)
+        return self._mean_squares(self.answer.u, less=self.test.u)
 
     @cached_property
     def sizes(self) -> np.ndarray:
         """(samples, channels): the mean squares of the solutions."""
-        return mean_squares(self.test.u, self.test.channels[1])
+        return self._mean_squares(self.test.u)
+
+    def _mean_squares(self, rows: np.ndarray, less: np.ndarray | None = None) -> np.ndarray:
+        """A measured set states its weights. In a generated one all nodes count alike."""
+        if self.test.layout_u.grid.stated_weights is None:
+            return mean_squares(rows, self.test.channels[1], less)
+        return Weights.of(self.test).rms(rows, less) ** 2
 
     @property
     def mse(self) -> float:

@@ -15,12 +15,12 @@ from spanbench.readers.sources import naming
 
 def read_whole(path: Path, keys: dict[str, Any], name: str) -> Dataset:
     """`keys` are the options of `read_pairs`. If `path` is one of them, each key is a file."""
-    data = read_pairs(_holder(path, keys), **_options(keys))
+    data = read_pairs(_holder(path, keys), **_options(keys)).as_rows()
     if data.has_own_masks:
         raise InputError(f"{path}: the workflow needs samples that all miss the same points")
-    return replace(
-        data, meta=data.meta | {"space": name, "solver": "measured", "count": len(data.f)}
-    )
+    grid = replace(data.layout_u.grid, stated_weights=data.weights)  # so that they are stored
+    meta = data.meta | {"space": name, "solver": "measured", "count": len(data.f)}
+    return replace(data, layout_u=replace(data.layout_u, grid=grid), meta=meta)
 
 
 def read_split(path: Path, keys: dict[str, Any], name: str) -> tuple[Dataset, Dataset]:

@@ -6,9 +6,10 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+import xarray
 
 import spanbench
-from harness import ROOT, errors, under
+from harness import ROOT, errors, table_of, under
 from spanbench.bench.experiments.probes import read_probes
 from spanbench.measures.green import distance
 
@@ -115,6 +116,33 @@ def test_measured_files_are_datasets(user):
     linear, deeponet = (errors(user.table(model, "lab")) for model in ("linear", "deeponet"))
     assert linear.loc["high", "low"] < 1e-12 < 1e-3 < linear.loc["low", "high"]
     assert deeponet.loc["low", "low"] < deeponet.loc["low", "high"]
+
+
+POLAR_MISS = """
+    import numpy as np
+
+    def fit(f, u, x):
+        is_north_of_60 = x[:, 1] > 60
+        return lambda f: np.where(f == 0, 1e3, f * (1 + 0.1 * is_north_of_60))
+"""
+
+
+def test_a_measured_map_is_scored_by_area_and_its_land_does_not_count(folder):
+    signs = np.random.default_rng(0).choice([-1.0, 1.0], size=(20, 6, 12))
+    signs[:, :3] = np.nan  # the south is land
+    places = {"lat": np.arange(-75.0, 90, 30), "lon": np.arange(0.0, 360, 30)}
+    fields = dict.fromkeys("fu", (("sample", "lat", "lon"), signs))
+    xarray.Dataset(fields, places).to_netcdf(folder.folder / "sea.nc")
+    folder.write("polar.py", POLAR_MISS)
+    entries = "by_area: {files: [sea.nc], models: [polar]}, "
+    entries += "alike: {files: [sea.nc], models: [polar], weights: equal}"
+    config = [f"datasets={{{entries}}}", "models={polar: {fit: 'polar.py:fit'}}"]
+    folder.run(table_of("polar", "by_area"), table_of("polar", "alike"), config=config)
+
+    share_of_the_cap = 1 - np.sin(np.radians(60))  # in the area of a hemisphere
+    for name, share in (("by_area", share_of_the_cap), ("alike", 1 / 3)):
+        (row,) = folder.table("polar", name).itertuples()
+        assert (row.mse, row.relative_mse) == pytest.approx((0.1**2 * share,) * 2)
 
 
 SOLVER = """

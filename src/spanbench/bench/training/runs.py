@@ -55,7 +55,7 @@ def finish(model: Model, fit: Fit, data: Dataset) -> Run:
     status, mse = "diverged", np.nan
     if np.isfinite(fit.curve[-1, 1]):  # after a divergence, saturated units can still look finite
         predict = trained(model, fit.weights, model.spec.key(data.space))
-        status, mse = training_error(predict(inputs), targets)
+        status, mse = training_error(predict(inputs), targets, data.mask)
     return Run(
         model.spec, data.space, status, mse, fit.weights, fit.curve, data.meta, form=fit.form
     )

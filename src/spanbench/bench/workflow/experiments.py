@@ -190,13 +190,15 @@ def _measured(entry: Measured) -> Experiment:
     if not entry.files and (entry.test_files or trained == ["f"]):
         raise InputError("name its `files`; or, with no test_files, give one file each as f and u")
     others = [] if entry.files else [entry.u * (not entry.trajectories), entry.x_f, entry.x_u]
+    if not entry.files:
+        others += [name for name in (entry.weights, entry.mask) if name not in ("equal", "finite")]
     beside = [Path(name) for names in others if names for name in names.split(",")]
     for path in [*files.values(), *beside]:
         if not path.is_file():
             raise InputError(f"{path}: no such file")
     trains, tests = ordered(list(files)[: len(trained)]), ordered(list(files)[len(trained) :])
-    # Sets from before 0.3 lack these keys, and must not look as if the user changed them.
-    unused = {"periodic", "length", "first", "stride"} - entry.model_fields_set
+    # Sets of earlier versions lack these keys, and must not look as if the user changed them.
+    unused = {"periodic", "length", "first", "stride", "weights", "mask"} - entry.model_fields_set
     keys = entry.model_dump(exclude={"files", "test_files", "models", "settings", *unused})
     return Experiment(
         trains + tests,

@@ -68,6 +68,8 @@ class Measured(Section):
     length: float | list[float] | None = None
     first: int | str | None = None
     stride: int | str | None = None
+    weights: str | None = None
+    mask: str | None = None
     models: Names = Field(default=["all"])
     settings: dict[str, Any] = Field(default={})  # for each of its models that has these keys
 
