@@ -232,3 +232,11 @@ def test_queries_are_put_on_the_datas_grid(npz, sheet):
         read_queries(npz(f=F, x=Y**2), pairs, x_f="x")
     with pytest.raises(InputError, match="have 5 points"):
         read_queries(npz(f=U), pairs)
+
+
+def test_csv_columns_that_differ_by_case_alone_stay_apart(sheet):
+    rows = [f"{n},{x},{n + x},{300 + n},{7 * x}" for n in range(3) for x in range(4)]
+    path = sheet(["sample,x,p,T,P", *rows])
+    data = spanbench.load(path, f="p", u="P", parameters=["T"])
+    assert data.f[1].tolist() == [1, 2, 3, 4] and data.u[1].tolist() == [0, 7, 14, 21]
+    assert data.parameters["T"].tolist() == [300, 301, 302]

@@ -34,7 +34,7 @@ def long_table(path: Path, keys: Keys) -> tuple[Archive, Keys]:
     beside_u = [
         k for k in (keys.weights, keys.mask) if isinstance(k, str) and has_columns(path, [k])
     ]
-    parameters = {key: key.strip().lower() for key in given if has_columns(path, [key])}
+    parameters = {key: key.strip() for key in given if has_columns(path, [key])}
     wanted = [name for names in (*grids.values(), *values.values()) for name in names]
     optional = [] if all(x for _, x in fields.values()) else ["y"]
     table = read_columns(
@@ -43,7 +43,7 @@ def long_table(path: Path, keys: Keys) -> tuple[Archive, Keys]:
     _check_filled(table, [SAMPLE])
     labels = _ordered(table[SAMPLE])
     archive: Archive = {}
-    has_y = "y" in table and not any("y" in names for names in values.values())
+    has_y = "y" in table and not any(n.lower() == "y" for each in values.values() for n in each)
     names: dict[str, Any] = {"axes": "sample,x", "u_axes": None}
     for role, (_, x) in fields.items():
         grid = [*grids[role], "y"] if has_y and not x else grids[role]
@@ -71,7 +71,7 @@ def long_table(path: Path, keys: Keys) -> tuple[Archive, Keys]:
 def _names(path: Path, text: str) -> list[str]:
     """The columns that are joined by commas, unless the whole is one."""
     names = [text] if "," not in text or has_columns(path, [text]) else text.split(",")
-    return [name.strip().lower() for name in names]
+    return [name.strip() for name in names]
 
 
 def _ordered(column: pd.Series) -> pd.Index:
@@ -119,4 +119,4 @@ def _field(
         )
     values = np.empty((len(labels), len(x)))
     values[sample, point] = rows[name]
-    return replace(in_memory(values, (SAMPLE, "x")), labels=tuple(labels), name=name), x
+    return replace(in_memory(values, (SAMPLE, "x")), labels=tuple(labels), name=name.lower()), x
