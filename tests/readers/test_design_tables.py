@@ -239,3 +239,11 @@ def test_the_manuals_page_runs(tmp_path, monkeypatch):
     page, names = (ROOT / "docs/design-files.md").read_text(), {}
     exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
     assert names["train"].is_table
+
+
+def test_first_does_not_hide_a_design_that_has_no_field():
+    u, options = RNG.random((4, 30)), {"axes": "sample,x", "first": 2}
+    with pytest.raises(InputError, match="4 rows, and u has 3 samples"):
+        spanbench.load(parameters=RUNS[INPUTS], u=u[1:], **options)
+    for table in (RUNS[INPUTS], RUNS[INPUTS][:2]):
+        assert_array_equal(spanbench.load(parameters=table, u=u, **options).outputs, u[:2])

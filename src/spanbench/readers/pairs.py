@@ -194,7 +194,8 @@ def _solutions(reading: Reading, field: Field) -> tuple[Dataset, np.ndarray]:
     u = np.ascontiguousarray(field.rows, float)
     line = description.of_field("u", str(reading), field.layout, len(u), field.notes)
     data = Dataset(np.empty((len(u), 0)), u, NO_FIELD, field.layout, mask=field.mask)
-    return replace(data, meta={"read": [line], "units": {}}), np.arange(len(u))
+    meta = {"read": [line], "units": {}, "whole_count": reading.size("sample")}
+    return replace(data, meta=meta), np.arange(len(u))
 
 
 def _steps(reading: Reading, states: Field) -> tuple[Dataset, np.ndarray]:

@@ -240,6 +240,9 @@ def _with_field(source: Any, options: dict[str, Any], count: int) -> Dataset:
     if isinstance(options["u"], Mapping) and not is_xarray(options["u"]):
         options = options | _as_channels(options["u"], options.get("axes"))
     data = read_pairs(source if holds_arrays(source) else None, u_alone=True, **options)
+    whole = data.meta.pop("whole_count")  # before `first` has left any out
+    if count not in (whole, data.count):
+        raise InputError(f"the parameters have {count:,} rows, and u has {whole:,} samples")
     if data.count != samples_kept(count, options.get("first")):
         raise InputError(f"the parameters have {count:,} rows, and u has {data.count:,} samples")
     return data
