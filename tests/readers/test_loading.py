@@ -305,3 +305,9 @@ spanbench.load("a.pt")
 """
     said = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
     assert "9 samples" in said and "a.pt: reading a .pt file needs torch" in said
+
+
+def test_trajectories_of_unequal_length_take_weights():
+    runs, areas = [RNG.normal(size=(times, 6)) for times in (3, 5)], np.arange(1.0, 7)
+    data = spanbench.load(trajectories=runs, axes="time,x", weights=areas)
+    assert_array_equal(data.weights, areas)

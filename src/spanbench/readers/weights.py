@@ -53,7 +53,7 @@ def _from_array(key: str, array: StoredArray, reading: Reading, field: Field) ->
     own = per_point("weights", key, array, reading)
     if own.size("sample", "time", "channel") > 1:
         raise InputError(f"the weights {key!r} {array.shape} must be one number for each point")
-    weights = on_points(own, reading, field.part)[0, :, 0].astype(float)
+    weights = on_points(own, reading, field.part, in_time=True)[0, :, 0].astype(float)
     weights = np.where(np.isnan(weights), 0, weights)
     # In single precision, the cosine of 90 degrees is just below 0.
     if not np.isfinite(weights).all() or weights.min() <= -1e-6 * weights.max():
