@@ -27,12 +27,12 @@ class Trajectories:
             data.trajectory, return_index=True, return_counts=True
         )
         self.lengths = pairs + 1  # in states
-        self.given = [self._channel(each) for each in given]
+        self.given = [number for key in given for number in self._channels(key)]
         self.predicted = [n for n in range(data.channels[0]) if n not in self.given]
         if not self.predicted:
             raise InputError("given has every channel, which leaves none to predict")
         stated = given.items() if isinstance(given, Mapping) else ()
-        self._forcings = {self._channel(key): self._read(values) for key, values in stated}
+        self._forcings = {self._one_channel(key): self._read(values) for key, values in stated}
 
     def __len__(self) -> int:
         return len(self.names)
@@ -96,7 +96,7 @@ class Trajectories:
         """The same pairs, without the given channels in u."""
         if not self.given:
             return pairs
-        names = list(pairs.layout_u.named_channels())
+        names = pairs.layout_u.names or tuple(pairs.layout_u.named_channels())
         layout = replace(
             pairs.layout_u,
             channels=len(self.predicted),
@@ -113,13 +113,20 @@ class Trajectories:
         """The number of the pair that ends in each trajectory's state at `time`."""
         return self._first + np.clip(time, 1, self.lengths - 1) - 1
 
-    def _channel(self, key: int | str) -> int:
-        names = list(self.data.layout_u.named_channels())
-        if key in names:
-            return names.index(str(key))
-        if key not in range(len(names)):
-            raise InputError(f"given: {unknown('channel', key, names)}, or their numbers from 0")
-        return int(key)
+    def _channels(self, key: int | str) -> list[int]:
+        """The numbers that a key means. The components of a vector share one name."""
+        named = self.data.layout_u.named_channels()
+        if key in named:
+            return named[str(key)]
+        if key not in range(self.data.layout_u.channels):
+            raise InputError(f"given: {unknown('channel', key, [*named])}, or their numbers from 0")
+        return [int(key)]
+
+    def _one_channel(self, key: int | str) -> int:
+        numbers = self._channels(key)
+        if len(numbers) > 1:
+            raise InputError(f"{key!r} has {len(numbers)} channels: give their values by number")
+        return numbers[0]
 
     def _read(self, values: Any) -> np.ndarray:
         """One channel at all times, from the data's axes to (trajectories, times, points)."""
