@@ -256,3 +256,10 @@ def test_the_guide_gives_the_errors_that_numpy_gives(pv, tmp_path, monkeypatch):
         errors.append([np.sqrt((w @ miss**2) / (w @ u**2)), abs(w @ miss) / (w @ u)])
     found = table.loc[("trees", "held out"), ["error_pressure", "error_force"]]
     assert_allclose(found.astype(float), np.mean(errors, axis=0))
+
+
+def test_first_along_an_axis_that_cannot_be_cut_is_refused():
+    x = [np.linspace(0, 1, count) for count in (5, 6, 7, 8)]
+    assert spanbench.load(u=x, x_u=x, first="sample=3").count == 3
+    with pytest.raises(InputError, match="first names 'x'"):
+        spanbench.load(u=x, x_u=x, first="x=4")

@@ -11,7 +11,7 @@ from spanbench.readers.axes import Roles, Shape, grid_of, size_of
 from spanbench.readers.keys import Keys, by_axis
 from spanbench.readers.stored import Index
 
-_AXES = ("sample", "time", *SPACE)
+AXES = ("sample", "time", *SPACE)
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Part:
     @classmethod
     def of(cls, keys: Keys, *arrays: Roles) -> "Part":
         """A plain `first` counts samples, or the states of a lone trajectory; `stride`, points."""
-        present = tuple(axis for axis in _AXES if any(axis in roles for roles in arrays))
+        present = tuple(axis for axis in AXES if any(axis in roles for roles in arrays))
         space = [axis for axis in present if axis in SPACE]
         return cls(
             _counts("first", keys.first, present, [_leading(present)]),
@@ -90,6 +90,11 @@ class Part:
         return _option("stride", self.stride | dict.fromkeys(space, step), space)
 
 
+def samples_kept(count: int, first: Any, axes: Roles = ("sample",)) -> int:
+    """How many of `count` samples `first` keeps. It may name only these `axes`."""
+    return min(count, _counts("first", first, axes, ["sample"]).get("sample", count))
+
+
 def _leading(roles: Roles) -> str:
     return "sample" if "sample" in roles else "time"
 
@@ -108,6 +113,6 @@ def _counts(option: str, given: Any, present: Roles, plain: list[str]) -> dict[s
     if not all(str(value).strip().isdecimal() and int(value) > 0 for value in values.values()):
         raise InputError(
             f"{option} takes a whole number from 1 up, or one for each axis as in "
-            f"{present[0]}=10,x=4; not {given!r}"
+            f"{present[0]}=10; not {given!r}"
         )
     return {axis: int(value) for axis, value in values.items()}

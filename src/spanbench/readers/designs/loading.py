@@ -27,6 +27,7 @@ from spanbench.readers.designs.selection import (
 )
 from spanbench.readers.netcdf import is_xarray
 from spanbench.readers.pairs import read_pairs
+from spanbench.readers.parts import AXES, samples_kept
 from spanbench.readers.sources import lone_array, naming
 from spanbench.words import counted, listed, unknown
 
@@ -206,16 +207,6 @@ def _common_length(columns: dict[str, Column]) -> int:
     return len(column.values)
 
 
-def samples_kept(count: int, first: Any) -> int:
-    """How many samples `first` keeps."""
-    first = first.get("sample") if isinstance(first, dict) else first
-    if isinstance(first, str) and "=" in first:
-        first = dict(item.partition("=")[::2] for item in first.split(",")).get("sample")
-    if first is not None and (not str(first).strip().isdecimal() or int(first) < 1):
-        raise InputError(f"first must be a whole number, 1 or more, not {first!r}")
-    return count if first is None else min(count, int(first))
-
-
 def _with_outputs(outputs: dict[str, Column], count: int, options: dict[str, Any]) -> Dataset:
     if stray := [name for name in options if name not in ("u", "first", "channels", "axes")]:
         raise InputError(f"{stray[0]} is for fields, and this table has no field")
@@ -243,7 +234,7 @@ def _with_field(source: Any, options: dict[str, Any], count: int) -> Dataset:
     whole = data.meta.pop("whole_count")  # before `first` has left any out
     if count not in (whole, data.count):
         raise InputError(f"the parameters have {count:,} rows, and u has {whole:,} samples")
-    if data.count != samples_kept(count, options.get("first")):
+    if data.count != samples_kept(count, options.get("first"), AXES):
         raise InputError(f"the parameters have {count:,} rows, and u has {data.count:,} samples")
     return data
 

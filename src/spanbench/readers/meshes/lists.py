@@ -8,10 +8,7 @@ from spanbench.data.datasets import Dataset
 from spanbench.data.layouts import as_array
 from spanbench.data.meshes import Data
 from spanbench.errors import InputError
-from spanbench.readers.designs.loading import (
-    given_options,
-    samples_kept,
-)
+from spanbench.readers.designs.loading import given_options
 from spanbench.readers.designs.selection import requested, select
 from spanbench.readers.meshes.loading import (
     Budget,
@@ -23,6 +20,7 @@ from spanbench.readers.meshes.loading import (
     span_of,
 )
 from spanbench.readers.pairs import read_pairs
+from spanbench.readers.parts import samples_kept
 from spanbench.words import counted
 
 

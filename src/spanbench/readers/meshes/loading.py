@@ -16,13 +16,13 @@ from spanbench.readers.designs.loading import (
     as_parameters,
     describe_parameters,
     given_options,
-    samples_kept,
     units_of,
 )
 from spanbench.readers.designs.selection import is_names, is_title, requested, select
 from spanbench.readers.meshes.cells import array_listing, array_names, number_in
 from spanbench.readers.meshes.files import MeshSource, mesh_sources
 from spanbench.readers.meshes.samples import SampleReader
+from spanbench.readers.parts import samples_kept
 from spanbench.words import counted, listed
 
 MAX_MESH_VALUES = 500_000_000  # of all samples: their fields, coordinates and weights
