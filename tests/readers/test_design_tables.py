@@ -247,3 +247,12 @@ def test_first_does_not_hide_a_design_that_has_no_field():
         spanbench.load(parameters=RUNS[INPUTS], u=u[1:], **options)
     for table in (RUNS[INPUTS], RUNS[INPUTS][:2]):
         assert_array_equal(spanbench.load(parameters=table, u=u, **options).outputs, u[:2])
+
+
+def test_a_field_of_designs_need_not_be_periodic_where_its_file_says_so():
+    import xarray
+
+    u = xarray.DataArray(RNG.random((4, 6)), {"lon": 60.0 * np.arange(6)}, ["sample", "lon"])
+    for periodic, expected in ((None, True), (False, False)):
+        data = spanbench.load(parameters=RUNS[INPUTS], u=u, periodic=periodic)
+        assert data.layout_u.grid.periodic == (expected,)

@@ -53,7 +53,7 @@ def is_design_table(source: Any, options: dict[str, Any]) -> bool:
 
 def read_designs(source: Any, options: dict[str, Any]) -> Dataset:
     """`source` is a file, a table, an xarray object or None. `options` are those of `load`."""
-    options = given_options(options)
+    options, periodic = given_options(options), options.get("periodic")  # False overrules a file
     wanted = requested(options.pop("parameters"), "p")
     continuous = options.pop("continuous", ())
     if "x_f" in options:
@@ -69,7 +69,7 @@ def read_designs(source: Any, options: dict[str, Any]) -> Dataset:
     parameters = as_parameters(columns, continuous)
     count = _common_length(parameters | results)
     if outputs is None:
-        data = _with_field(source, options, count)
+        data = _with_field(source, options | {"periodic": periodic}, count)
     else:
         data = _with_outputs(results, count, options)
     return with_parameters(data, parameters)
