@@ -240,3 +240,9 @@ def test_csv_columns_that_differ_by_case_alone_stay_apart(sheet):
     data = spanbench.load(path, f="p", u="P", parameters=["T"])
     assert data.f[1].tolist() == [1, 2, 3, 4] and data.u[1].tolist() == [0, 7, 14, 21]
     assert data.parameters["T"].tolist() == [300, 301, 302]
+
+
+def test_queries_ignore_the_options_that_are_not_about_them(npz):
+    pairs = spanbench.load(f=F, u=U)
+    queries = read_queries(npz(f=F), pairs, parameters={"k": "k"}, continuous="k")
+    np.testing.assert_array_equal(queries.rows, F)

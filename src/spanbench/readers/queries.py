@@ -21,6 +21,8 @@ from spanbench.readers.parts import Part
 from spanbench.readers.sources import is_long_table, opened
 from spanbench.readers.stored import Archive, find, in_memory, lookup, names_in, stacked
 
+_OPTIONS = ("f", "trajectories", "x_f", "first", "stride")  # of `load`, which hold for queries too
+
 
 @dataclass(frozen=True, eq=False)
 class Queries:
@@ -31,7 +33,7 @@ class Queries:
 
 def read_queries(path: Path, pairs: Dataset, **options: Any) -> Queries:
     """`options` are those that `pairs` were read with. Files joined by commas are channels."""
-    keys = Keys(**options)
+    keys = Keys(**{name: options[name] for name in _OPTIONS if name in options})
     wanted, in_time = keys.trajectories or keys.f or "f", pairs.trajectory is not None
     file, asked = (
         (None, Keys(f=str(path))) if "," in path.name and not path.exists() else (path, Keys())
