@@ -1,11 +1,8 @@
 """What to read from a user's files and arrays."""
 
-import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
-
-import numpy as np
 
 from spanbench.errors import InputError
 
@@ -29,7 +26,7 @@ class Keys:
     trajectories: Any = None
     periodic: Any = None
     length: Any = None
-    parameters: Any = None
+    parameters: Mapping[str, Any] = field(default_factory=dict)
     channels: Any = None
     weights: Any = None
     mask: Any = None
@@ -42,22 +39,6 @@ class Keys:
             raise InputError(f"samples must be 'rows' or 'columns', not {self.samples!r}")
         if self.trajectories is not None and not (self.f is None and self.u is None):
             raise InputError("give either trajectories, or f and u")
-        if not isinstance(self.parameters, Mapping | None) and not all(
-            isinstance(key, str) for key in np.atleast_1d(np.asarray(self.parameters, object))
-        ):
-            raise InputError('parameters takes a list of keys, or names as in {"nu": values}')
-
-    @property
-    def named_parameters(self) -> dict[str, Any]:
-        """A bare key, such as "scalars/Re", is named as an argument could be."""
-        given = self.parameters if self.parameters is not None else {}
-        if not isinstance(given, Mapping):
-            given = {key: key for key in (given.split(",") if isinstance(given, str) else given)}
-        bare = {name for name, key in given.items() if isinstance(key, str) and key == name}
-        return {
-            re.sub(r"\W+", "_", name.rpartition("/")[2]) if name in bare else name: key
-            for name, key in given.items()
-        }
 
 
 def by_axis(option: str, given: Any, allowed: tuple[str, ...]) -> dict[str, Any] | None:

@@ -30,7 +30,7 @@ def long_table(path: Path, keys: Keys) -> tuple[Archive, Keys]:
         raise InputError("in a table with a row for each point, f, u and coordinates are columns")
     values = {role: _names(path, key) for role, (key, _) in fields.items()}
     grids = {role: _names(path, x or "x") for role, (_, x) in fields.items()}
-    given = [key for key in keys.named_parameters.values() if isinstance(key, str)]
+    given = [key for key in keys.parameters.values() if isinstance(key, str)]
     beside_u = [
         k for k in (keys.weights, keys.mask) if isinstance(k, str) and has_columns(path, [k])
     ]

@@ -45,7 +45,7 @@ def read_pairs(source: Any, **options: Any) -> Dataset:
             data, rows = _solutions(found[0], fields[0])
         else:
             data, rows = _steps(found[0], fields[0]) if in_time else _pairs(found, fields)
-        for name, key in (keys.parameters or {}).items():
+        for name, key in keys.parameters.items():
             places = places_of(fields[0])[rows]
             values = parameter_values(name, archive, key, found[0], places, in_time=in_time)
             data.parameters[name], units[name] = values, unit_of(lookup(archive, key))

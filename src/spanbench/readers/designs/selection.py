@@ -1,6 +1,7 @@
 """Find the columns that a user means, in a file, a DataFrame, a dict or an array."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -88,14 +89,17 @@ def requested(given: Any, stem: str) -> dict[str, Any]:
     return _numbered(given, stem)
 
 
-def by_name(parameters: Any) -> dict[str, Any] | None:
-    """Parameters beside an input field, as the values or the key for each name."""
-    if parameters is None:
-        return None
-    wanted = requested(parameters, "p")
-    return {
-        name: each.values if isinstance(each, Column) else each for name, each in wanted.items()
-    }
+def by_name(parameters: Any) -> dict[str, Any]:
+    """Parameters beside an input field, as the values or the key for each name.
+
+    A bare key, such as "scalars/Re", is named as an argument could be.
+    """
+    found = {}
+    for name, given in requested({} if parameters is None else parameters, "p").items():
+        if isinstance(given, str) and given == name:
+            name = re.sub(r"\W+", "_", name.rpartition("/")[2])
+        found[name] = given.values if isinstance(given, Column) else given
+    return found
 
 
 def select(source: Any, wanted: dict[str, Any], stem: str = "p") -> dict[str, Column]:
