@@ -1,7 +1,5 @@
 """The lines that tell a user how their data was read."""
 
-import numpy as np
-
 from spanbench.data.grids import Grid
 from spanbench.data.layouts import POINTS, SPACE, Layout
 from spanbench.words import counted, listed
@@ -23,13 +21,6 @@ def of_field(name: str, source: str, layout: Layout, count: int, notes: list[str
     if periodic := [axis for axis, wraps in zip(SPACE, grid.periodic, strict=False) if wraps]:
         words.append(f"periodic in {listed(periodic)}")
     return "; ".join([f"{name} is {source}: {', '.join(words)}", *notes])
-
-
-def of_parameter(name: str, key: str, values: np.ndarray) -> str:
-    if values.dtype.kind == "U":
-        return f"{name} is {key!r}: {listed(np.unique(values))}"
-    kind = "whole numbers " if values.dtype.kind == "i" else ""
-    return f"{name} is {key!r}: {kind}from {values.min():.4g} to {values.max():.4g}"
 
 
 def _domain(grid: Grid) -> str:

@@ -12,6 +12,7 @@ from spanbench.errors import InputError
 from spanbench.readers import description
 from spanbench.readers.channels import channel_names
 from spanbench.readers.coordinates import is_rectangular
+from spanbench.readers.designs.columns import Column
 from spanbench.readers.domains import Domain, domains_of
 from spanbench.readers.fields import FINITE, Field, load_field, places_of, times_of
 from spanbench.readers.keys import Keys
@@ -49,7 +50,7 @@ def read_pairs(source: Any, **options: Any) -> Dataset:
             places = places_of(fields[0])[rows]
             values = parameter_values(name, archive, key, found[0], places, in_time=in_time)
             data.parameters[name], units[name] = values, unit_of(lookup(archive, key))
-            data.meta["read"].append(description.of_parameter(name, key, values))
+            data.meta["read"].append(Column(values, units[name]).described(f"{name} is {key!r}"))
     if data.mask is not None and data.is_solved and not data.mask.any(axis=1).all():
         raise InputError(f"no point counts in sample {data.mask.any(axis=1).argmin()}")
     f, u = fields[0], fields[-1]
