@@ -16,7 +16,8 @@ from spanbench.readers.stored import Archive, Index, StoredArray, counting_order
 def matches(pattern: str | Path) -> list[Path]:
     """The paths that a name with `*` stands for, with run2 before run10."""
     name = str(pattern)
-    found = glob.glob(glob.escape(name).replace("[*]", "*")) if "*" in name else []  # noqa: PTH207
+    escaped = glob.escape(name).replace("[*]", "*")
+    found = glob.glob(escaped, recursive=True) if "*" in name else []  # noqa: PTH207
     return [Path(each) for each in sorted(found, key=counting_order)]
 
 

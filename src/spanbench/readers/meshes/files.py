@@ -1,14 +1,12 @@
 """Find and open mesh files, through pyvista."""
 
-import glob
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from spanbench.errors import InputError
-from spanbench.readers.stored import counting_order
+from spanbench.readers.series import matches
 
 _VTK = (".vtk", ".vtu", ".vtp", ".vti", ".vts", ".vtr", ".vtm", ".vtmb", ".vtkhdf")
 _IN_PIECES = (".pvtk", ".pvtu", ".pvtp", ".pvti", ".pvtr")
@@ -96,14 +94,11 @@ def mesh_sources(given: Any) -> list[MeshSource]:
     return sources
 
 
-def _files(pattern: Path) -> Iterator[Path]:
-    names = [str(pattern)]
-    if not pattern.is_file() and "*" in names[0]:
-        escaped = glob.escape(names[0]).replace("[*]", "*")
-        names = sorted(glob.glob(escaped, recursive=True), key=counting_order)  # noqa: PTH207
-        if not names:
-            raise InputError(f"{pattern}: no file matches this pattern")
-    for path in map(Path, names):
+def _files(pattern: Path) -> list[Path]:
+    paths = [pattern] if pattern.is_file() or "*" not in str(pattern) else matches(pattern)
+    if not paths:
+        raise InputError(f"{pattern}: no file matches this pattern")
+    for path in paths:
         if not path.is_file():
             raise InputError(f"{path}: no such file")
         if (size := path.stat().st_size) > MAX_FILE_BYTES:
@@ -111,7 +106,7 @@ def _files(pattern: Path) -> Iterator[Path]:
                 f"{path}: {size / 1e9:.1f} GB is past the limit of {MAX_FILE_BYTES / 1e9:.0f} GB "
                 "for one mesh. Save only the arrays that you need, or only the surface"
             )
-        yield path
+    return paths
 
 
 def _check_last_array(path: Path, mesh: Any) -> None:
