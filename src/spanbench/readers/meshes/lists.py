@@ -11,12 +11,11 @@ from spanbench.errors import InputError
 from spanbench.readers.designs.loading import given_options
 from spanbench.readers.designs.selection import requested, select
 from spanbench.readers.meshes.loading import (
-    Budget,
-    check_channels,
     check_rows,
     for_each_sample,
     gathered,
     have_same_points,
+    read_each,
     span_of,
 )
 from spanbench.readers.pairs import read_pairs
@@ -46,17 +45,14 @@ def read_lists(options: dict[str, Any]) -> Data:
     shared = {n: v for n, v in options.items() if n not in ("parameters", "continuous", "first")}
     count = samples_kept(count, options.get("first"))
 
-    parts: list[Dataset] = []
-    budget = Budget([max(int(np.prod(np.shape(v))), 1) for v in options[roles[0]][:count]])
-    for number in range(count):
+    def read(number: int) -> Dataset:
         own = {role: as_array(options[role][number])[None] for role in roles}
         own |= {name: values[number] for name, values in each.items()}
-        try:
-            parts.append(_read_one(given_options(shared | own)))
-            check_channels(parts[-1], parts[0])
-        except InputError as error:
-            raise InputError(f"sample {number}, counting from 0: {error}") from error
-        budget.spend(parts[-1])
+        return _read_one(given_options(shared | own))
+
+    labels = [f"sample {number}, counting from 0" for number in range(count)]
+    sizes = [max(int(np.prod(np.shape(values))), 1) for values in options[roles[0]][:count]]
+    parts = read_each(read, labels, sizes)
     return gathered(parts, table, options, _described(parts, roles))
 
 

@@ -1,5 +1,6 @@
 """Read a file for each sample, as `Meshes`, or as one `Dataset` if all have the same points."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from spanbench.data.datasets import Dataset, joined
-from spanbench.data.grids import Grid
 from spanbench.data.layouts import Layout
 from spanbench.data.meshes import Data, Meshes
 from spanbench.errors import InputError
@@ -18,8 +18,8 @@ from spanbench.readers.designs.loading import (
     given_options,
     units_of,
 )
-from spanbench.readers.designs.selection import is_names, is_title, requested, select
-from spanbench.readers.meshes.cells import array_listing, array_names, number_in
+from spanbench.readers.designs.selection import is_title, requested, select
+from spanbench.readers.meshes.cells import number_in
 from spanbench.readers.meshes.files import MeshSource, mesh_sources
 from spanbench.readers.meshes.samples import SampleReader
 from spanbench.readers.parts import samples_kept
@@ -42,28 +42,56 @@ def read_meshes(given: Any, options: dict[str, Any]) -> Data:
     weights, mask = (for_each_sample(options, name, len(sources)) for name in ("weights", "mask"))
     sources = sources[: samples_kept(len(sources), options.get("first"))]
 
-    parts: list[Dataset] = []
     numbers: dict[str, list[Any]] = {name: [] for name in in_files}
-    reader, budget = None, Budget([source.size for source in sources])
-    for number, source in enumerate(sources):
-        try:
-            mesh, note = source.read()
-            reader = reader or _reader(mesh, options)
-            reader.notes[note] = None
-            parts.append(reader.read(mesh, weights[number], mask[number]))
-            check_channels(parts[-1], parts[0])
-            for name, title in in_files.items():
-                numbers[name].append(number_in(mesh, title))
-        except InputError as error:
-            raise InputError(f"{source.label}: {error}") from error
-        budget.spend(parts[-1])
-    assert reader is not None
+    reader = SampleReader(options)
+
+    def read(number: int) -> Dataset:
+        mesh, note = sources[number].read()
+        reader.notes[note] = None
+        part = reader.read(mesh, weights[number], mask[number])
+        for name, title in in_files.items():
+            numbers[name].append(number_in(mesh, title))
+        return part
+
+    parts = read_each(read, [each.label for each in sources], [each.size for each in sources])
     table |= {name: Column.of(name, values) for name, values in numbers.items()}
     table = {name: table[name] for name in [*wanted, *table] if name in table}
     lines = _described(sources, parts, reader)
     if "trajectories" in options:
         return _as_steps(gathered(parts, table, options, lines))
     return gathered(parts, table, options, lines)
+
+
+def read_each(read: Callable[[int], Dataset], labels: list[str], sizes: list[int]) -> list[Dataset]:
+    """Each sample by its number. Too much data is refused at the first sample that shows it.
+
+    `labels` name the samples in messages. `sizes` are in any unit, and say how large the samples
+    are beside each other.
+    """
+    parts: list[Dataset] = []
+    values = 0
+    for number, label in enumerate(labels):
+        try:
+            part = read(number)
+        except InputError as error:
+            raise InputError(f"{label}: {error}") from error
+        if parts and part.channels != parts[0].channels:
+            raise InputError(
+                f"{label}: f and u have {listed(part.channels)} channels, and in the first sample "
+                f"{listed(parts[0].channels)}"
+            )
+        grid = part.layout_u.grid
+        values += part.f.size + part.u.size
+        if parts and grid is not parts[-1].layout_u.grid:
+            values += grid.points.size + grid.size
+        expected = values * sum(sizes) / sum(sizes[: number + 1])
+        if parts and expected > MAX_MESH_VALUES:
+            raise InputError(
+                f"the {len(sizes):,} samples hold about {expected:,.0f} numbers, past the "
+                f"limit of {MAX_MESH_VALUES:,}: read fewer of them with `first`"
+            )
+        parts.append(part)
+    return parts
 
 
 def gathered(
@@ -103,14 +131,6 @@ def have_same_points(parts: list[Dataset]) -> bool:
     )
 
 
-def check_channels(part: Dataset, first: Dataset) -> None:
-    if part.channels != first.channels:
-        raise InputError(
-            f"f and u have {listed(part.channels)} channels, and in the first sample "
-            f"{listed(first.channels)}"
-        )
-
-
 def check_rows(table: dict[str, Column], count: int) -> None:
     for name, column in table.items():
         if len(column.values) != count:
@@ -132,50 +152,6 @@ def for_each_sample(options: dict[str, Any], name: str, count: int) -> list[Any]
     if len(given) != count:
         raise InputError(f"{name} has {len(given):,} arrays, and there are {count:,} samples")
     return list(given)
-
-
-class Budget:
-    """Refuses too much data at the first sample that shows it, and not after the last."""
-
-    def __init__(self, sizes: list[int]) -> None:
-        """`sizes` are in any unit, and say how large the samples are beside each other."""
-        self.sizes, self.count, self.values = sizes, 0, 0
-        self.last_grid: Grid | None = None
-
-    def spend(self, part: Dataset) -> None:
-        grid = part.layout_u.grid
-        self.count += 1
-        is_new = self.last_grid is not None and grid is not self.last_grid
-        self.values += part.f.size + part.u.size + is_new * (grid.points.size + grid.size)
-        self.last_grid = grid
-        expected = self.values * sum(self.sizes) / sum(self.sizes[: self.count])
-        if expected > MAX_MESH_VALUES and self.count > 1:
-            raise InputError(
-                f"the {len(self.sizes):,} samples hold about {expected:,.0f} numbers, past the "
-                f"limit of {MAX_MESH_VALUES:,}: read fewer of them with `first`"
-            )
-
-
-def _reader(mesh: Any, options: dict[str, Any]) -> SampleReader:
-    """For the arrays that the user names. By default they are any "f" and "u"."""
-    present = [name for names in array_names(mesh).values() for name in names]
-
-    def names(option: str) -> list[str]:
-        given = options.get(option, option if option in present else [])
-        if option in options and not is_names(given):
-            raise InputError(f"for meshes, {option} takes the names of arrays in their files")
-        if isinstance(given, str):
-            return [given] if given in present else [name.strip() for name in given.split(",")]
-        return list(given)
-
-    channels = list(requested(options.get("channels", {}), "u"))
-    if "trajectories" in options:
-        if "f" in options or "u" in options:
-            raise InputError("give either trajectories, or f and u")
-        return SampleReader([], names("trajectories"), channels)
-    if present and not (names("f") or names("u")):
-        raise InputError(f"name the solution with `u`; {array_listing(mesh)}")
-    return SampleReader(names("f"), names("u"), channels)
 
 
 def _in_order_of(sources: list[MeshSource], table: dict[str, Column]) -> dict[str, Column]:
@@ -218,14 +194,14 @@ def _described(sources: list[MeshSource], parts: list[Dataset], reader: SampleRe
     order = ", ".join(labels if len(labels) < 5 else [*labels[:3], "...", labels[-1]])
     own = "all on one mesh" if have_same_points(parts) else "each with its own points"
     lines = [f"{counted(len(parts), 'sample')}, {own}: {order}"]
-    for role, names in (("f", reader.f), ("u", reader.u)):
+    for role, names in reader.names.items():
         layouts = [getattr(part, f"layout_{role}") for part in parts]
         if names:
             sizes = span_of([layout.grid.size for layout in layouts], ",")
             channels = f", {layouts[0].channels} channels" if layouts[0].channels > 1 else ""
             where = f"{sizes} {reader.places[role]}"
             lines.append(f"{role} is {listed(map(repr, names))}: {where}{channels}")
-    if not reader.u:
+    if not reader.names["u"]:
         lines.append("there is no u: these are inputs alone")
     total = span_of([part.weights.sum() for part in parts], ".5g")
     if reader.measure:
