@@ -14,6 +14,7 @@ from spanbench.readers.stored import Archive, StoredArray
 
 _KNOWN = ".npz, .npy, .mat, .h5, .nc, .zarr, .pt or .csv"
 TABLES = (".csv", ".tsv", ".txt", ".dat")
+WORKBOOKS = (".xlsx", ".xlsm")
 # What the libraries raise on a file that is cut short or is not what its name says.
 DAMAGE = (
     OSError,
@@ -33,7 +34,7 @@ def open_archive(path: Path) -> Iterator[Archive]:
     """A name with `*` opens all the files that match, as one."""
     if not path.exists() and (paths := series.matches(path)):
         with ExitStack() as files:
-            yield series.as_one([files.enter_context(_one_of_several(each)) for each in paths])
+            yield series.as_one([_one_of_several(each, files) for each in paths])
         return
     try:
         with _opener(path)(path) as archive:
@@ -53,15 +54,13 @@ def _named(array: StoredArray, key: str, path: Path, count: int) -> StoredArray:
     return replace(array, name=key.rpartition("/")[2], is_whole_file=is_whole_file)
 
 
-@contextmanager
-def _one_of_several(path: Path) -> Iterator[Archive]:
-    with ExitStack() as file:
-        try:
-            archive = file.enter_context(open_archive(path))
-        except InputError as error:
-            raise InputError(f"{path.name}: {error}") from error
-        is_lone = [array.is_whole_file for array in archive.values()] == [True]
-        yield {"data": next(iter(archive.values()))} if is_lone else archive
+def _one_of_several(path: Path, files: ExitStack) -> Archive:
+    try:
+        archive = files.enter_context(open_archive(path))
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from error
+    is_lone = [array.is_whole_file for array in archive.values()] == [True]
+    return {"data": next(iter(archive.values()))} if is_lone else archive
 
 
 def _opener(path: Path) -> Callable[[Path], AbstractContextManager[Archive]]:

@@ -15,12 +15,12 @@ import pandas as pd
 
 from spanbench.data.names import places_of
 from spanbench.errors import InputError
+from spanbench.readers.archives import WORKBOOKS
 from spanbench.readers.limits import check_csv_size
 from spanbench.words import listed
 
 HEADER_WITHIN = 50
 DELIMITERS = ",;\t|"
-WORKBOOKS = (".xlsx", ".xlsm")
 MAX_WORKBOOK_BYTES = 50_000_000
 # 1,234 could be a thousand and more, or a little over one.
 GROUPED = r"[+-]?[1-9]\d{0,2}[,.]\d{3}"
@@ -37,7 +37,7 @@ def read_columns(path: Path, label: str, numbers: list[str], optional: list[str]
     table = table.dropna(how="all")
     if table.empty:
         raise InputError(f"there are no rows below the header on line {line}")
-    return pd.concat([table[label], _to_numbers(table[list(names)[1:]])], axis=1)
+    return pd.concat([table[label], as_numbers(table[list(names)[1:]])], axis=1)
 
 
 def read_text(path: Path, wanted: list[str]) -> tuple[int, list[str], pd.DataFrame]:
@@ -64,7 +64,15 @@ def place_of(name: str, header: list[str], line: int) -> int:
 
 
 def as_numbers(cells: pd.DataFrame) -> pd.DataFrame:
-    return _to_numbers(pd.DataFrame({name: _trim(cells[name]) for name in cells}))
+    """Parse the columns that pandas left as text, which may hold decimal commas."""
+    text = {
+        str(name): _trim(column).dropna()
+        for name, column in cells.items()
+        if column.dtype.kind not in "iuf"
+    }
+    _check_commas(text)
+    parsed = {name: _parse(column, name) for name, column in text.items()}
+    return pd.DataFrame(dict(cells) | parsed, cells.index, dtype=float)
 
 
 def has_columns(path: Path, names: list[str]) -> bool:
@@ -196,17 +204,6 @@ def _trim(column: pd.Series) -> pd.Series:
         return column
     text = column.dropna().astype(str).str.strip()
     return text[text != ""].reindex(column.index)
-
-
-def _to_numbers(table: pd.DataFrame) -> pd.DataFrame:
-    """Parse the columns that pandas left as text, which may hold decimal commas."""
-    names = list(table.columns)
-    text = {name: table[name].dropna() for name in names if table[name].dtype.kind not in "iuf"}
-    _check_commas(text)
-    parsed = {name: _parse(column, name) for name, column in text.items()}
-    return pd.DataFrame(
-        {name: parsed.get(name, table[name]) for name in names}, table.index, dtype=float
-    )
 
 
 def _check_commas(text: dict[str, pd.Series]) -> None:

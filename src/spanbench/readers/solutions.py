@@ -11,7 +11,7 @@ from spanbench.data.grids import Grid
 from spanbench.data.layouts import SPACE, Layout
 from spanbench.data.names import match, places_of
 from spanbench.errors import InputError
-from spanbench.readers.archives import open_archive
+from spanbench.readers.archives import WORKBOOKS, open_archive
 from spanbench.readers.designs.selection import is_spreadsheet
 from spanbench.readers.limits import check_csv_size
 from spanbench.readers.meshes import cells
@@ -86,7 +86,7 @@ def _from_mesh(path: Path, layout: Layout) -> np.ndarray:
 
 
 def _from_spreadsheet(path: Path, layout: Layout) -> np.ndarray:
-    from spanbench.readers.sheet import WORKBOOKS, as_numbers, place_of, read_text  # imports pandas
+    from spanbench.readers.sheet import as_numbers, place_of, read_text  # imports pandas
 
     if path.suffix.lower() not in WORKBOOKS and (values := _plain_numbers(path)) is not None:
         if not layout.fits(values, 1):

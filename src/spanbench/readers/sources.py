@@ -52,9 +52,7 @@ def opened(source: Any, keys: Keys) -> Iterator[tuple[Archive, Keys]]:
         names |= {role: gather.coordinates(role, getattr(keys, role)) for role in ("x_f", "x_u")}
         names |= {"weights": gather.word_or_array("weights", keys.weights, "equal")}
         names |= {"mask": gather.word_or_array("mask", keys.mask, "finite")}
-        parameters = {
-            name: gather.parameter(name, value) for name, value in keys.parameters.items()
-        }
+        parameters = {name: gather.parameter(name, each) for name, each in keys.parameters.items()}
         keys = replace(keys, **names, parameters=parameters)  # type: ignore[arg-type]
         yield archive, _with_uneven_axes(archive, keys)
 

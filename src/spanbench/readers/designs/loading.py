@@ -13,6 +13,7 @@ from spanbench.data.grids import Grid
 from spanbench.data.layouts import NO_FIELD, SPACE, Layout, as_array
 from spanbench.data.names import match
 from spanbench.errors import InputError
+from spanbench.readers.archives import WORKBOOKS
 from spanbench.readers.designs.ambiguity import FEW, table_or_field
 from spanbench.readers.designs.columns import Column
 from spanbench.readers.designs.selection import (
@@ -45,7 +46,7 @@ def is_design_table(source: Any, options: dict[str, Any]) -> bool:
     if holds_arrays(source):
         with arrays_in(source) as archive:
             return "f" not in archive and not lone_array(archive)
-    if not isinstance(source, Path) or _suffix(source) in (".xlsx", ".xlsm"):
+    if not isinstance(source, Path) or _suffix(source) in WORKBOOKS:
         return True
     with naming(source):
         return not _holds_input_field(source, options)

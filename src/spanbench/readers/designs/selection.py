@@ -12,7 +12,7 @@ import numpy as np
 from spanbench.data.layouts import as_array
 from spanbench.data.names import match, split_unit
 from spanbench.errors import InputError
-from spanbench.readers.archives import open_archive
+from spanbench.readers.archives import TABLES, WORKBOOKS, open_archive
 from spanbench.readers.designs.columns import Column, check_size
 from spanbench.readers.labels import unit_of
 from spanbench.readers.netcdf import archive_of, is_xarray
@@ -20,11 +20,9 @@ from spanbench.readers.sources import lone_array, naming
 from spanbench.readers.stored import Archive
 from spanbench.words import listed, unknown
 
-SPREADSHEETS = (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".xlsm")
-
 
 def is_spreadsheet(source: Any) -> bool:
-    return isinstance(source, Path) and source.suffix.lower() in SPREADSHEETS
+    return isinstance(source, Path) and source.suffix.lower() in (*TABLES, *WORKBOOKS)
 
 
 def holds_arrays(source: Any) -> bool:
