@@ -42,10 +42,11 @@ def _from_archive(archive: Archive, layout: Layout) -> np.ndarray:
     groups = layout.named_channels()
     keys = [match(name, archive) for name in groups]
     if None not in keys:
-        parts = _parts(layout)
-        return _joined(
-            [_array(archive, str(k), part) for k, part in zip(keys, parts, strict=True)], layout
-        )
+        values = np.empty((layout.grid.size, layout.channels))
+        for found, numbers in zip(keys, groups.values(), strict=True):
+            row = _array(archive, str(found), replace(layout, channels=len(numbers)))
+            values[:, numbers] = row.reshape(layout.grid.size, -1)
+        return values.ravel()
     if key := "u" if "u" in archive else lone_array(archive):
         return _array(archive, key, layout)
     raise InputError(
@@ -127,18 +128,6 @@ def _check_points(points: np.ndarray, layout: Layout) -> None:
     ours = layout.coordinates().reshape(layout.grid.size, -1)
     if layout.grid.is_located and not Grid(ours).matches(Grid(points)):
         raise InputError("its points are not those of the data, in the same order")
-
-
-def _parts(layout: Layout) -> list[Layout]:
-    """A layout for the channels under each name."""
-    return [replace(layout, channels=len(each)) for each in layout.named_channels().values()]
-
-
-def _joined(rows: list[np.ndarray], layout: Layout) -> np.ndarray:
-    values = np.empty((layout.grid.size, layout.channels))
-    for numbers, row in zip(layout.named_channels().values(), rows, strict=True):
-        values[:, numbers] = row.reshape(layout.grid.size, -1)
-    return values.ravel()
 
 
 def _in_our_order(values: np.ndarray, layout: Layout) -> np.ndarray:
