@@ -4,6 +4,8 @@ from spanbench.data.grids import Grid
 from spanbench.data.layouts import POINTS, SPACE, Layout
 from spanbench.words import counted, listed
 
+NO_U = "there is no u: these are inputs alone"
+
 
 def of_field(name: str, source: str, layout: Layout, count: int, notes: list[str]) -> str:
     grid = layout.grid

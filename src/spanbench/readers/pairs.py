@@ -183,7 +183,7 @@ def _pairs(found: list[Reading], fields: list[Field]) -> tuple[Dataset, np.ndarr
         meta |= _lead_times(found, fields[-1].part)
     else:
         u = [np.empty((len(f), 0))]
-        lines.append("there is no u: these are inputs alone")
+        lines.append(description.NO_U)
     mask = fields[-1].mask
     layouts = _for_inputs(fields[0].layout), fields[-1].layout
     data = Dataset(f, u[0], *layouts, precision=fields[0].precision, meta=meta, mask=mask)

@@ -14,6 +14,7 @@ from spanbench.data.layouts import NO_FIELD, SPACE, Layout, as_array
 from spanbench.data.names import match
 from spanbench.errors import InputError
 from spanbench.readers.archives import WORKBOOKS
+from spanbench.readers.description import NO_U
 from spanbench.readers.designs.ambiguity import FEW, table_or_field
 from spanbench.readers.designs.columns import Column
 from spanbench.readers.designs.selection import (
@@ -21,6 +22,7 @@ from spanbench.readers.designs.selection import (
     holds_arrays,
     is_names,
     is_spreadsheet,
+    is_title,
     names_file,
     requested,
     select,
@@ -49,7 +51,7 @@ def is_design_table(source: Any, options: dict[str, Any]) -> bool:
     if not isinstance(source, Path) or _suffix(source) in WORKBOOKS:
         return True
     with naming(source):
-        return not _holds_input_field(source, options)
+        return not _holds_input_field(source, parameters)
 
 
 def read_designs(source: Any, options: dict[str, Any]) -> Dataset:
@@ -73,7 +75,12 @@ def read_designs(source: Any, options: dict[str, Any]) -> Dataset:
         data = _with_field(source, options | {"periodic": periodic}, count)
     else:
         data = _with_outputs(results, count, options)
-    return with_parameters(data, parameters)
+    kept = {name: replace(c, values=c.values[: data.count]) for name, c in parameters.items()}
+    meta = data.meta | {
+        "read": [*describe_parameters(kept), *data.meta["read"]],
+        "units": units_of(kept) | data.meta["units"],
+    }
+    return replace(data, parameters={name: c.values for name, c in kept.items()}, meta=meta)
 
 
 def as_parameters(columns: dict[str, Column], continuous: Any = ()) -> dict[str, Column]:
@@ -85,16 +92,6 @@ def as_parameters(columns: dict[str, Column], continuous: Any = ()) -> dict[str,
         raise InputError(f"continuous names an {unknown('parameter', stray[0], list(columns))}")
     chosen = {match(name, columns) for name in names}
     return {n: column.as_parameter(is_continuous=n in chosen) for n, column in columns.items()}
-
-
-def with_parameters(data: Dataset, parameters: dict[str, Column]) -> Dataset:
-    """`data` with the first rows of these columns, their units, and lines that describe them."""
-    kept = {name: replace(c, values=c.values[: data.count]) for name, c in parameters.items()}
-    meta = data.meta | {
-        "read": [*describe_parameters(kept), *data.meta.get("read", [])],
-        "units": units_of(kept) | data.meta.get("units", {}),
-    }
-    return replace(data, parameters={name: c.values for name, c in kept.items()}, meta=meta)
 
 
 def describe_parameters(parameters: dict[str, Column]) -> list[str]:
@@ -110,20 +107,12 @@ def units_of(columns: dict[str, Column]) -> dict[str, str]:
     return {name: column.unit for name, column in columns.items() if column.unit}
 
 
-def outputs_layout(names: tuple[str, ...]) -> Layout:
-    """Of plain numbers with these names: (samples, outputs), or (samples,) for one."""
-    axes = ("sample", "channel") if len(names) > 1 else ("sample",)
-    return Layout(Grid.single(), len(names), axes, names)
-
-
-def _holds_input_field(path: Path, options: dict[str, Any]) -> bool:
+def _holds_input_field(path: Path, parameters: Any) -> bool:
     """Whether a CSV file has a column f, or is a matrix beside parameters from elsewhere."""
     from spanbench.readers.sheet import has_columns  # imports pandas
 
-    parameters = options["parameters"]
-    if not isinstance(parameters, dict) or has_columns(path, ["sample", "f"]):
-        return has_columns(path, ["sample", "f"])
-    return not any(isinstance(t, str) and not names_file(t) for t in parameters.values())
+    is_matrix = isinstance(parameters, dict) and not any(map(is_title, parameters.values()))
+    return is_matrix or has_columns(path, ["sample", "f"])
 
 
 def given_options(options: dict[str, Any]) -> dict[str, Any]:
@@ -140,9 +129,7 @@ def _named_outputs(source: Any, options: dict[str, Any]) -> dict[str, Any] | Non
         return None
     if names_file(u) and is_spreadsheet(Path(u)):
         return None if says_field else requested(u, "u")
-    if names_file(u):
-        shape = max(_shapes_in(Path(u)).values(), key=prod, default=())
-    elif is_names(u) or titles_of(u) is not None:
+    if not names_file(u) and (is_names(u) or titles_of(u) is not None):
         columns, stored = requested(u, "u"), _shapes_in(source)
         shapes = [_shape_of(given, stored) for given in columns.values()]
         if all(sum(size > 1 for size in shape) <= 1 for shape in shapes):
@@ -212,20 +199,17 @@ def _with_outputs(outputs: dict[str, Column], count: int, options: dict[str, Any
     if stray := [name for name in options if name not in ("u", "first", "channels", "axes")]:
         raise InputError(f"{stray[0]} is for fields, and this table has no field")
     count = samples_kept(count, options.get("first"))
-    if not outputs:
-        lines = ["there is no u: these are inputs alone"]
-        nothing = np.empty((count, 0))
-        layout = replace(outputs_layout(("u",)), names=())
-        return Dataset(nothing, nothing, NO_FIELD, layout, meta={"read": lines})
     for name, column in outputs.items():
         if column.is_text:
             raise InputError(f"the output {name!r} holds text, and only numbers can be judged")
     numbers = {n: replace(c, values=c.values[:count].astype(float)) for n, c in outputs.items()}
-    lines = [f"u is {counted(len(numbers), 'output')}"]
+    lines = [f"u is {counted(len(numbers), 'output')}" if numbers else NO_U]
     lines += [f"  {column.described(name)}" for name, column in numbers.items()]
-    u = np.column_stack([column.values for column in numbers.values()])
+    nothing = np.empty((count, 0))
+    u = np.column_stack([nothing, *(column.values for column in numbers.values())])
+    layout = Layout(Grid.single(), len(numbers) or 1, ("sample",), tuple(numbers))
     meta = {"read": lines, "units": units_of(numbers)}
-    return Dataset(np.empty((count, 0)), u, NO_FIELD, outputs_layout(tuple(numbers)), meta=meta)
+    return Dataset(nothing, u, NO_FIELD, layout.with_channel_axis(), meta=meta)
 
 
 def _with_field(source: Any, options: dict[str, Any], count: int) -> Dataset:

@@ -71,7 +71,7 @@ def requested(given: Any, stem: str) -> dict[str, Any]:
         ((name, value),) = given.items()
         given = value if names_file(value) and name == value else given
     if names_file(given):
-        return dict(_whole_file(Path(given), stem))
+        return _whole_file(Path(given), stem)
     if isinstance(given, str):
         return {name.strip(): name.strip() for name in given.split(",")}
     if is_names(given):

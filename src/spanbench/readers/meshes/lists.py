@@ -8,6 +8,7 @@ from spanbench.data.datasets import Dataset
 from spanbench.data.layouts import as_array
 from spanbench.data.meshes import Data
 from spanbench.errors import InputError
+from spanbench.readers.description import NO_U
 from spanbench.readers.designs.loading import given_options
 from spanbench.readers.designs.selection import requested, select
 from spanbench.readers.meshes.loading import (
@@ -106,4 +107,4 @@ def _described(parts: list[Dataset], roles: list[str]) -> list[str]:
         sizes = span_of([layout.grid.size for layout in layouts], ",")
         channels = counted(layouts[0].channels, "channel")
         lines.append(f"{role} has {channels} on {sizes} points in {layouts[0].grid.dimension}D")
-    return lines if "u" in roles else [*lines, "there is no u: these are inputs alone"]
+    return lines if "u" in roles else [*lines, NO_U]

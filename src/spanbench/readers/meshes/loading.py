@@ -11,6 +11,7 @@ from spanbench.data.datasets import Dataset, joined
 from spanbench.data.layouts import Layout
 from spanbench.data.meshes import Data, Meshes
 from spanbench.errors import InputError
+from spanbench.readers.description import NO_U
 from spanbench.readers.designs.columns import Column
 from spanbench.readers.designs.loading import (
     as_parameters,
@@ -202,7 +203,7 @@ def _described(sources: list[MeshSource], parts: list[Dataset], reader: SampleRe
             where = f"{sizes} {reader.places[role]}"
             lines.append(f"{role} is {listed(map(repr, names))}: {where}{channels}")
     if not reader.names["u"]:
-        lines.append("there is no u: these are inputs alone")
+        lines.append(NO_U)
     total = span_of([part.weights.sum() for part in parts], ".5g")
     if reader.measure:
         lines.append(f"weights are from the cells, whose {reader.measure} is {total}")
