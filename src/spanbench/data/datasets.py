@@ -65,13 +65,13 @@ class Dataset:
         **more: Any,
     ) -> "Dataset":
         """From rows and their points, if those are known."""
-        return cls(f, u, _form_of(f, x_f), _form_of(u, x_u), **more)
+        return cls(f, u, _layout_of(f, x_f), _layout_of(u, x_u), **more)
 
     @classmethod
     def combine(cls, basis: Basis, coefficients: np.ndarray, meta: dict[str, Any]) -> "Dataset":
         f, u = coefficients @ basis.f, coefficients @ basis.u + basis.offset
-        form = Layout(Grid(basis.x))
-        return cls(f, u, form, form, basis=basis, coefficients=coefficients, meta=meta)
+        layout = Layout(Grid(basis.x))
+        return cls(f, u, layout, layout, basis=basis, coefficients=coefficients, meta=meta)
 
     def __repr__(self) -> str:
         shapes = f"Dataset(x: {self.x.shape}, f: {self.f.shape}, u: {self.u.shape})"
@@ -151,12 +151,12 @@ class Dataset:
         return grid.weights.repeat(self.layout_f.channels)
 
     def shares_grids(self, other: "Dataset") -> bool:
-        forms = (self.layout_f, other.layout_f), (self.layout_u, other.layout_u)
-        return all(a.channels == b.channels and a.grid.matches(b.grid) for a, b in forms)
+        layouts = (self.layout_f, other.layout_f), (self.layout_u, other.layout_u)
+        return all(a.channels == b.channels and a.grid.matches(b.grid) for a, b in layouts)
 
     def can_resample(self, other: "Dataset") -> bool:
-        forms = (self.layout_f, other.layout_f), (self.layout_u, other.layout_u)
-        return all(a.channels == b.channels and a.grid.can_resample(b.grid) for a, b in forms)
+        layouts = (self.layout_f, other.layout_f), (self.layout_u, other.layout_u)
+        return all(a.channels == b.channels and a.grid.can_resample(b.grid) for a, b in layouts)
 
     def subset(self, rows: np.ndarray | slice | list[int]) -> "Dataset":
         return replace(
@@ -172,7 +172,7 @@ class Dataset:
     def as_rows(self) -> "Dataset":
         """With no word of the user's axes or parameters, as the workflow's models see it."""
         layout_f, layout_u = (
-            Layout(form.grid, form.channels) for form in (self.layout_f, self.layout_u)
+            Layout(layout.grid, layout.channels) for layout in (self.layout_f, self.layout_u)
         )
         return replace(self, layout_f=layout_f, layout_u=layout_u, parameters={})
 
@@ -181,7 +181,7 @@ class Dataset:
         old = self.layout_f.grid
         new = Grid.even(shape, old.lengths.tolist(), old.periodic)
         grid = replace(new, points=new.points + old.points.min(axis=0))
-        layout_f, layout_u = (replace(form, grid=grid) for form in (self.layout_f, self.layout_u))
+        layout_f, layout_u = (replace(each, grid=grid) for each in (self.layout_f, self.layout_u))
         return Dataset(
             np.empty((0, layout_f.size)), np.empty((0, layout_u.size)), layout_f, layout_u
         )
@@ -283,7 +283,7 @@ def read_dataset(path: Path) -> Dataset:
     )
 
 
-def _form_of(rows: np.ndarray, x: np.ndarray | None) -> Layout:
+def _layout_of(rows: np.ndarray, x: np.ndarray | None) -> Layout:
     if x is None:
         return Layout(Grid.even(rows.shape[1:], is_located=False))
     return Layout(Grid(x), rows.shape[1] // len(x))

@@ -15,7 +15,7 @@ from spanbench.readers.sources import naming
 
 def read_whole(path: Path, keys: dict[str, Any], name: str) -> Dataset:
     """`keys` are the options of `read_pairs`. If `path` is one of them, each key is a file."""
-    data = read_pairs(_holder(path, keys), **_options(keys)).as_rows()
+    data = read_pairs(**_arguments(path, keys)).as_rows()
     if data.has_own_masks:
         raise InputError(f"{path}: the workflow needs samples that all miss the same points")
     grid = replace(data.layout_u.grid, stated_weights=data.weights)  # so that they are stored
@@ -49,7 +49,7 @@ def check_files(files: Iterable[Path], keys: dict[str, Any]) -> None:
 
 def offers(path: Path, keys: dict[str, Any]) -> list[str]:
     """Which of the models' `needs` this file meets."""
-    of_f, of_u = read_grids(_holder(path, keys), **_options(keys))
+    of_f, of_u = read_grids(**_arguments(path, keys))
     if of_u.is_unknown:
         return ["arrays"]
     if of_u.is_even and not of_f.is_unknown and of_u.matches(of_f):
@@ -57,11 +57,8 @@ def offers(path: Path, keys: dict[str, Any]) -> list[str]:
     return ["arrays", "coordinates"]
 
 
-def _options(keys: dict[str, Any]) -> dict[str, Any]:
-    """The configuration fills in f and u, even for trajectories."""
-    return keys | {"f": None, "u": None} if keys.get("trajectories") else keys
-
-
-def _holder(path: Path, keys: dict[str, Any]) -> Path | None:
+def _arguments(path: Path, keys: dict[str, Any]) -> dict[str, Any]:
+    """Of `read_pairs`. The configuration fills in f and u, even for trajectories."""
     is_key = path == Path(keys.get("trajectories") or keys["f"])
-    return None if is_key else path
+    unused = {"f": None, "u": None} if keys.get("trajectories") else {}
+    return keys | unused | {"source": None if is_key else path}
