@@ -311,3 +311,13 @@ def test_trajectories_of_unequal_length_take_weights():
     runs, areas = [RNG.normal(size=(times, 6)) for times in (3, 5)], np.arange(1.0, 7)
     data = spanbench.load(trajectories=runs, axes="time,x", weights=areas)
     assert_array_equal(data.weights, areas)
+
+
+def test_masked_values_are_missing_however_the_arrays_are_given():
+    u = np.ma.masked_equal(np.where(np.arange(30) == 4, -999, RNG.random((4, 30))), -999)
+    data = spanbench.load(parameters={"k": np.arange(4)}, u={"h": u, "v": u}, axes="sample,x")
+    assert_array_equal(data.mask[0], ~u.mask[0].repeat(2))
+    x = [np.linspace(0, length, 30) for length in (1, 2, 3, 4)]
+    data = spanbench.load(u=list(u), x_u=x, mask="finite")
+    assert_array_equal(data.parts[0].mask[0], ~u.mask[0])
+    assert "no usable value" in refusal(parameters=u[:, 3:6])

@@ -61,12 +61,15 @@ def fault_of(dtype: np.dtype) -> str | None:
     return f"holds {'text' if dtype.kind in 'SU' else dtype.name + ' values'}, not real numbers"
 
 
+def unmasked(values: Any) -> Any:
+    """NaN in place of what a masked array hides, which NumPy would otherwise read as data."""
+    return np.where(values.mask, np.nan, values.data) if np.ma.is_masked(values) else values
+
+
 def in_memory(values: Any, dims: tuple[str, ...] = ()) -> StoredArray:
     """An array or a tensor. What is read from it is a copy, so its owner may go on changing it."""
-    if np.ma.is_masked(values):
-        values = np.where(values.mask, np.nan, values.data)
     if not hasattr(values, "detach"):  # of a tensor, only the part that is read leaves its device
-        values = np.asarray(values)
+        values = np.asarray(unmasked(values))
     return StoredArray(
         tuple(values.shape),
         lambda index: np.array(as_array(values[index])),

@@ -9,6 +9,7 @@ import numpy as np
 
 from spanbench.data.layouts import as_array
 from spanbench.errors import InputError
+from spanbench.readers.stored import unmasked
 from spanbench.words import listed
 
 MAX_ROWS = 10_000_000
@@ -71,10 +72,8 @@ def check_size(name: str, shape: tuple[int, ...]) -> None:
 
 def _one_axis(name: str, given: Any) -> np.ndarray:
     check_size(repr(name), tuple(getattr(given, "shape", ())))
-    if np.ma.is_masked(given):
-        given = np.where(given.mask, np.nan, given.data)
     try:
-        values = np.array(given, object) if _has_text(given) else as_array(given)
+        values = np.array(given, object) if _has_text(given) else as_array(unmasked(given))
     except ValueError as error:
         raise InputError(f"{name!r} needs one value for each sample") from error
     if values.size == 0:

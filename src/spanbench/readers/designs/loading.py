@@ -32,6 +32,7 @@ from spanbench.readers.netcdf import is_xarray
 from spanbench.readers.pairs import read_pairs
 from spanbench.readers.parts import AXES, samples_kept
 from spanbench.readers.sources import lone_array, naming
+from spanbench.readers.stored import unmasked
 from spanbench.words import counted, listed, unknown
 
 # Any of these says that u is a field.
@@ -228,7 +229,7 @@ def _as_channels(fields: Mapping[str, Any], axes: str | None) -> dict[str, Any]:
     """The options of `load` that read a dict of fields, or of their keys, as named channels."""
     if all(isinstance(each, str) for each in fields.values()):
         return {"u": ",".join(fields.values()), "channels": list(fields)}
-    arrays = [as_array(each) for each in fields.values()]
+    arrays = [as_array(unmasked(each)) for each in fields.values()]
     if len({array.shape for array in arrays}) > 1:
         shapes = listed(f"{n!r} {a.shape}" for n, a in zip(fields, arrays, strict=True))
         raise InputError(

@@ -17,7 +17,7 @@ from spanbench.readers.designs.columns import Column, check_size
 from spanbench.readers.labels import unit_of
 from spanbench.readers.netcdf import archive_of, is_xarray
 from spanbench.readers.sources import lone_array, naming
-from spanbench.readers.stored import Archive
+from spanbench.readers.stored import Archive, unmasked
 from spanbench.words import listed, unknown
 
 
@@ -180,6 +180,7 @@ def _small(archive: Archive, key: str) -> np.ndarray:
 
 
 def _numbered(given: Any, stem: str) -> dict[str, Any]:
+    given = unmasked(given)
     try:
         table = np.array(given, object) if isinstance(given, list | tuple) else as_array(given)
     except ValueError as error:

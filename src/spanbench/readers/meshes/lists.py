@@ -21,6 +21,7 @@ from spanbench.readers.meshes.loading import (
 )
 from spanbench.readers.pairs import read_pairs
 from spanbench.readers.parts import samples_kept
+from spanbench.readers.stored import unmasked
 from spanbench.words import counted
 
 
@@ -47,7 +48,7 @@ def read_lists(options: dict[str, Any]) -> Data:
     count = samples_kept(count, options.get("first"))
 
     def read(number: int) -> Dataset:
-        own = {role: as_array(options[role][number])[None] for role in roles}
+        own = {role: as_array(unmasked(options[role][number]))[None] for role in roles}
         own |= {name: values[number] for name, values in each.items()}
         return _read_one(given_options(shared | own))
 
