@@ -5,15 +5,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from spanbench.data.datasets import Dataset
 from spanbench.data.meshes import Meshes
 from spanbench.errors import InputError
 from spanbench.guards.guard import Guard
 from spanbench.guards.make_guard import guard_of_inputs
+from spanbench.guards.novelty import as_inputs
 from spanbench.span.coverage import Span, as_samples, span_of
-from spanbench.span.spectrum import precision_of
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -21,14 +20,13 @@ class Coverage(Span):
     """A span that can also say, through `spanbench.guard`, whether a query is like its inputs."""
 
     _guard: Guard = field(repr=False)
-    _template: Dataset = field(repr=False)  # no samples, in the layout of the inputs
 
     def novelty(self, queries: Any) -> np.ndarray:
         """How strange each row is, in direction, amplitude or offset. Larger is stranger.
 
         For rows like the inputs it is about the number of directions in which those vary.
         """
-        return np.array(self._check(queries, self._guard.calibration.usual_rate).novelty)
+        return self._guard.inputs.novelty(self._as_data(queries))
 
     def accepts(self, queries: Any, false_alarms: float = 0.01) -> np.ndarray:
         """Whether each row is like the inputs. Of rows that are, `false_alarms` are refused.
@@ -36,10 +34,10 @@ class Coverage(Span):
         That rate comes from holding out each input or trajectory in turn, so it holds on average
         and is no guarantee. It is an error to ask for less than their number can vouch for.
         """
-        return np.array(self._check(queries, false_alarms).accepted)
+        return np.array(self._guard.check(self._as_data(queries), false_alarms).accepted)
 
-    def _check(self, queries: Any, false_alarms: float) -> pd.DataFrame:
-        return self._guard.check(self._template.with_inputs(self._rows(queries)), false_alarms)
+    def _as_data(self, queries: Any) -> Dataset:
+        return self._guard.probes.with_inputs(self._rows(queries))
 
 
 def coverage(f: Any, *, x: Any = None, noise: float | None = None) -> Coverage:
@@ -84,9 +82,9 @@ def coverage(f: Any, *, x: Any = None, noise: float | None = None) -> Coverage:
         span = span_of(data, noise=noise)
     else:
         rows = as_samples(f, "f")
-        data = Dataset.of(rows, rows, precision=precision_of(rows))
+        data = as_inputs(rows)
         span = span_of(rows, x=x, noise=noise)
     guard = guard_of_inputs(data)
     for note in guard.notes:
         warnings.warn(note, stacklevel=2)
-    return Coverage(**vars(span), _guard=guard, _template=data.subset([]))
+    return Coverage(**vars(span), _guard=guard)

@@ -92,11 +92,7 @@ class Guard:
             is_strange = np.zeros(data.count, bool)
         else:
             reasons = impossible(self.limited, data)
-            limit = (
-                self.inputs.usual_threshold
-                if self.forecast
-                else self._threshold(self.inputs, false_alarms)
-            )
+            limit = self.inputs.usual_threshold if self.forecast else self._threshold(false_alarms)
             is_strange = ~np.isfinite(novelty) | (novelty > limit)
         is_asked = np.isfinite(novelty) & np.array([not reason for reason in reasons], bool)
 
@@ -195,16 +191,13 @@ class Guard:
             found[key] = np.maximum(excess, found.get(key, 0))
         return found
 
-    @staticmethod
-    def _threshold(inputs: InputGuard, false_alarms: float | None) -> float:
+    def _threshold(self, false_alarms: float | None) -> float:
         if false_alarms is None:
-            false_alarms = inputs.calibration.usual_rate
+            false_alarms = self.calibration.usual_rate
             if false_alarms > FALSE_ALARMS:
-                warnings.warn(
-                    f"{inputs.calibration.too_few(FALSE_ALARMS)}, so that rate is used.",
-                    stacklevel=3,
-                )
-        return inputs.threshold(false_alarms)
+                too_few = self.calibration.too_few(FALSE_ALARMS)
+                warnings.warn(f"{too_few}, so that rate is used.", stacklevel=3)
+        return self.calibration.threshold(false_alarms)
 
 
 def _in_words(name: str, likely: float, high: float) -> str:

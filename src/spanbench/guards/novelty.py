@@ -95,13 +95,10 @@ class InputGuard:
                 found = np.fmax(found, ((scaled[:, [int(column)]] - mean) / unit) ** 2)
         return found
 
-    def threshold(self, false_alarms: float) -> float:
-        return self.calibration.threshold(false_alarms)
-
     @property
     def usual_threshold(self) -> float:
         """At 1% false alarms, or the lowest rate there is."""
-        return self.threshold(self.calibration.usual_rate)
+        return self.calibration.threshold(self.calibration.usual_rate)
 
     def is_familiar(self, data: Dataset) -> np.ndarray:
         return self.novelty(data) <= self.usual_threshold

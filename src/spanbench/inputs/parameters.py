@@ -90,7 +90,7 @@ class Parameter:
 
     def untried(self) -> list[float]:
         """Values past both ends of the range, and in its two widest gaps. It keeps its sign."""
-        if self.is_category or not self.values.any():
+        if not self.values.any():
             return []
         low, high, shares = self.low, self.high, np.array(_PAST)
         if low == high:

@@ -9,12 +9,7 @@ from spanbench.data.datasets import Dataset
 from spanbench.data.layouts import real_array
 from spanbench.data.samples import rounding_level, triangle
 from spanbench.errors import InputError
-from spanbench.span.spectrum import (
-    Floor,
-    noise_floor,
-    precision_of,
-    white_edge,
-)
+from spanbench.span.spectrum import Floor, noise_floor, precision_of, white_edge
 
 # Queries with less energy than this outside the span are inside it, to rounding.
 NEGLIGIBLE_ENERGY = 1e-20

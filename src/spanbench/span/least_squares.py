@@ -13,18 +13,15 @@ STRONG = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Map:
-    """The matrix is kept as two factors, since for large fields it would not fit in memory."""
+    """The matrix is `responses.T @ duals`, and is zero on whatever is L2-orthogonal to `basis`.
+
+    It is kept as those two factors, since for large fields it would not fit in memory.
+    """
 
     responses: np.ndarray  # (k, n_u): u for each row of `basis`
     duals: np.ndarray  # (k, n_f): what takes f to its coordinates in `basis`
     offset: np.ndarray  # (n_u,)
     basis: np.ndarray  # orthonormal rows: the directions of f that were fitted
-    spreads: np.ndarray  # the RMS of the samples along each
-
-    @property
-    def matrix(self) -> np.ndarray:
-        """(n_u, n_f); zero on whatever is L2-orthogonal to `basis`."""
-        return self.responses.T @ self.duals
 
     def __call__(self, f: np.ndarray) -> np.ndarray:
         return f @ self.duals.T @ self.responses + self.offset
@@ -53,7 +50,7 @@ def fit(data: Summary, weights: np.ndarray, *, affine: bool) -> Map:
     responses = responses[:kept]
     responses /= values[:kept, None]
     offset = skip * (data.u[0] - data.f[0] @ duals.T @ responses) / data.ones[0]
-    return Map(responses, duals, offset, basis, values[:kept] / np.sqrt(data.count))
+    return Map(responses, duals, offset, basis)
 
 
 def _worth_fitting(values: np.ndarray, responses: np.ndarray, unfitted: float, count: int) -> int:
