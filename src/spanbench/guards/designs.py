@@ -12,7 +12,6 @@ from spanbench.inputs.parameters import Parameter
 from spanbench.words import listed
 
 _MARGIN = 0.03  # of the range, at most: random designs stop short of the ends of their box
-_TIED = 1e-3  # of its range: a tied parameter may miss its value by this, as a rounded one does
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +33,8 @@ class DesignGuard:
     def novelty(self, data: Dataset) -> np.ndarray:
         """The distance to the nearest training design, where each range counts 1."""
         points = self.designs.coordinates(data)
-        is_finite = np.isfinite(points).all(axis=1)
-        return np.where(
-            is_finite, self._tree.query(np.nan_to_num(points, posinf=0, neginf=0))[0], np.inf
-        )
+        distances = self._tree.query(np.nan_to_num(points, posinf=0, neginf=0))[0]
+        return np.where(np.isfinite(points).all(axis=1), distances, np.inf)
 
     def is_familiar(self, data: Dataset) -> np.ndarray:
         return np.array([not reason for reason in self.refusals(data)], bool)
@@ -47,30 +44,21 @@ class DesignGuard:
         designs = self.designs
         found = impossible(list(designs.parameters.values()), data)
         for name, each in designs.numbers.items():
-            values, shares = data.parameters[name], each.to_unit(data.parameters[name])
-            margin = min(2 / len(each.values), _MARGIN) if len(each.values) > 12 else 1e-6
-            has_other_sign = ((values < 0) & (each.low >= 0)) | ((values > 0) & (each.high <= 0))
-            has_other_sign |= (values == 0) & (each.low * each.high > 0)
-            for row in np.flatnonzero(
-                ~(np.abs(shares - 0.5) <= 0.5 + margin) | has_other_sign | _differs(each, values)
-            ):
-                found[row] = (
-                    found[row] or f"{name} is {values[row]:g}, where training has {_range(each)}"
-                )
+            values, known = data.parameters[name], _range(each)
+            for row in np.flatnonzero(_is_outside(each, values)):
+                found[row] = found[row] or f"{name} is {values[row]:g}, where training has {known}"
             for row in np.flatnonzero(each.is_whole & (values != np.rint(values))):
                 found[row] = found[row] or f"{name} is {values[row]:g}, and must be a whole number"
         for tie in designs.ties:
-            values, each = data.parameters[tie.name], designs.numbers[tie.name]
-            expected = tie.value(data.parameters)
-            for row in np.flatnonzero(np.abs(values - expected) > _TIED * (each.high - each.low)):
+            values, expected = data.parameters[tie.name], tie.value(data.parameters)
+            for row in np.flatnonzero(tie.is_broken(data.parameters)):
                 found[row] = found[row] or (
                     f"{tie.name} is {values[row]:g}, where {listed(tie.factors)} make it "
                     f"{expected[row]:g} in every training design"
                 )
         rows, names = np.flatnonzero([not reason for reason in found]), list(designs.numbers)
-        for row, columns in zip(
-            rows, designs.envelope.holes(designs.to_unit(data.subset(rows))), strict=True
-        ):
+        holes = designs.envelope.holes(designs.to_unit(data.subset(rows)))
+        for row, columns in zip(rows, holes, strict=True):
             if columns:
                 places = [f"{names[c]} = {data.parameters[names[c]][row]:g}" for c in columns]
                 found[row] = (
@@ -104,9 +92,14 @@ def impossible(parameters: list[Parameter], data: Dataset) -> list[str]:
     return found
 
 
-def _differs(parameter: Parameter, values: np.ndarray) -> np.ndarray:
-    """For a parameter that has one value in training, whether each of `values` is another."""
-    return (len(parameter.values) == 1) & ~np.isclose(values, parameter.low, 1e-6, 0)
+def _is_outside(parameter: Parameter, values: np.ndarray) -> np.ndarray:
+    """Flags the values that lie past the training range, or have a sign that it lacks."""
+    count, signs = len(parameter.values), np.sign(values)
+    if count == 1:
+        return ~np.isclose(values, parameter.low, 1e-6, 0)
+    margin = min(2 / count, _MARGIN) if count > 12 else 1e-6
+    is_in_range = np.abs(parameter.to_unit(values) - 0.5) <= 0.5 + margin
+    return ~is_in_range | (signs < np.sign(parameter.low)) | (signs > np.sign(parameter.high))
 
 
 def _range(parameter: Parameter) -> str:

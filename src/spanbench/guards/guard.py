@@ -110,6 +110,13 @@ class Guard:
             {"accepted": accepted, "reason": reasons, "novelty": novelty} | columns, copy=False
         )
 
+    def is_possible(self, data: Dataset) -> np.ndarray:
+        """Flags the inputs whose parameters are within their limits, and of known categories."""
+        limited = self.limited
+        if isinstance(self.inputs, DesignGuard):
+            limited = list(self.inputs.designs.parameters.values())
+        return np.array([not reason for reason in impossible(limited, data)], bool)
+
     def expected_excess(self, data: Dataset) -> np.ndarray:
         """For each input, its likely miss over the most that is allowed. It needs a forecast."""
         predicted = self._predicted(data, np.ones(data.count, bool))

@@ -11,7 +11,7 @@ from spanbench.data.groups import is_among, is_repeat
 from spanbench.data.streams import stream
 from spanbench.errors import InputError
 from spanbench.guards.candidates import Candidates
-from spanbench.guards.designs import DesignGuard, impossible
+from spanbench.guards.designs import DesignGuard
 from spanbench.guards.guard import Guard
 from spanbench.guards.interpolant import Interpolant
 from spanbench.guards.make_guard import guard_of_inputs
@@ -96,14 +96,7 @@ def repeats(train_count: int, new_count: int) -> int:
 
 
 def _usable(pool: Dataset, guard: Guard, count: int) -> Dataset:
-    inputs = guard.inputs
-    limited = (
-        list(inputs.designs.parameters.values())
-        if isinstance(inputs, DesignGuard)
-        else guard.limited
-    )
-    is_usable = np.isfinite(pool.f).all(axis=1) & np.isfinite(inputs.novelty(pool))
-    is_usable &= np.array([not reason for reason in impossible(limited, pool)], bool)
+    is_usable = np.isfinite(guard.inputs.novelty(pool)) & guard.is_possible(pool)
     if is_usable.sum() < count:
         raise InputError(
             f"the pool has {is_usable.sum()} finite inputs within the limits, and count is {count}"

@@ -17,6 +17,7 @@ Values = dict[str, np.ndarray]  # a column for each parameter
 # If fewer than one in 200 random designs is valid, new ones are made from the training designs.
 _TRIED, _SPARSE = 4000, 0.005
 _TIED = 1e-5  # of a parameter's spread: a smaller misfit of a linear relation is rounding
+_ROUNDED = 1e-3  # of its range: a tied parameter may miss its value by this, as a rounded one does
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +27,14 @@ class Tie:
     name: str
     factors: dict[str, float]
     constant: float
+    allowed: float  # how far the parameter may be from its `value`
 
     def value(self, values: Values) -> np.ndarray:
         terms = [factor * values[name] for name, factor in self.factors.items()]
         return self.constant + np.sum(terms, axis=0)
+
+    def is_broken(self, values: Values) -> np.ndarray:
+        return np.abs(values[self.name] - self.value(values)) > self.allowed
 
 
 class Designs:
@@ -281,11 +286,11 @@ def _ties(columns: Values) -> list[Tie]:
             centred = (known - known.mean(axis=0)) / known.std(axis=0)
             fitted = np.linalg.lstsq(centred, values - values.mean())[0]
             if np.std(values - centred @ fitted) <= _TIED * values.std():
-                factors = np.where(
-                    np.abs(fitted) > _TIED * values.std(), fitted / known.std(axis=0), 0
-                )
+                is_used = np.abs(fitted) > _TIED * values.std()
+                factors = np.where(is_used, fitted / known.std(axis=0), 0)
                 named = {n: float(f) for n, f in zip(independent, factors, strict=True) if f}
-                ties.append(Tie(name, named, float(values.mean() - known.mean(axis=0) @ factors)))
+                constant = float(values.mean() - known.mean(axis=0) @ factors)
+                ties.append(Tie(name, named, constant, _ROUNDED * np.ptp(values)))
                 continue
         independent[name] = values
     return ties

@@ -23,7 +23,6 @@ from spanbench.measures.weights import Weights
 
 HARDLY_DETERMINED = 0.5  # an output's held-out miss, over that of predicting its mean
 _DRAWS = 1000
-_TIED = 1e-3  # of its range: how closely a valid design keeps a relation between parameters
 _OWN_MESHES = "Each sample lies on a mesh of its own, so the samples have no points in common"
 
 
@@ -54,7 +53,7 @@ def audit_designs(data: Dataset, queries: Dataset | None, options: Options) -> D
     designs = Designs(data, within=options.within)
     asked = doubtful = None
     if queries is not None:
-        asked = ask_guard(data, queries, options.within)
+        asked = ask_guard(guard, data, queries)
         table = asked.table.assign(valid=asked.table.valid & _keeps_the_rules(designs, queries))
         table["verdict"] = table.verdict.mask(table.doubtful & ~table.valid, INVALID)
         asked = replace(asked, table=table)
@@ -63,7 +62,7 @@ def audit_designs(data: Dataset, queries: Dataset | None, options: Options) -> D
     return DesignFindings(
         count=data.count,
         read=data.meta.get("read", []) + (queries.meta.get("read", []) if queries else []),
-        notes=data.meta.get("notes", []) + notes_on_mask(data) + guard.notes,
+        notes=data.meta.get("notes", []) + notes_on_mask(data),
         designs=designs,
         parameters=pd.DataFrame(map(_covered_values, designs.parameters.values())),
         filled=_filled(guard, designs),
@@ -147,9 +146,5 @@ def _keeps_the_rules(designs: Designs, queries: Dataset) -> np.ndarray:
         is_valid &= (np.sign(values) >= np.sign(each.low)) | is_limited[0]
         is_valid &= (np.sign(values) <= np.sign(each.high)) | is_limited[1]
     for tie in designs.ties:
-        each, miss = (
-            designs.numbers[tie.name],
-            queries.parameters[tie.name] - tie.value(queries.parameters),
-        )
-        is_valid &= np.abs(miss) <= _TIED * (each.high - each.low)
+        is_valid &= ~tie.is_broken(queries.parameters)
     return is_valid

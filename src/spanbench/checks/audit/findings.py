@@ -13,6 +13,7 @@ from spanbench.checks.audit.uncertainty import Uncertainty
 from spanbench.checks.audit.units import counted_values
 from spanbench.data.datasets import Dataset
 from spanbench.errors import InputError
+from spanbench.guards.make_guard import guard_of_inputs
 from spanbench.inputs.parameters import Within, parameters_of
 from spanbench.words import counted, listed
 
@@ -74,7 +75,7 @@ def audit_fields(
             notes.append(f"The queries do not give {listed(unjudged)}, which the guard skips.")
         judged = replace(data, parameters=shared)
         within = {name: ends for name, ends in (options.within or {}).items() if name in shared}
-        asked = ask_guard(judged, queries, within)
+        asked = ask_guard(guard_of_inputs(judged, within=within), judged, queries)
         doubts = known.doubts(queries.f * fit.units.f) if known else None
         asked = with_span(asked, fit, judged, queries, doubts, options.tolerance)
 

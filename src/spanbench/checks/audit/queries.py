@@ -9,10 +9,8 @@ from scipy.cluster.vq import vq
 from spanbench.checks.audit.linearity import LinearFit
 from spanbench.checks.audit.uncertainty import Doubts, unseen_norms
 from spanbench.data.datasets import Dataset
-from spanbench.guards.designs import impossible
 from spanbench.guards.guard import Guard
 from spanbench.guards.make_guard import guard_of_inputs
-from spanbench.inputs.parameters import Within, parameters_of
 from spanbench.words import percent
 
 ACCEPTED, MEASURED, REFUSED = "accepted", "measured", "refused"
@@ -45,14 +43,12 @@ class Queries:
         return table.sort_values(keys, ascending=False)
 
 
-def ask_guard(data: Dataset, queries: Dataset, within: Within | None) -> Queries:
+def ask_guard(guard: Guard, data: Dataset, queries: Dataset) -> Queries:
     """The guard's answer to each query, whether it is within the limits, and its nearest sample."""
-    guard = guard_of_inputs(data, within=within)
     rate = None if data.is_table else guard.calibration.usual_rate
     table = guard.check(queries, rate)[["accepted", "reason", "novelty"]].copy()
     table.insert(0, "name", queries.meta.get("names") or list(map(str, range(queries.count))))
-    limited = parameters_of(data.parameters, within, None).values()
-    table["valid"] = [not reason for reason in impossible(list(limited), queries)]
+    table["valid"] = guard.is_possible(queries)
     samples, rows = as_points(data, data), as_points(queries, data)
     distances = _nearest(samples, rows)
     spread = np.sqrt(samples.var(axis=0).sum())
