@@ -57,10 +57,10 @@ class Designs:
         varying = [n for n, p in self.numbers.items() if len(p.values) > 1 and n not in free]
         self.ties = _ties({name: train.parameters[name].astype(float) for name in varying})
         tied = [tie.name for tie in self.ties]
-        boxed = [name for name, each in self.numbers.items() if is_box and is_bounded(each)]
-        shaped = set(varying) - {*tied, *boxed}
+        self._boxed = [name for name, each in self.numbers.items() if is_box and is_bounded(each)]
+        shaped = set(varying) - {*tied, *self._boxed}
         columns = [place for place, name in enumerate(self.numbers) if name in shaped]
-        self.envelope, self._is_box = Envelope.of(self.to_unit(train), columns), is_box
+        self.envelope = Envelope.of(self.to_unit(train), columns)
 
     @cached_property
     def doubt(self) -> str:
@@ -75,10 +75,11 @@ class Designs:
     def sizes(self) -> dict[str, list[float]]:
         """The values at which each parameter is tested on its own. Tied ones stay in range."""
         tied = {name for tie in self.ties for name in (tie.name, *tie.factors)}
-        found = {name: each.untried() for name, each in self.numbers.items() if name not in tied}
-        # New draws already fall in the gaps between the training values.
-        past = {n: [v for v in found[n] if not self._is_in_range(n, v)] for n in found}
-        return {name: sizes for name, sizes in past.items() if sizes}
+        found = {}
+        for name, each in self.numbers.items():
+            # New draws already fall in the gaps between the training values.
+            found[name] = [size for size in each.untried() if not each.low <= size <= each.high]
+        return {name: sizes for name, sizes in found.items() if sizes and name not in tied}
 
     def usual(self, name: str) -> tuple[float, float]:
         return self.numbers[name].low, self.numbers[name].high
@@ -88,10 +89,8 @@ class Designs:
 
     def notes(self) -> list[str]:
         """What was inferred."""
-        said, names = (
-            [line for each in self.numbers.values() for line in each.notes],
-            list(self.numbers),
-        )
+        names = list(self.numbers)
+        said = [line for each in self.numbers.values() for line in each.notes]
         said += [
             f"{tie.name} follows from {listed(tie.factors)}, and does so in every new design."
             for tie in self.ties
@@ -168,11 +167,8 @@ class Designs:
         for name, size in sizes.items():
             if any(list(self.numbers).index(name) in view.columns for view in self.envelope.views):
                 offered = self.like_training(10 * inputs.count, rng, independent=True)
-                inputs = offered.subset(
-                    np.argsort(np.abs(offered.parameters[name] - size), kind="stable")[
-                        : inputs.count
-                    ]
-                )
+                nearest = np.argsort(np.abs(offered.parameters[name] - size), kind="stable")
+                inputs = offered.subset(nearest[: inputs.count])
         moved = {n: self.numbers[n].valid(np.full(inputs.count, size)) for n, size in sizes.items()}
         return inputs.with_inputs(inputs.f, **(inputs.parameters | moved))
 
@@ -209,14 +205,9 @@ class Designs:
             matrix[is_valid] = moved[is_valid]
         return self._with_numbers(designs, matrix)
 
-    def _is_in_range(self, name: str, value: float) -> bool:
-        return self.numbers[name].low <= value <= self.numbers[name].high
-
     def _ranges(self) -> np.ndarray:
         """(numeric parameters, 2): between which values each is drawn."""
-        ends = [
-            p.limits if self._is_box and is_bounded(p) else p.allowed for p in self.numbers.values()
-        ]
+        ends = [p.limits if name in self._boxed else p.allowed for name, p in self.numbers.items()]
         return np.reshape(ends, (-1, 2))
 
     def _matrix(self, designs: Dataset) -> np.ndarray:
@@ -231,13 +222,12 @@ class Designs:
         ):
             if each.is_whole:  # so that the two ends are as likely as any other
                 low, high = np.ceil(low) - 0.499, np.floor(high) + 0.499
-            if each.is_logarithmic and not (self._is_box and is_bounded(each)):
+            if each.is_logarithmic and each.name not in self._boxed:
                 matrix[:, place] = low * (high / low) ** shares[:, place]
             else:
                 matrix[:, place] = low + (high - low) * shares[:, place]
-        return self._with_numbers(
-            self.train.subset(rng.integers(self.train.count, size=len(shares))), matrix
-        )
+        parents = self.train.subset(rng.integers(self.train.count, size=len(shares)))
+        return self._with_numbers(parents, matrix)
 
     def _with_numbers(self, designs: Dataset, matrix: np.ndarray) -> Dataset:
         values = dict(designs.parameters)
