@@ -32,14 +32,13 @@ class Candidates:
         self.train = guard.inputs.usual(train)
         is_same = source is not None and self.train is train
         self.source = source if source and is_same else source_of(self.train, kinds, within)
-        quantities = (
-            guard.inputs.quantities if isinstance(guard.inputs, InputGuard) and not kinds else []
-        )
-        self._groups = [
-            (each.columns, source_of(as_inputs(each.of(self.train.f))))
-            for each in quantities
-            if each.is_guessed
-        ]
+        self._groups = []
+        if isinstance(guard.inputs, InputGuard) and not kinds:
+            self._groups = [
+                (each.columns, source_of(as_inputs(each.of(self.train.f))))
+                for each in guard.inputs.quantities
+                if each.is_guessed
+            ]
 
     def like_training(self, count: int, rng: np.random.Generator) -> Dataset:
         made = self.source.like_training(count, rng)
@@ -58,24 +57,15 @@ class Candidates:
     ) -> list[Dataset]:
         """A quarter are like the training inputs. The rest are spread over the features."""
         train, usual = self.train, count // 4
-        sets = [self.like_training(usual, rng)]
+        alike = self.like_training(usual, rng)
         if train.trajectory is not None and train.u.shape == train.f.shape:
             # A mix of states lies off their attractor, and no trajectory's last state was an input.
-            ends = rng.permutation(np.flatnonzero(np.diff(train.trajectory, append=-1)))[
-                : usual // 2
-            ]
-            last = train.subset(ends)
-            sets = [
-                joined(
-                    [
-                        sets[0].subset(slice(usual - len(ends))),
-                        train.with_inputs(last.u, **last.parameters),
-                    ]
-                )
-            ]
+            ends = np.flatnonzero(np.diff(train.trajectory, append=-1))
+            last = train.subset(rng.permutation(ends)[: usual // 2])
+            last_states = train.with_inputs(last.u, **last.parameters)
+            alike = joined([alike.subset(slice(usual - last.count)), last_states])
         varied = self.varied(_CANDIDATES * count, rng)
-        points = Features.fit(train, guard.inputs, predictor).of(
-            varied, answers_to(predictor, varied)
-        )
+        features = Features.fit(train, guard.inputs, predictor)
+        points = features.of(varied, answers_to(predictor, varied))
         rows = np.flatnonzero(np.isfinite(points).all(axis=1))
-        return [*sets, varied.subset(rows[spread_out(points[rows], count - usual)])]
+        return [alike, varied.subset(rows[spread_out(points[rows], count - usual)])]

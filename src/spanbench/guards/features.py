@@ -41,20 +41,19 @@ class Features:
     def fit(
         cls, train: Dataset, inputs: InputGuard | DesignGuard, predictor: Predictor
     ) -> "Features":
-        layout, usual = predictor.like.layout_u, inputs.usual(train)
+        layout = predictor.like.layout_u
         if isinstance(inputs, DesignGuard):
             count = np.clip(_ANSWERED_VALUES // layout.size, 30, MOST_DESIGNS)
-            return cls(
-                inputs, train.subset(evenly(train.count, count)) if train.is_solved else None
-            )
+            solved = train.subset(evenly(train.count, count)) if train.is_solved else None
+            return cls(inputs, solved)
+        usual = inputs.usual(train)
         count = np.clip(_ANSWERED_VALUES // layout.size, 30, _ANSWERED)
         u = answers_to(predictor, usual.subset(evenly(usual.count, count)))
         u = u[np.isfinite(u).all(axis=1)]
         if not len(u):
             raise InputError("the model gives NaN or infinity for its own training inputs")
-        return cls(
-            inputs, InputGuard.fit(Dataset(u, u[:, :0], layout, layout), Groups(np.arange(len(u))))
-        )
+        answers = Dataset(u, u[:, :0], layout, layout)
+        return cls(inputs, InputGuard.fit(answers, Groups(np.arange(len(u)))))
 
     def of(self, data: Dataset, answers: np.ndarray) -> np.ndarray:
         """A row for each sample. It is not finite if the input or the answer is not."""

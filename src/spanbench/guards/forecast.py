@@ -50,10 +50,8 @@ class Forecast:
             )
         rows = np.random.default_rng(0).permutation(rows)
         rows = rows[spread_out(points[rows], MOST)]
-        centre, spread = (
-            points[rows].mean(axis=0),
-            np.maximum(points[rows].std(axis=0), _LEAST_SPREAD),
-        )
+        centre = points[rows].mean(axis=0)
+        spread = np.maximum(points[rows].std(axis=0), _LEAST_SPREAD)
         least = min(LEAST_ERROR, criteria.strictest / 100)
 
         def fitted(errors: np.ndarray) -> Regression:
