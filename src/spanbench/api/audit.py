@@ -79,4 +79,4 @@ def report(
     if len(fields) == len(audits) > 1:
         comparison = compare(fields, cross_errors([found.fit for found in fields.values()]))
         say(comparison.text())
-    say(f"wrote {', '.join(map(str, write_audit(audits, sections, comparison, command, out)))}")
+    say(f"wrote {', '.join(map(str, write_audit(sections, comparison, command, out)))}")

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from spanbench.checks.audit.designs import DesignFindings
+from spanbench.checks.audit.queries import INVALID
 from spanbench.data.datasets import Dataset
 from spanbench.pages.audit import advice
 from spanbench.pages.audit.advice import Answer
@@ -24,33 +25,14 @@ _SHOWN_DESIGNS = 20
 
 def section_of_designs(found: DesignFindings) -> Section:
     about = [_coverage(found), *([_outputs(found)] if len(found.outputs) else [])]
-    is_poor = bool(found.hardly_determined)
-    head, reason = advice.next_inputs(found.suggestions, found.queries, is_poor)
-    if found.suggestions.for_queries:
-        reason += " If one cannot be run, state your limits as --within NAME=LOW:HIGH."
-    if found.queries and (
-        invalid := np.sum(found.queries.table.doubtful & ~found.queries.table.valid)
-    ):
-        mend = f"Correct or drop {counted(invalid, 'query', 'queries')}, marked as invalid below."
-        if found.suggestions.for_queries:
-            reason += f" {mend}"
-        else:
-            head, reason = (
-                mend,
-                "The audit suggests only valid designs, so no new run will cover those.",
-            )
     verdict, findings = about, []
     if found.queries:  # that the guard accepts a query is no comfort if its output is unpredictable
-        shown = len(about) - is_poor
+        shown = len(about) - bool(found.hardly_determined)
         verdict, findings = [advice.guard_verdict(found.queries), *about[shown:]], about[:shown]
     return Section(
-        count=found.count,
+        found=found,
         verdict=verdict,
-        next_step=(head, reason),
-        queries=found.queries,
-        suggested_for_queries=found.suggestions.for_queries,
-        notes=found.notes,
-        read=found.read,
+        next_step=_next_step(found),
         findings=findings,
         facts={"held out": found.held_out} if len(found.outputs) else {},
         tables=[_parameter_table(found), *([_output_table(found)] if len(found.outputs) else [])],
@@ -59,6 +41,19 @@ def section_of_designs(found: DesignFindings) -> Section:
         caption="The designs, seen along two parameters at a time. The pairs that move together "
         "most come first. Queries that are far outside the range are drawn at the edge.",
     )
+
+
+def _next_step(found: DesignFindings) -> Answer:
+    queries, has_too_few = found.queries, bool(found.hardly_determined)
+    head, reason = advice.next_inputs(found.suggestions, queries, has_too_few)
+    if found.suggestions.for_queries:
+        reason += " If one cannot be run, state your limits as --within NAME=LOW:HIGH."
+    if queries and (invalid := np.sum(queries.table.verdict == INVALID)):
+        mend = f"Correct or drop {counted(invalid, 'query', 'queries')}, marked as invalid below."
+        if found.suggestions.for_queries:
+            return head, f"{reason} {mend}"
+        return mend, "The audit suggests only valid designs, so no new run will cover those."
+    return head, reason
 
 
 def _coverage(found: DesignFindings) -> Answer:

@@ -47,7 +47,7 @@ def audit_page(
 
 
 def _shown(name: str, section: Section, download: tuple[str, str] | None) -> dict[str, Any]:
-    queries = _query_table(section.queries) if section.queries else None
+    queries = _query_table(section.found.queries) if section.found.queries else None
     shown = {
         "name": name,
         "section": section,

@@ -1,4 +1,4 @@
-"""The files that an audit writes. Audits come as a mapping from file name to findings."""
+"""The files that an audit writes. Each audited file has a section, under its name."""
 
 from pathlib import Path
 from typing import Any
@@ -30,13 +30,10 @@ def output_names(files: int) -> tuple[str, ...]:
 
 
 def write_audit(
-    audits: dict[str, Findings | DesignFindings],
-    sections: dict[str, Section],
-    comparison: Comparison | None,
-    command: str,
-    out: Path,
+    sections: dict[str, Section], comparison: Comparison | None, command: str, out: Path
 ) -> list[Path]:
     """Write all the outputs or none, and return the paths of those that hold anything."""
+    audits = {name: section.found for name, section in sections.items()}
     texts, downloads, arrays = {}, {}, dict[str, np.ndarray]()
     for number, (name, found) in enumerate(audits.items(), start=1):
         inputs = found.suggestions.inputs

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from matplotlib.figure import Figure
 
+from spanbench.checks.audit.designs import DesignFindings
 from spanbench.checks.audit.findings import Findings
-from spanbench.checks.audit.queries import Queries
 from spanbench.pages.audit import advice, answers, figures
 from spanbench.pages.audit.advice import Answer
 from spanbench.pages.tables import Table
@@ -16,13 +16,9 @@ PRINTED_QUERIES = 5
 
 @dataclass(frozen=True, eq=False)
 class Section:
-    count: int
+    found: Findings | DesignFindings
     verdict: list[Answer]
     next_step: Answer
-    queries: Queries | None
-    suggested_for_queries: int
-    notes: list[str]
-    read: list[str]
     findings: list[Answer] = field(default_factory=list)  # what the verdict leaves unsaid
     warnings: list[Answer] = field(default_factory=list)
     facts: dict[str, str] = field(default_factory=dict)
@@ -35,40 +31,36 @@ class Section:
 
     def text(self, name: str) -> str:
         lines = [
-            f"{name}: {self.count:,} samples",
+            f"{name}: {self.found.count:,} samples",
             *map(" ".join, [*self.verdict, self.next_step, *self.findings]),
             *self._query_lines(),
-            *(f"note: {note}" for note in self.notes),
+            *(f"note: {note}" for note in self.found.notes),
             *(f"warning: {cause}. {reason}" for cause, reason in self.warnings),
-            *self.read,
+            *self.found.read,
             *map(": ".join, self.facts.items()),
             *(line for table in self.tables for line in table.text().splitlines()),
         ]
         return "\n  ".join(lines)
 
     def _query_lines(self) -> list[str]:
-        if self.queries is None:
+        if (queries := self.found.queries) is None:
             return []
         lines = []
-        for query in self.queries.worst_first[:PRINTED_QUERIES].to_dict("records"):
+        for query in queries.worst_first[:PRINTED_QUERIES].to_dict("records"):
             parts = [f"query {query['name']!r}: {query['verdict']}", query["reason"]]
             if "expected_error" in query:
                 parts.insert(1, f"expected error {advice.expected(query['expected_error'])}")
             lines.append("; ".join(filter(None, parts)))
-        if (more := len(self.queries.table) - PRINTED_QUERIES) > 0:
+        if (more := len(queries.table) - PRINTED_QUERIES) > 0:
             lines.append(f"audit.json has the other {more:,}")
         return lines
 
 
 def section_of_fields(found: Findings) -> Section:
     return Section(
-        count=found.count,
+        found=found,
         verdict=answers.verdict(found),
         next_step=advice.next_step(found),
-        queries=found.queries,
-        suggested_for_queries=found.suggestions.for_queries,
-        notes=found.notes,
-        read=found.read,
         findings=answers.about_the_map(found) if found.queries else [],
         warnings=answers.warnings(found.fit),
         facts=answers.evidence(found),
