@@ -1,6 +1,7 @@
 """Audit a design table: what its designs cover, and how well they determine each output."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,7 @@ class DesignFindings:
     read: list[str]  # how the file was read
     notes: list[str]  # what the audit left out, and why
     designs: Designs
-    parameters: pd.DataFrame  # a row for each, with its range and its widest gap
+    parameters: list[dict[str, Any]]  # a record of each, with its range and its widest gap
     filled: float  # the share of the box of the ranges in which the guard accepts a design
     outputs: pd.DataFrame  # a row for each, with the held-out misses of two fits
     held_out: str  # which designs those were, in words
@@ -64,7 +65,7 @@ def audit_designs(data: Dataset, queries: Dataset | None, options: Options) -> D
         read=data.meta.get("read", []) + (queries.meta.get("read", []) if queries else []),
         notes=data.meta.get("notes", []) + notes_on_mask(data),
         designs=designs,
-        parameters=pd.DataFrame(map(_covered_values, designs.parameters.values())),
+        parameters=[_covered_values(each) for each in designs.parameters.values()],
         filled=_filled(guard, designs),
         outputs=_held_out_misses(designs, rest, chosen),
         held_out=f"{len(chosen):,} of {data.count:,} designs: {held_out}",
@@ -85,8 +86,8 @@ def designs_of(meshes: Meshes) -> Dataset:
     return replace(as_designs(meshes), meta=meshes.meta | {"notes": [note]})
 
 
-def _covered_values(parameter: Parameter) -> dict[str, object]:
-    row: dict[str, object] = {"name": parameter.name, "distinct": len(parameter.values)}
+def _covered_values(parameter: Parameter) -> dict[str, Any]:
+    row = {"name": parameter.name, "distinct": len(parameter.values)}
     if parameter.is_category:
         return row | {"categories": parameter.values.tolist()}
     row |= {"low": parameter.low, "high": parameter.high}

@@ -1,7 +1,6 @@
 """What is said and drawn of an audited design table."""
 
 import textwrap
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -58,7 +57,7 @@ def _next_step(found: DesignFindings) -> Answer:
 
 def _coverage(found: DesignFindings) -> Answer:
     reasons = []
-    if fixed := list(found.parameters.name[found.parameters.distinct == 1]):
+    if fixed := [each["name"] for each in found.parameters if each["distinct"] == 1]:
         reasons.append(f"They never vary {listed(fixed)}, so no model can learn what that does.")
     for tie in found.designs.ties:
         reasons.append(f"In all of them, {tie.name} follows from {listed(tie.factors)}.")
@@ -82,24 +81,15 @@ def _outputs(found: DesignFindings) -> Answer:
 
 
 def _parameter_table(found: DesignFindings) -> Table:
-    def row(each: dict[str, Any]) -> dict[str, Any]:
-        is_category = isinstance(each.get("categories"), list)
-        shown = {"Parameter": each["name"], "Distinct values": each["distinct"], "Widest gap": None}
-        shown["Covers"] = (
-            listed(each["categories"]) if is_category else _range(each["low"], each["high"])
-        )
-        if each.get("gap", 0) > 0:
-            shown["Widest gap"] = _range(each["gap_low"], each["gap_high"])
-        return shown
-
-    rows = pd.DataFrame(map(row, found.parameters.to_dict("records")))
-    columns = [
-        Column("Parameter"),
-        Column("Covers"),
-        Column("Distinct values", ","),
-        Column("Widest gap"),
-    ]
-    return Table(rows, columns, "What the designs cover")
+    rows = []
+    for each in found.parameters:
+        is_category = "categories" in each
+        covers = listed(each["categories"]) if is_category else _range(each["low"], each["high"])
+        gap = _range(each["gap_low"], each["gap_high"]) if "gap" in each else None
+        rows.append({**each, "covers": covers, "gap": gap})
+    columns = [Column("name", heading="Parameter"), Column("covers", heading="Covers")]
+    columns += [Column("distinct", ",", "Distinct values"), Column("gap", heading="Widest gap")]
+    return Table(pd.DataFrame(rows), columns, "What the designs cover")
 
 
 def _output_table(found: DesignFindings) -> Table:

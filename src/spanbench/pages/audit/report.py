@@ -78,13 +78,13 @@ def _record(found: Findings | DesignFindings) -> dict[str, Any]:
 
 
 def _of_designs(found: DesignFindings) -> dict[str, Any]:
-    tables = {"parameters": found.parameters, "outputs": found.outputs}
-    records = {
-        name: [row.dropna().to_dict() for _, row in rows.iterrows()]
-        for name, rows in tables.items()
+    return {
+        "parameters": found.parameters,
+        "outputs": [row.dropna().to_dict() for _, row in found.outputs.iterrows()],
+        "filled": found.filled,
+        "held_out": found.held_out,
+        "warnings": [f"{name} is hardly determined" for name in found.hardly_determined],
     }
-    warnings = [f"{name} is hardly determined" for name in found.hardly_determined]
-    return records | {"filled": found.filled, "held_out": found.held_out, "warnings": warnings}
 
 
 def _of_fields(found: Findings) -> dict[str, Any]:
