@@ -113,6 +113,14 @@ def test_suggestions_stay_within_the_limits_and_keep_a_sum():
     assert np.allclose(more.sum(axis=1), 1)
 
 
+def test_a_small_value_of_a_parameter_that_spans_decades_is_not_measured():
+    nu = np.logspace(-6, 0, 25)
+    pd.DataFrame({"nu": nu, "y": np.log(nu)}).to_csv("a.csv", index=False)
+    pd.DataFrame({"nu": [1.778e-6, 1.3e-6, 1e-9, -1e-5]}).to_csv("q.csv", index=False)
+    done = audit("a.csv --parameter nu --u y --query q.csv")
+    assert list(done.queries("verdict")) == ["measured", "accepted", "refused", "invalid"]
+
+
 def test_parameters_and_fields_in_a_file_each():
     rng, x = np.random.default_rng(0), np.linspace(0, 1, 30)
     designs = rng.uniform(1, 2, (40, 2))

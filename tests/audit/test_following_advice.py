@@ -160,6 +160,22 @@ def test_no_reason_denies_samples_that_were_added(rng):
     assert not table.reason.str.contains("largest training|no training").any()
 
 
+def test_a_query_that_differs_in_a_small_channel_is_not_measured(rng):
+    large, small = 1e5 * sums(rng, 200), sums(rng, 200)
+    f = np.stack([large, small], axis=2)
+    queries = np.stack([large[:2], [small[0], 5 * sines(9)[0]]], axis=2)
+    u = bent(large / 1e5 + small)
+    table = found_for(f.reshape(200, -1), u, queries.reshape(2, -1)).queries.table
+    assert list(table.verdict) == ["measured", "refused"]
+
+
+def test_a_sample_that_blew_up_does_not_make_every_query_measured(rng):
+    f = sums(rng, 200)
+    f[7] *= 1e6
+    table = found_for(f, np.tanh(f), np.vstack([f[0], sums(rng, 1), 5 * sines(9)])).queries.table
+    assert list(table.verdict) == ["measured", "accepted", "refused"]
+
+
 def test_for_a_nonlinear_map_the_file_of_the_right_size_is_better(rng):
     queries, files = sums(rng, 20, 8), {"tiny": 0.02 * sums(rng, 200, 12), "six": sums(rng, 200, 6)}
     for solve, best in ((bent, "six"), (poisson, "tiny")):

@@ -11,6 +11,8 @@ from spanbench.checks.audit.uncertainty import Doubts, unseen_norms
 from spanbench.data.datasets import Dataset
 from spanbench.guards.guard import Guard
 from spanbench.guards.make_guard import guard_of_inputs
+from spanbench.guards.quantities import find_quantities, units_of
+from spanbench.inputs.parameters import parameters_of
 from spanbench.words import percent
 
 ACCEPTED, MEASURED, REFUSED = "accepted", "measured", "refused"
@@ -18,7 +20,7 @@ NOT_COVERED, LINEAR_MAP_ONLY, INVALID = "not covered", "linear map only", "inval
 # A query is not covered if a larger share of its norm lies outside the span. For a map that may
 # not be linear the span promises nothing, and warns only of a large miss.
 MAX_UNSEEN, MAX_UNSEEN_IF_NOT_LINEAR = 0.01, 0.5
-_SAME = 1e-3  # of the inputs' spread: a query this close to a sample is that sample
+_SAME = 1e-3  # of each quantity's spread: a query this close to a sample is that sample
 _BLOCK_VALUES = 2**22
 _LIKE_RARE_SAMPLES = "only a few rare samples have its shape or size, too few to learn from"
 
@@ -50,9 +52,9 @@ def ask_guard(guard: Guard, data: Dataset, queries: Dataset) -> Queries:
     table.insert(0, "name", queries.meta.get("names") or list(map(str, range(queries.count))))
     table["valid"] = guard.is_possible(queries)
     samples, rows = as_points(data, data), as_points(queries, data)
-    distances = _nearest(samples, rows)
+    nearest, distances = _nearest(samples, rows)
     spread = np.sqrt(samples.var(axis=0).sum())
-    is_measured = distances <= _SAME * spread
+    is_measured = _is_copy(queries, data.subset(nearest), guard.inputs.usual(data))
     table["nearest"] = distances / np.maximum(np.linalg.norm(rows, axis=1), _SAME * spread)
     table["reason"] = table.reason.mask(is_measured, "")
     table = table.assign(measured=is_measured, accepted=table.accepted | is_measured, covered=True)
@@ -166,9 +168,30 @@ def _largest_doubts(doubts: Doubts) -> np.ndarray:
     return np.array(list(causes))[np.argmax(shares, axis=0)]
 
 
-def _nearest(samples: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """The distance from each row to the nearest sample."""
+def _is_copy(queries: Dataset, samples: Dataset, usual: Dataset) -> np.ndarray:
+    """Flags each query that equals the sample in its row, beside the spread of the `usual` ones.
+
+    Each channel and parameter has its own unit, so that a large one hides no change in another.
+    """
+    is_same = np.ones(queries.count, bool)
+    if not usual.is_table:
+        units = units_of(usual.f, find_quantities(replace(usual, parameters={})))
+        spread = np.linalg.norm(usual.f.std(axis=0, dtype=float) / units)
+        is_same &= np.linalg.norm((queries.f - samples.f) / units, axis=1) <= _SAME * spread
+    for name, each in parameters_of(usual.parameters, None, None).items():
+        asked, known = queries.parameters[name], samples.parameters[name]
+        if each.is_category:
+            is_same &= asked == known
+        else:
+            spread = each.to_unit(usual.parameters[name]).std() or 1.0
+            is_same &= np.abs(each.to_unit(asked) - each.to_unit(known)) <= _SAME * spread
+    return is_same
+
+
+def _nearest(samples: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, the number of the nearest sample, and the distance to it."""
     mean = samples.mean(axis=0, dtype=float)
     centred = samples - mean
     blocks = np.array_split(rows, min(len(rows), 1 + len(rows) * len(samples) // _BLOCK_VALUES))
-    return np.concatenate([vq(block - mean, centred)[1] for block in blocks])
+    numbers, distances = zip(*(vq(block - mean, centred) for block in blocks), strict=True)
+    return np.concatenate(numbers), np.concatenate(distances)
