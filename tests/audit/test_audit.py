@@ -13,6 +13,7 @@ from spanbench.checks.audit.diagnose import NOT_LINEAR, TOO_FEW
 from spanbench.checks.audit.findings import audit_fields
 from spanbench.cli.main import app
 from spanbench.data.datasets import Dataset
+from spanbench.data.folders import results_folder
 from spanbench.data.grids import Grid
 from spanbench.data.layouts import Layout
 from spanbench.errors import InputError
@@ -231,6 +232,15 @@ def test_an_input_is_never_overwritten(audit):
     assert result.exit_code == 2
     assert "would overwrite" in result.output
     assert Path("out/green.npz").read_bytes() == before
+
+
+def test_an_input_that_an_earlier_call_wrote_is_not_removed(audit):
+    save("data.npz", poisson())
+    with results_folder(Path("out")) as draft:
+        np.savez(draft / "next_inputs.npz", f=poisson().f[:3])
+    result = audit("data.npz", "--query", "out/next_inputs.npz")
+    assert Path("out/next_inputs.npz").exists()
+    assert result.exit_code == 2 and "would overwrite" in result.output
 
 
 def greenlearning(name):

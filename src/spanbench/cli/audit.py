@@ -72,13 +72,16 @@ def _names(data: list[Path]) -> list[str]:
 
 def check_paths(data: list[Path], out: Path, outputs: tuple[str, ...]) -> None:
     """Refuse, before any work, what would end in a lost input or a failed write."""
+    from spanbench.data.folders import written_in
+
     folder = next(path for path in (out.absolute(), *out.absolute().parents) if path.exists())
     if not folder.is_dir():
         raise InputError(f"--out needs a folder, and {folder} is a file")
+    replaced = [out / name for name in outputs if (out / name).exists()] + written_in(out)
     for path in data:
         if not path.exists():
             raise InputError(f"{path}: no such file")
         if data.count(path) > 1:
             raise InputError(f"{path} is given twice")
-        if any((out / name).exists() and path.samefile(out / name) for name in outputs):
+        if any(map(path.samefile, replaced)):
             raise InputError(f"the results would overwrite {path}: choose another --out")
