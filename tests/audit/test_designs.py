@@ -150,6 +150,11 @@ def test_bad_input(words, cause, runs):
     assert cause in refusal(f"{WORDS} {words}")
 
 
+def test_a_column_of_text_for_a_number_is_refused(runs):
+    runs.assign(Mach="unknown").to_csv("text.csv", index=False)
+    assert "Mach" in refusal(f"{WORDS} --query text.csv")
+
+
 def test_of_samples_on_their_own_meshes_only_the_parameters_are_judged():
     points = [np.linspace(0, 1, count) for count in range(5, 15)]
     given = {"u": points, "x_u": points, "axes": "sample,x"}

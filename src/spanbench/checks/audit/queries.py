@@ -9,6 +9,7 @@ from scipy.cluster.vq import vq
 from spanbench.checks.audit.linearity import LinearFit
 from spanbench.checks.audit.uncertainty import Doubts, unseen_norms
 from spanbench.data.datasets import Dataset
+from spanbench.errors import InputError
 from spanbench.guards.guard import Guard
 from spanbench.guards.make_guard import guard_of_inputs
 from spanbench.guards.quantities import find_quantities, units_of
@@ -47,6 +48,9 @@ class Queries:
 
 def ask_guard(guard: Guard, data: Dataset, queries: Dataset) -> Queries:
     """The guard's answer to each query, whether it is within the limits, and its nearest sample."""
+    for name, values in queries.parameters.items():
+        if values.dtype.kind == "f" and not np.isfinite(values).all():
+            raise InputError(f"{name} is a number in the data, so it must be one in every query")
     rate = None if data.is_table else guard.calibration.usual_rate
     table = guard.check(queries, rate)[["accepted", "reason", "novelty"]].copy()
     table.insert(0, "name", queries.meta.get("names") or list(map(str, range(queries.count))))
