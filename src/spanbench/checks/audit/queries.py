@@ -83,7 +83,7 @@ def with_span(
 
     only_rare = _rests_on_rare_samples(fit, data, queries) & ~table.measured
     instead = np.where(unseen > MAX_UNSEEN, outside, _LIKE_RARE_SAMPLES)
-    is_stale = ~table.accepted
+    is_stale = ~table.accepted & table.valid
     if is_stale.any():  # the guard's reason ignores the samples that it refuses itself
         is_odd = ~asked.guard.check(data, asked.false_alarms).accepted.to_numpy()
         is_stale &= _share_from(is_odd, fit, data, queries) > 0.3
