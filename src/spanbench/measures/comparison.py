@@ -16,35 +16,21 @@ def compare(samples: pd.DataFrame) -> pd.DataFrame:
     `difference` is the first model's error less the second's. `better` names the one with the
     lower error, and is empty if the interval holds zero, so that they cannot be told apart.
     """
-    rows = []
-    solved = (
-        samples[samples.error.notna() & (samples.kind != "train")]
-        if "error" in samples
-        else samples[:0]
-    )
-    for _, own in solved.groupby(["test", "size", "inputs"], sort=False, dropna=False):
+    if "error" not in samples:
+        return pd.DataFrame(columns=COLUMNS)
+    rows, solved = [], samples[samples.error.notna() & (samples.kind != "train")]
+    for (test, size, _), own in solved.groupby(
+        ["test", "size", "inputs"], sort=False, dropna=False
+    ):
         errors = {
-            name: each.pivot(index="sample", columns="seed", values="error")
+            name: each.pivot(index="sample", columns="seed", values="error").to_numpy()
             for name, each in own.groupby("model", sort=False)
         }
         groups = own.drop_duplicates("sample").trajectory if "trajectory" in own else None
         for first, second in combinations(errors, 2):
-            difference, low, high = _interval(
-                errors[first].to_numpy(), errors[second].to_numpy(), groups
-            )
+            difference, low, high = _interval(errors[first], errors[second], groups)
             better = first if high < 0 else second if low > 0 else ""
-            rows.append(
-                [
-                    own.test.iloc[0],
-                    own["size"].iloc[0],
-                    first,
-                    second,
-                    difference,
-                    low,
-                    high,
-                    better,
-                ]
-            )
+            rows.append([test, size, first, second, difference, low, high, better])
     return pd.DataFrame(rows, columns=COLUMNS)
 
 

@@ -114,9 +114,7 @@ def score(
         each = each.assign(**{key: usual[key] for key in usual if key not in each})
         for (model, equation), cells in each.groupby(["model", "equation"], sort=False):
             recipe = recipe_for(str(equation)) if is_stepped(str(equation)) else Recipe()
-            grid = n_grid or (
-                int(cells.train_grid.iloc[0]) if "train_grid" in cells else recipe.n_grid
-            )
+            grid = n_grid or int(cells.iloc[0].get("train_grid", recipe.n_grid))
             about = {"model": model, "equation": equation, "samples": cells.samples.iloc[0]}
             about["steps"] = cells.steps.max() if "steps" in cells else np.nan
             rows.append(about | _scores(cells, str(model), replace(recipe, n_grid=grid)))

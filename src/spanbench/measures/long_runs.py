@@ -123,19 +123,15 @@ class LongRunStatistics:
             if step.is_known.any():
                 known = Statistics.of(step.truth.u - self.mean_field, step.truth)
                 truth = truth.towards(known, 1.0 * step.is_known)
-            horizon = (
-                self.steps
-                if self.is_settled
-                else min(self.steps, int(self.trajectories.lengths.max()) - 1)
-            )
+            horizon = self.steps
+            if not self.is_settled:
+                horizon = min(horizon, int(self.trajectories.lengths.max()) - 1)
             before = horizon * 3 // 4
             shares = is_judged / (step.number - before if step.number > before else step.number)
             self._model = self._model.towards(model, shares)
             self._truth = self._truth.towards(truth, shares)
-            self.last_judged, found = (
-                step.number,
-                model.only(is_judged).against(truth.only(is_judged)),
-            )
+            self.last_judged = step.number
+            found = model.only(is_judged).against(truth.only(is_judged))
         return found if step.is_alive.all() else dict.fromkeys(COLUMNS, np.inf)
 
     def _of_data(self, start: float, stop: float, less: np.ndarray | float) -> list[Statistics]:

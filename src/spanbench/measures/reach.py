@@ -5,7 +5,7 @@ import pandas as pd
 
 from spanbench.measures.verdicts import FAILS, HOLDS, MIXED, NO_SKILL
 
-COLUMNS = ["test", "direction", "start", "holds_to", "fails_at", "row"]
+COLUMNS = ["test", "direction", "holds_to", "fails_at", "row"]
 
 
 def reach(table: pd.DataFrame) -> pd.DataFrame:
@@ -13,7 +13,7 @@ def reach(table: pd.DataFrame) -> pd.DataFrame:
 
     The limit lies between two sizes. `holds_to` is the furthest up to which each one surely holds,
     and `fails_at` the nearest at which the model does not hold. Each is NaN if there is no such
-    size. `start` is the training size that the direction leaves, and `row` the index of `fails_at`.
+    size. `row` is the index of `fails_at`.
     """
     found = []
     for name, rows in table[table.kind == "shift"].groupby("test", sort=False):
@@ -26,11 +26,7 @@ def reach(table: pd.DataFrame) -> pd.DataFrame:
             is_sure = way["sure"].eq(True) if "sure" in way else False
             held = way[((way.verdict == HOLDS) & is_sure).cummin()]
             failed = way[way.verdict.isin([FAILS, MIXED, NO_SKILL])]
-            row = {
-                "test": name,
-                "direction": direction,
-                "start": low if direction == "down" else high,
-            }
+            row = {"test": name, "direction": direction}
             row["holds_to"] = held["size"].iloc[-1] if len(held) else np.nan
             if len(failed):
                 row |= {"fails_at": failed["size"].iloc[0], "row": failed.index[0]}

@@ -53,17 +53,11 @@ def by_set(samples: pd.DataFrame) -> pd.DataFrame:
         key for key in (*_FIRST, *_ALWAYS) if key in table or key not in (*MODEL_KEYS, *_SET_KEYS)
     ]
     last = [key for key in (*_ABOUT, "inputs") if key in table]
-    table = table.reindex(
-        columns=[*always, *table.columns.difference([*always, *last], sort=False), *last]
-    )
-    unused = [
-        key
-        for key in ("unsolved", "interpolated", "flatters", "floor")
-        if key in table and not table[key].fillna(0).astype(bool).any()
-    ]
-    return table.drop(
-        columns=[key for key in unused if key != "interpolated" or "n_grid" not in table]
-    )
+    others = table.columns.difference([*always, *last], sort=False)
+    table = table.reindex(columns=[*always, *others, *last])
+    optional = ["unsolved", "flatters", "floor"] + ([] if "n_grid" in table else ["interpolated"])
+    unused = [key for key in optional if key in table and not any(table[key].dropna())]
+    return table.drop(columns=unused)
 
 
 def over_seeds(samples: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
@@ -73,11 +67,7 @@ def over_seeds(samples: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
     """
     if "seed" not in table or not table.seed.any():
         return table.drop(columns="seed", errors="ignore")
-    draws = (
-        samples["trajectory"].fillna(samples["sample"])
-        if "trajectory" in samples
-        else samples["sample"]
-    )
+    draws = samples.get("trajectory", samples["sample"]).fillna(samples["sample"])
     together = by_set(samples.drop(columns="seed").assign(trajectory=draws))
     seeds = together.model.map(table.groupby("model").seed.nunique())
     return together.assign(
@@ -123,6 +113,11 @@ def upgraded(table: pd.DataFrame) -> pd.DataFrame:
         else "given"
     )
     return table.assign(error=error, tolerance=TOLERANCE, verdict=verdict, kind=kind)
+
+
+def by_model(table: pd.DataFrame) -> dict[Any, pd.DataFrame]:
+    """Each model's rows, by its name. A lone model's name is empty."""
+    return dict(list(table.groupby("model", sort=False))) if "model" in table else {"": table}
 
 
 def names_in(table: pd.DataFrame) -> list[str]:

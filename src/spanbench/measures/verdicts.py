@@ -18,8 +18,8 @@ _NOTHING_TO_BEAT = 1e-7  # a baseline this good means that the channel never cha
 
 def summarise(samples: Any) -> dict[str, Any]:
     """`samples` has the columns of `measure`, and may have `trajectory`. A DataFrame will do."""
-    names = judged_names(samples)
-    channels = [name for name in names if f"baseline_{name}" in samples]
+    names, baselines = judged_names(samples), _baselines(samples)
+    channels = list(baselines)
 
     def mean(column: str) -> float:
         return float(np.mean(samples[column]))
@@ -27,7 +27,7 @@ def summarise(samples: Any) -> dict[str, Any]:
     def worst_mean(key: str) -> float:
         return float(np.max([samples[f"{key}_{name}"] for name in channels], axis=0).mean())
 
-    baselines, unskilled = _baselines(samples), without_skill(samples)
+    unskilled = without_skill(samples)
     excesses = {name: mean(f"excess_{name}") for name in names}
     deciding = max(names, key=lambda name: excesses[name])
     if max(worst_mean("excess"), excesses[deciding]) > 1 + 1e-12:
@@ -40,18 +40,14 @@ def summarise(samples: Any) -> dict[str, Any]:
     groups = samples.get("trajectory")
     low, high = interval(samples["error"], groups)
     row = {"count": len(samples["error"]), "verdict": verdict, "error": mean("error")}
-    row |= {
-        "ci_low": max(low, 0.0),
-        "ci_high": high,
-        "baseline": min(map(worst_mean, _guesses(samples))),
-    }
+    row |= {"ci_low": max(low, 0.0), "ci_high": high}
+    row["baseline"] = min(map(worst_mean, _guesses(samples)))
     row |= {"tolerance": _first(samples[f"tolerance_{deciding}"]), "deciding": deciding}
     row["failed"] = mean("failed")
     least, most = interval(samples["excess"], groups)
     is_clear = least > 1 if verdict == FAILS else most <= 1
-    row["sure"] = bool(
-        is_clear and len(np.unique(groups) if groups is not None else samples["error"]) >= ENOUGH
-    )
+    draws = len(samples["error"] if groups is None else np.unique(groups))
+    row["sure"] = bool(is_clear and draws >= ENOUGH)
     for name in names:
         row[f"error_{name}"] = mean(f"error_{name}")
         if len(names) > 1:
