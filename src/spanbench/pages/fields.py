@@ -38,7 +38,7 @@ def show_field(axes: Axes, grid: Grid, values: np.ndarray, like: np.ndarray | No
         colours |= {"cmap": MATRIX_MAP, "vmin": -max(high, -low), "vmax": max(high, -low)}
     across, up = _directions(grid)
     if len(grid.shape) == 1:
-        image = _dots(axes, grid.points, across, up, values, colours)
+        image = _dots(axes, grid.points[:, [across, up]], values, colours)
     else:
         layers = [
             each.reshape(*grid.shape[:2], -1)
@@ -53,6 +53,8 @@ def show_field(axes: Axes, grid: Grid, values: np.ndarray, like: np.ndarray | No
         xlabel=names[across],
         ylabel=names[up] + (f" (middle of {names[2]})" if len(grid.shape) == 3 else ""),
     )
+    if len(grid.shape) == 1 and grid.dimension == 3:
+        axes.set_aspect("equal", "datalim")
     if names[up].startswith("latitude"):
         axes.set_aspect("equal")
     axes.figure.colorbar(image, ax=axes, pad=0.02)
@@ -66,21 +68,12 @@ def _directions(grid: Grid) -> tuple[int, int]:
     return (1, 0) if grid.names and grid.names[0].lower().startswith("lat") else (0, 1)
 
 
-def _dots(
-    axes: Axes,
-    points: np.ndarray,
-    across: int,
-    up: int,
-    values: np.ndarray,
-    colours: dict[str, Any],
-) -> Any:
+def _dots(axes: Axes, points: np.ndarray, values: np.ndarray, colours: dict[str, Any]) -> Any:
     """The largest are drawn last, so that no other point hides them."""
     order = np.argsort(np.abs(np.nan_to_num(values)))
     if len(order) > _MOST_DOTS:
         order = np.append(order[:: 1 + len(order) // _MOST_DOTS], order[-1000:])
-    if points.shape[1] == 3:
-        axes.set_aspect("equal", "datalim")
     size = min(40, 1.5e4 / len(order))
     return axes.scatter(
-        points[order, across], points[order, up], size, values[order], linewidths=0, **colours
+        points[order, 0], points[order, 1], size, values[order], linewidths=0, **colours
     )

@@ -64,11 +64,9 @@ class FollowUpPart:
                 "refuses an input if its high estimate is past the tolerance, or if it is far "
                 "from them all."
             )
-            said += (
-                [f"With each solution left out in turn, it refuses {', and '.join(counts)}."]
-                if counts
-                else []
-            )
+            if counts:
+                refused = ", and ".join(counts)
+                said.append(f"With each solution left out in turn, it refuses {refused}.")
             said.append(
                 f"The high estimate holds for {HOLDS:.0%} of inputs like those, and may hold "
                 "less often for other kinds."
@@ -115,13 +113,16 @@ class FollowUpPart:
         return "next_inputs.csv" if self.found.guard.probes.is_table else "next_inputs.npz"
 
     @property
-    def next_designs(self) -> Table | None:
-        more = self.found.next_inputs
-        return (
-            designs_table(more.subset(slice(5)), "The first few.")
-            if more and more.is_table
-            else None
-        )
+    def next_designs(self) -> Table:
+        assert self.found.next_inputs is not None
+        shown = self.found.next_inputs.subset(slice(5))
+        rows = pd.DataFrame({"design": np.arange(1, shown.count + 1)})
+        columns = [Column("design")]
+        for name, values in shown.parameters.items():
+            rows[f"parameter_{name}"] = values
+            form = "s" if values.dtype.kind == "U" else ".5g"
+            columns.append(Column(f"parameter_{name}", form, name))
+        return Table(rows, columns, "The first few.")
 
     def figures(self) -> dict[str, Panels]:
         found, more, forecast = {}, self.found.next_inputs, self.found.guard.forecast
@@ -131,12 +132,8 @@ class FollowUpPart:
                 "guard refuses what lies right of the upright line, and misses what lies in the "
                 "top left."
             )
-            found["forecast"] = Panels(
-                "forecast",
-                "How well it forecasts",
-                caption,
-                [partial(_forecast, forecast.regression, self._tolerance)],
-            )
+            panel = partial(_forecast, forecast.regression, self._tolerance)
+            found["forecast"] = Panels("forecast", "How well it forecasts", caption, [panel])
         if more and not more.is_table:
             panels = [
                 partial(input_panel, f"input {row}", more.subset([row]))
@@ -168,21 +165,6 @@ def write_inputs(path: Path, data: Dataset) -> None:
     )
     axes = ",".join((data.layout_u if data.is_table else data.layout_f).batch_axes)
     write_arrays(path, data.parameters | arrays, {"axes": axes})
-
-
-def designs_table(designs: Dataset, caption: str) -> Table:
-    columns = {
-        f"parameter {place}": values for place, values in enumerate(designs.parameters.values())
-    }
-    shown = [
-        Column(key, "s" if values.dtype.kind == "U" else ".5g", name)
-        for (key, values), name in zip(columns.items(), designs.parameters, strict=True)
-    ]
-    return Table(
-        pd.DataFrame({"design": np.arange(1, designs.count + 1)} | columns),
-        [Column("design"), *shown],
-        caption,
-    )
 
 
 def _forecast(regression: Regression, tolerance: float, axes: Axes) -> None:

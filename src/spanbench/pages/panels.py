@@ -85,14 +85,9 @@ def error_axis(axes: Axes, tolerance: float | None, along: str = "y") -> None:
         line(tolerance, color="black", linestyle="--", linewidth=0.7, label="tolerance")
         axes.autoscale_view()
         low, high = axis.get_view_interval()
-        axes.set(
-            **{
-                f"{along}lim": (
-                    max(min(low, tolerance / 12), SMALLEST / 2),
-                    min(max(high, tolerance * 12), 2 * LARGEST),
-                )
-            }
-        )
+        low, high = min(low, tolerance / 12), max(high, tolerance * 12)
+        set_limits = axes.set_ylim if along == "y" else axes.set_xlim
+        set_limits(max(low, SMALLEST / 2), min(high, 2 * LARGEST))
     axis.set_major_locator(LogLocator(numticks=7 if along == "y" else 4))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{100 * value:g}%"))
     axis.set_minor_formatter(NullFormatter())

@@ -40,12 +40,8 @@ def plot(table: pd.DataFrame) -> Figure:
         raise InputError("plot takes the table of a stress test without per_sample")
     table = upgraded(by_set(table) if "sample" in table else table).reset_index(drop=True)
     if "verdict" in table and "train" not in table:
-        keys = [
-            key
-            for key in ("model", "seed", "test", "size", "step", "amplitude", "n_grid")
-            if key in table
-        ]
-        if table.duplicated(keys).any():
+        keys = ["model", "seed", "test", "size", "step", "amplitude", "n_grid"]
+        if table.filter(keys).duplicated().any():
             raise InputError(
                 "the table has a row twice: name each part with table.assign(model=...)"
             )

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from spanbench.data.samples import evenly
 from spanbench.inputs.parameters import spans_decades
-from spanbench.measures.tables import parameter_column
+from spanbench.measures.tables import by_model, parameter_column
 from spanbench.pages.panels import (
     LARGEST,
     SMALLEST,
@@ -43,18 +43,14 @@ def by_parameter(
 def predicted_against_true(samples: pd.DataFrame, units: dict[str, str]) -> Panels:
     names = [name.removeprefix("true_") for name in samples if name.startswith("true_")]
     caption = "A dot for each sample. A model with no error would put them all on the line."
-    return Panels(
-        "predicted",
-        "Predicted against true",
-        caption,
-        [partial(_predicted, samples, name, units) for name in names[:_MOST_PANELS]],
-    )
+    panels = [partial(_predicted, samples, name, units) for name in names[:_MOST_PANELS]]
+    return Panels("predicted", "Predicted against true", caption, panels)
 
 
 def _groups(samples: pd.DataFrame) -> list[tuple[str, str, pd.DataFrame]]:
     """Each with its label and colour: by model if there are several, and otherwise by set."""
     labels = samples.test.where(samples.kind != "shift", "past the range")
-    labels = samples.model if "model" in samples and samples.model.nunique() > 1 else labels
+    labels = samples.model if len(by_model(samples)) > 1 else labels
     groups = sorted(samples.groupby(labels, sort=False), key=lambda pair: pair[0] != "train")
     colours = iter(COLOURS[:-1] * len(groups))
     return [
@@ -71,19 +67,13 @@ def _by_parameter(
     samples: pd.DataFrame, name: str, units: dict[str, str], tolerance: float | None, axes: Axes
 ) -> None:
     rows = samples[(samples.kind != "shift") | (samples.test == name)]
-    rows = rows[rows.kind != "train"] if "model" in rows and rows.model.nunique() > 1 else rows
+    rows = rows[rows.kind != "train"] if len(by_model(rows)) > 1 else rows
     values = rows[parameter_column(name)]
     is_text = values.dtype.kind not in "iuf"
     places = pd.Series(pd.factorize(values, sort=True)[0], rows.index) if is_text else values
     for label, colour, own in _groups(rows):
-        axes.plot(
-            places[own.index],
-            own.error.clip(SMALLEST, LARGEST),
-            ".",
-            alpha=0.6,
-            color=colour,
-            label=label,
-        )
+        errors = own.error.clip(SMALLEST, LARGEST)
+        axes.plot(places[own.index], errors, ".", alpha=0.6, color=colour, label=label)
     if is_text:
         levels = sorted(values.unique())
         axes.set_xticks(

@@ -1,6 +1,7 @@
 """The figures of rollouts: error against time, space-time pictures, and statistics."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from spanbench.checks.rollout.measuring import Film, Run
 from spanbench.checks.rollout.run import Rollouts
 from spanbench.data.grids import Grid
-from spanbench.measures.tables import names_in
+from spanbench.measures.tables import by_model, names_in
 from spanbench.pages.close_ups import show_spectra
 from spanbench.pages.fields import show_field
 from spanbench.pages.panels import (
@@ -70,21 +71,13 @@ def rollout_figures(test: Rollouts, film: Film) -> list[Panels]:
 def against_time(table: pd.DataFrame) -> Panels:
     """From the table alone."""
     table = table.reset_index(drop=True)
-    panels: list[Panel] = [
-        partial(_errors, label, rows) for label, rows in _groups(table, by_model=False)
-    ]
+    panels: list[Panel] = [partial(_errors, label, rows) for label, rows in _by_start(table)]
     if table.blown_up.any():
         panels.append(partial(_statistic, table, "blown_up", "share that has blown up", None))
     if "accepted" in table:
-        panels.append(
-            partial(
-                _statistic,
-                table[table["size"].isna()] if "size" in table else table,
-                "accepted",
-                "share inside the training data",
-                None,
-            )
-        )
+        held_out = table[table["size"].isna()] if "size" in table else table
+        title = "share inside the training data"
+        panels.append(partial(_statistic, held_out, "accepted", title, None))
     caption = (
         "The mean error of the trajectories, which ends at the first blow-up. The baseline is "
         "the better of not moving and the mean state."
@@ -97,12 +90,10 @@ def against_time(table: pd.DataFrame) -> Panels:
     return Panels("rollout", "Error against time", caption, panels)
 
 
-def _groups(table: pd.DataFrame, *, by_model: bool) -> list[tuple[str, pd.DataFrame]]:
+def _by_start(table: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
     labels = table.test.astype(str)
     if "size" in table:
         labels += table["size"].map(" {:g}".format).where(table["size"].notna(), "")
-    if by_model and "model" in table:
-        labels = table.model.astype(str) + ", " + labels
     return [(str(label), rows) for label, rows in table.groupby(labels, sort=False)]
 
 
@@ -110,27 +101,22 @@ def _errors(label: str, rows: pd.DataFrame, axes: Axes) -> None:
     rows, names = rows[rows.error.notna()], names_in(rows)
     marker = "." if rows.step.max() < 30 else None
 
-    def draw(own: pd.DataFrame, column: str, *style: str, **options: object) -> None:
-        means = own.groupby("step")[column].mean()
-        axes.plot(means.clip(SMALLEST, LARGEST).where(np.isfinite(means)), *style, **options)  # type: ignore[arg-type]
+    def draw(errors: pd.Series, label: str, **style: Any) -> None:
+        means = errors.groupby(rows.step).mean()
+        axes.plot(means.clip(SMALLEST, LARGEST).where(np.isfinite(means)), label=label, **style)
 
-    if "model" in rows and rows.model.nunique() > 1:
-        for name, own in rows.groupby("model", sort=False):
-            draw(own, "error", label=short(name, 18), marker=marker)
+    if len(models := by_model(rows)) > 1:
+        for name, own in models.items():
+            draw(own.error, short(name, 18), marker=marker)
     elif len(names) > 1:
         for name in sorted(names, key=lambda name: -rows[f"error_{name}"].median())[:_MOST_CURVES]:
-            draw(rows, f"error_{name}", label=short(name, 18), marker=marker)
+            draw(rows[f"error_{name}"], short(name, 18), marker=marker)
     else:
-        draw(rows, "error", label="error", marker=marker)
-        draw(rows, "median_error", ":", color=COLOURS[0], label="median")
+        draw(rows.error, "error", marker=marker)
+        draw(rows.median_error, "median", linestyle=":", color=COLOURS[0])
         if "chaos" in rows and rows.chaos.notna().any():
-            draw(rows.assign(chaos=np.sqrt(rows.chaos)), "chaos", color=COLOURS[2], label="chaos")
-    draw(
-        rows.assign(baseline=rows.get("baseline", np.sqrt(rows.persistence))),
-        "baseline",
-        color=COLOURS[-1],
-        label="baseline",
-    )
+            draw(rows.chaos**0.5, "chaos", color=COLOURS[2])
+    draw(rows.get("baseline", rows.persistence**0.5), "baseline", color=COLOURS[-1])
     axes.set(title=short(label), xlabel="step")
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     error_axis(axes, rows.tolerance.min())
@@ -141,8 +127,10 @@ def _statistic(
     table: pd.DataFrame, column: str, title: str, usual: float | None, axes: Axes
 ) -> None:
     """`usual` is the data's own value; None for a share."""
-    for label, rows in _groups(table, by_model=True):
-        axes.plot(rows.groupby("step")[column].mean(), label=short(label, 18))
+    for model, own in by_model(table).items():
+        for start, rows in _by_start(own):
+            label = f"{model}, {start}" if "model" in table else start
+            axes.plot(rows.groupby("step")[column].mean(), label=short(label, 18))
     if usual is None:
         axes.set_ylim(-0.03, 1.03)
     else:

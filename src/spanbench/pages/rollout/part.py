@@ -18,19 +18,13 @@ def rollout_part(test: Rollouts, said: Statement, film: Film) -> Part:
     for run in test.runs:
         scores = scores_of(run.table)
         is_correlated = 0 < scores["correlated_steps"] == scores["true_steps"]
-        remarks = ["interpolated to the model's grid"] * ("interpolated" in run.table) + [
-            "may flatter the model"
-        ] * bool(run.start.flatters)
-        rows.append(
-            scores
-            | {
-                "start": run.label,
-                "one_step_error": percent(scores["one_step_error"]),
-                "valid_steps": valid_steps(scores),
-                "correlated_steps": f"{'at least ' * is_correlated}{scores['correlated_steps']:,}",
-                "remarks": remarks,
-            }
-        )
+        scores["start"] = run.label
+        scores["one_step_error"] = percent(scores["one_step_error"])
+        scores["valid_steps"] = valid_steps(scores)
+        scores["correlated_steps"] = f"{'at least ' * is_correlated}{scores['correlated_steps']:,}"
+        remarks = ["interpolated to the model's grid"] if "interpolated" in run.table else []
+        remarks += ["may flatter the model"] if run.start.flatters else []
+        rows.append(scores | {"remarks": remarks})
     columns = [Column("start"), Column("one_step_error", "s", "one-step error")]
     columns += [Column(f"{name}_steps", "s", f"{name} steps") for name in ("valid", "correlated")]
     columns += [
@@ -43,11 +37,5 @@ def rollout_part(test: Rollouts, said: Statement, film: Film) -> Part:
         f"the correlation of the anomalies falls under {CORRELATED}."
     )
     table = Table(pd.DataFrame(rows), columns, caption, "tab:spanbench-rollouts")
-    return Part(
-        "Rollouts",
-        said,
-        rollout_figures(test, film),
-        [table],
-        {"rollout.csv": test.table},
-        inferred=test.plan.notes,
-    )
+    figures, files = rollout_figures(test, film), {"rollout.csv": test.table}
+    return Part("Rollouts", said, figures, [table], files, inferred=test.plan.notes)

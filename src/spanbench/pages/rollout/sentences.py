@@ -54,17 +54,12 @@ def _verdict(run: Run, test: Rollouts) -> tuple[str, str]:
     scores, limit = scores_of(run.table), test.criteria.described()
     valid, count = scores["valid_steps"], len(run.start.trajectories)
     steps = f"{valid_steps(scores)} step{'' if valid == 1 else 's'}{_duration(run, valid)}"
-    few = (
-        f" That rests on only {counted(count, 'trajectory', 'trajectories')}."
-        if count < ENOUGH
-        else ""
-    )
-    lost = (
-        f" Within {counted(len(run.table), 'step')}, {len(run.blown_up)} of "
-        f"{len(run.start.trajectories)} rollouts blow up."
-        if run.blown_up
-        else ""
-    )
+    few = lost = ""
+    if count < ENOUGH:
+        few = f" That rests on only {counted(count, 'trajectory', 'trajectories')}."
+    if run.blown_up:
+        within = counted(len(run.table), "step")
+        lost = f" Within {within}, {len(run.blown_up)} of {count} rollouts blow up."
     if scores["at_least"] and run.start.flatters:
         return (
             statements.OPEN,
@@ -177,11 +172,9 @@ def _statistics(run: Run) -> list[str]:
         return []
     ours, truth = run.statistics.late()
     found = {name: round(value, 9) for name, value in ours.against(truth).items()}
-    spectrum = (
-        f", and a spectrum that is {percent(found['spectrum_error'])} off"
-        if ours.spectrum.shape[2] > 1
-        else ""
-    )
+    spectrum = ""
+    if ours.spectrum.shape[2] > 1:
+        spectrum = f", and a spectrum that is {percent(found['spectrum_error'])} off"
     return [
         f"Over the last quarter of the steps up to {run.statistics.last_judged:,}, "
         f"{f'the {left} that are left' if run.blown_up else 'they'} have {found['energy']:.3g} "

@@ -1,6 +1,7 @@
 """The figures of a stress test."""
 
 from functools import partial
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from spanbench.checks.close_ups import CloseUp
 from spanbench.checks.stress.run import StressTest
 from spanbench.inputs.shifts import MEANINGS
-from spanbench.measures.tables import names_in, parameter_column
+from spanbench.measures.tables import by_model, names_in, parameter_column
 from spanbench.pages.close_ups import place_panel, sample_panels, spectra_panel
 from spanbench.pages.panels import (
     LARGEST,
@@ -34,17 +35,12 @@ Curve = tuple[str, pd.DataFrame, str]  # its label, its rows and its column
 
 def figures_of(test: StressTest) -> list[Panels]:
     shown, samples, units = _most_telling(test), test.measured.samples, test.problem.units
-    against = (
-        " With no truth, it is the gap to what a symmetry expects."
-        if any(each.symmetry for each in shown)
-        else ""
-    )
+    against = ""
+    if any(each.symmetry for each in shown):
+        against = " With no truth, it is the gap to what a symmetry expects."
     source = vars(test.problem).get("source")
-    parameters = [
-        n
-        for n in (source.parameters if source else test.problem.template.parameters)
-        if parameter_column(n) in samples
-    ]
+    names = (source or test.problem.template).parameters
+    parameters = [name for name in names if parameter_column(name) in samples]
     figures = [
         overview(test.table, units),
         by_parameter(samples, parameters, units, _tolerance(test.table)),
@@ -80,12 +76,9 @@ def overview(table: pd.DataFrame, units: dict[str, str] | None = None) -> Panels
     panels: list[Panel] = []
     sets = table[~table.kind.isin([SHIFT, SPACE])]
     groups = [("", sets)] if len(sets) else []
-    for (size, mesh), rows in (
-        table[table.kind == SPACE].groupby(["amplitude", "n_grid"], sort=False)
-        if "amplitude" in table
-        else ()
-    ):
-        groups.append((f"amplitude {size:g}, {mesh:g} intervals", rows))
+    if "amplitude" in table:
+        cases = table[table.kind == SPACE].groupby(["amplitude", "n_grid"], sort=False)
+        groups += [(f"amplitude {size:g}, {mesh:g} intervals", own) for (size, mesh), own in cases]
     for title, rows in groups:
         names = rows.test.unique()
         parts = np.array_split(names, -(-len(names) // _SETS_A_PANEL))
@@ -124,23 +117,16 @@ def _most_telling(test: StressTest) -> list[CloseUp]:
 
 def _curves(rows: pd.DataFrame) -> list[Curve]:
     """A curve for each model. A lone model has one for each channel and quantity."""
-    if "model" in rows and rows.model.nunique() > 1:
+    if len(models := by_model(rows)) > 1:
         column = "error" if rows.error.notna().any() else "disagreement"
-        return [(short(name, 18), own, column) for name, own in rows.groupby("model", sort=False)]
+        return [(short(name, 18), own, column) for name, own in models.items()]
     names = sorted(names_in(rows), key=lambda name: -rows[f"error_{name}"].max())[:_MOST_CURVES]
     curves = [(short(name, 18), rows, f"error_{name}") for name in names_in(rows) if name in names]
-    curves = (
-        curves
-        if len(curves) > 1
-        else [("error", rows, "error")]
-        if rows.error.notna().any()
-        else []
-    )
-    return curves + (
-        [("at least (by symmetry)", rows, "disagreement")]
-        if rows.disagreement.notna().any()
-        else []
-    )
+    if len(curves) < 2:
+        curves = [("error", rows, "error")] if rows.error.notna().any() else []
+    if rows.disagreement.notna().any():
+        curves.append(("at least (by symmetry)", rows, "disagreement"))
+    return curves
 
 
 def _means(rows: pd.DataFrame, key: str, column: str) -> pd.DataFrame:
@@ -163,41 +149,23 @@ def _tolerance(rows: pd.DataFrame) -> float | None:
 def _own_tolerance(rows: pd.DataFrame, column: str) -> float:
     """A curve's own, where the curves do not share one. NaN otherwise."""
     own = column.replace("error", "tolerance", 1)
-    return (
-        rows[own].max()
-        if _tolerance(rows) is None and own in rows and column != "disagreement"
-        else np.nan
-    )
+    has_own = _tolerance(rows) is None and own in rows and column != "disagreement"
+    return rows[own].max() if has_own else np.nan
 
 
 def _by_set(title: str, rows: pd.DataFrame, axes: Axes) -> None:
-    names, curves = list(rows.test.unique()), _curves(rows)
-    for place, (colour, (label, own, column)) in enumerate(
-        zip(COLOURS * len(curves), curves, strict=False)
-    ):
-        found = _means(own, "test", column)
-        heights = np.array([names.index(name) for name in found.index]) + 0.5 * (
-            (place + 0.5) / len(curves) - 0.5
-        )
+    names, curves = pd.Index(rows.test.unique()), _curves(rows)
+    for place, (label, own, column) in enumerate(curves):
+        found, colour = _means(own, "test", column), COLOURS[place % len(COLOURS)]
+        heights = names.get_indexer(found.index) + 0.5 * ((place + 0.5) / len(curves) - 0.5)
+        marker = "^" if column == "disagreement" else "o"
         axes.hlines(heights, found.low, found.high, colour, linewidth=1)
-        axes.plot(
-            found["mean"],
-            heights,
-            "^" if column == "disagreement" else "o",
-            color=colour,
-            label=label,
-        )
+        axes.plot(found["mean"], heights, marker, color=colour, label=label)
         axes.axvline(_own_tolerance(own, column), color=colour, linestyle="--", linewidth=0.7)
-    if "baseline" in rows and len(
-        baselines := rows.groupby("test", sort=False).baseline.mean().dropna()
-    ):
+    if "baseline" in rows and rows.baseline.notna().any():
+        baselines = _means(rows, "test", "baseline")["mean"]
         axes.plot(
-            baselines.clip(SMALLEST, LARGEST),
-            [names.index(n) for n in baselines.index],
-            "|",
-            color=COLOURS[-1],
-            markersize=9,
-            label="baseline",
+            baselines, range(len(names)), "|", color=COLOURS[-1], markersize=9, label="baseline"
         )
     axes.set_yticks(range(len(names)), [short(name, 16) for name in names])
     axes.set(title=title or "sets", ylim=(len(names) - 0.5, -0.5))
@@ -207,11 +175,8 @@ def _by_set(title: str, rows: pd.DataFrame, axes: Axes) -> None:
 def _by_size(table: pd.DataFrame, name: str, units: dict[str, str], axes: Axes) -> None:
     rows, start = table[(table.test == name) & (table.kind == SHIFT)], table[table.kind == DRAWN]
     usual = sorted({rows.usual_low.iloc[0], rows.usual_high.iloc[0]}) if "usual_low" in rows else []
-    joined = pd.concat([rows, *(start.assign(size=size) for size in usual)]).sort_values(
-        "size", kind="stable"
-    )
-    curves = _curves(joined.sort_index(kind="stable"))
-    for colour, (label, own, column) in zip(COLOURS * len(curves), curves, strict=False):
+    joined = pd.concat([rows, *(start.assign(size=size) for size in usual)]).sort_index()
+    for colour, (label, own, column) in zip(cycle(COLOURS), _curves(joined)):
         found = _means(own, "size", column).sort_index()
         axes.fill_between(found.index, found.low, found.high, color=colour, alpha=0.15, linewidth=0)
         axes.plot(
@@ -221,15 +186,11 @@ def _by_size(table: pd.DataFrame, name: str, units: dict[str, str], axes: Axes) 
             found["mean"].reindex(usual), "s", color=colour, markeredgecolor="black", markersize=4.5
         )
         axes.axhline(_own_tolerance(own, column), color=colour, linestyle="--", linewidth=0.7)
+    axes.xaxis.set_major_locator(MaxNLocator(5))
     if len(usual) > 1:
         axes.axvspan(*usual, color="0.93", zorder=0, label="training range")
-    axes.xaxis.set_major_locator(MaxNLocator(5))
-    if (
-        len(usual) > 1
-        and rows["size"].min() > 0
-        and rows["size"].max() > 2 * usual[1] > 20 * usual[0]
-    ):
-        plain_log_axis(axes)
+        if rows["size"].min() > 0 and rows["size"].max() > 2 * usual[1] > 20 * usual[0]:
+            plain_log_axis(axes)
     axes.set(title=short(name), xlabel=MEANINGS.get(name, with_unit(name, units)))
     _error_axis(axes, joined, "y")
 

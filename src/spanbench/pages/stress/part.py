@@ -6,7 +6,7 @@ from spanbench.checks.stress.run import StressTest
 from spanbench.measures.comparison import compare
 from spanbench.measures.metrics import METRICS
 from spanbench.measures.reach import reach
-from spanbench.measures.tables import names_in, over_seeds
+from spanbench.measures.tables import by_model, names_in, over_seeds
 from spanbench.measures.verdicts import FAILS, MIXED, NO_SKILL
 from spanbench.pages.report import Part
 from spanbench.pages.statements import Statement
@@ -25,24 +25,14 @@ def stress_part(test: StressTest, said: Statement) -> Part:
     files = {"stress.csv": test.table, "samples.csv": samples}
     if len(main := table[~table.kind.isin([SHIFT, SPACE])]):
         tables.append(_sets(main, test, "sets"))
-    if len(limits := _limits(table)):
-        tables.append(_reach(limits, test))
-    if "model" in table and table.model.nunique() > 1 and len(pairs := compare(samples)):
+    if (table.kind == SHIFT).any():
+        tables.append(_reach(table, test))
+    if len(by_model(table)) > 1 and len(pairs := compare(samples)):
         files["comparison.csv"] = pairs
-        tables += (
-            [_comparison(pairs[pairs["size"].isna()], "pairs")]
-            if pairs["size"].isna().any()
-            else []
-        )
-        folded |= (
-            {
-                "Which model is better on each shift": _comparison(
-                    pairs.dropna(subset="size"), "shifted-pairs"
-                )
-            }
-            if pairs["size"].notna().any()
-            else {}
-        )
+        if len(unshifted := pairs[pairs["size"].isna()]):
+            tables.append(_comparison(unshifted, "pairs"))
+        if len(shifted := pairs[pairs["size"].notna()]):
+            folded["Which model is better on each shift"] = _comparison(shifted, "shifted-pairs")
     for kind, title in ((SPACE, "Every space"), (SHIFT, "Every size of every shift")):
         if len(rows := table[table.kind == kind]):
             folded[title] = _sets(rows, test, f"{kind}s")
@@ -57,22 +47,18 @@ def percents(errors: pd.Series) -> pd.Series:
 
 
 def _sets(table: pd.DataFrame, test: StressTest, label: str) -> Table:
-    rows = pd.DataFrame(
-        {
-            "set": table.apply(_name, axis=1),
-            "verdict": table.verdict,
-        }
-    )
+    rows = table.assign(set=table.apply(_name, axis=1))
     rows["is_marked"] = table.verdict.isin([FAILS, MIXED, NO_SKILL])
     rows["remarks"] = [_remarks(row) for _, row in table.iterrows()]
-    rows["samples"], rows["error"] = table["count"], percents(table.error)
+    for name in ("error", "baseline", "disagreement"):
+        rows[name] = percents(table[name])
     rows["interval"] = (percents(table.ci_low) + " to " + percents(table.ci_high)).where(
         table.ci_high.between(1e-5, 1e4)
     )
     columns = [
         Column("set"),
         Column("verdict"),
-        Column("samples", ",d"),
+        Column("count", ",d", "samples"),
         Column("error", "s"),
         Column("interval", "s", "95% interval"),
     ]
@@ -80,28 +66,20 @@ def _sets(table: pd.DataFrame, test: StressTest, label: str) -> Table:
     for name in names[:_MOST_NAMES] if len(names) > 1 else []:
         rows[f"error_{name}"] = percents(table[f"error_{name}"])
         columns.append(Column(f"error_{name}", "s", name))
-    rows["baseline"], rows["bound"] = percents(table.baseline), percents(table.disagreement)
     columns += [
         Column("baseline", "s"),
-        Column("bound", "s", "at least"),
+        Column("disagreement", "s", "at least"),
         Column("failed", ".0%", "past tolerance"),
         Column("accepted", ".0%", "like training"),
     ]
     columns += [Column(metric, ".3g") for metric in METRICS]
-    rows = rows.join(
-        table[[each.name for each in columns if each.name in table and each.name not in rows]]
-    )
+    columns = [each for each in columns if each.name in rows and rows[each.name].notna().any()]
     caption = (
         "The error is the mean of the samples' relative L2 errors, each in its worst channel. "
         "The baseline is the error of a guess that needs no model. The tolerance is "
         f"{test.criteria.described()}."
     )
-    return Table(
-        rows,
-        [each for each in columns if each.name in rows and rows[each.name].notna().any()],
-        caption,
-        f"tab:spanbench-{label}",
-    )
+    return Table(rows, columns, caption, f"tab:spanbench-{label}")
 
 
 def _name(row: pd.Series) -> str:
@@ -114,29 +92,22 @@ def _remarks(row: pd.Series) -> list[str]:
     remarks = ["its own training samples"] if row.kind == TRAIN else []
     remarks += ["interpolated to the model's grid"] if row.get("interpolated") == True else []  # noqa: E712
     remarks += [f"{row.unsolved:.0f} not solved"] if row.get("unsolved", 0) > 0 else []
-    return remarks + (
-        ["may flatter the model"] if isinstance(row.get("flatters"), str) and row.flatters else []
-    )
+    is_flattered = isinstance(row.get("flatters"), str) and row.flatters
+    return remarks + (["may flatter the model"] if is_flattered else [])
 
 
-def _limits(table: pd.DataFrame) -> pd.DataFrame:
-    models = table.groupby("model", sort=False) if "model" in table else [("", table)]
-    found = pd.concat([reach(rows).assign(model=name) for name, rows in models], ignore_index=True)
-    failing = table.reindex(found.row)
-    errors = percents(failing.error).fillna(
-        "at least " + percents(failing.disagreement).astype("str")
-    )
-    found["error"] = errors.where(failing.verdict.notna()).to_numpy()
-    found["remarks"] = [
+def _reach(table: pd.DataFrame, test: StressTest) -> Table:
+    limits = [reach(own).assign(model=name) for name, own in by_model(table).items()]
+    rows = pd.concat(limits, ignore_index=True)
+    names = rows.test.astype(str) + ", " + rows.direction
+    rows["shift"] = (rows.model + ": " + names).where(rows.model != "", names)
+    failing = table.reindex(rows.row)
+    bounds = "at least " + percents(failing.disagreement).astype("str")
+    rows["error"] = percents(failing.error).fillna(bounds).where(failing.verdict.notna()).to_numpy()
+    rows["remarks"] = [
         _remarks(row) + ([row.verdict] if row.verdict in (MIXED, NO_SKILL) else [])
         for _, row in failing.iterrows()
     ]
-    return found
-
-
-def _reach(limits: pd.DataFrame, test: StressTest) -> Table:
-    names = limits.test.astype(str) + ", " + limits.direction
-    rows = limits.assign(shift=(limits.model + ": " + names).where(limits.model != "", names))
     columns = [
         Column("shift"),
         Column("holds_to", "g", "holds to"),

@@ -10,7 +10,7 @@ from spanbench.checks.stress.run import StressTest
 from spanbench.data.datasets import Dataset
 from spanbench.measures.comparison import compare
 from spanbench.measures.reach import reach
-from spanbench.measures.tables import names_in, over_seeds
+from spanbench.measures.tables import by_model, names_in, over_seeds
 from spanbench.measures.verdicts import ENOUGH, FAILS, HOLDS, MIXED, NO_SKILL, UNKNOWN
 from spanbench.pages import statements
 from spanbench.pages.statements import Statement, how_it_does, how_to_solve_pending, solves_used
@@ -37,24 +37,17 @@ _SHIFTS = {  # what each does to an input, at a size
 
 
 def statement(test: StressTest) -> Statement:
-    table, verdicts, findings = (
-        over_seeds(test.measured.samples, test.table),
-        [],
-        [_tested_against(test)],
-    )
-    models = list(table.groupby("model", sort=False)) if "model" in table else [("", table)]
-    for name, rows in models:
+    table, samples = over_seeds(test.measured.samples, test.table), test.measured.samples
+    models, verdicts, findings = by_model(table), [], [_tested_against(test)]
+    if len(models) > 1:
+        findings += _comparisons(compare(samples))
+    for name, rows in models.items():
         tone, text = _verdict(rows, test)
         verdicts.append((tone, f"{name}: {text}" if name else text))
-        said = (
-            _on_sets(rows) + _on_shifts(rows, test)
-            if len(models) == 1
-            else _on_sets(rows[rows.kind != TRAIN], with_intervals=False)
-        )
-        said += spaces.findings(rows, test.measured.samples) if len(models) == 1 else []
-        findings += [f"{name}: {' '.join(said)}"] if len(models) > 1 and said else said
-    if len(models) > 1:
-        findings[1:1] = comparisons(compare(test.measured.samples))
+        if len(models) == 1:
+            findings += _on_sets(rows) + _on_shifts(rows, test) + spaces.findings(rows, samples)
+        elif said := _on_sets(rows[rows.kind != TRAIN], with_intervals=False):
+            findings.append(f"{name}: {' '.join(said)}")
     if test.plan.symmetries and not test.solver:
         findings.append(_agreement(table))
     return Statement(verdicts, findings, _caveats(test), _advice(table, test))
@@ -64,7 +57,7 @@ def label_of(row: Any) -> str:
     return str(row.test) if np.isnan(row["size"]) else f"{row.test} {row['size']:g}"
 
 
-def comparisons(pairs: pd.DataFrame) -> list[str]:
+def _comparisons(pairs: pd.DataFrame) -> list[str]:
     """For each pair of models: where each is better, and where they cannot be told apart."""
     said = []
     for (first, second), rows in pairs.groupby(["first", "second"], sort=False):
@@ -82,7 +75,7 @@ def _verdict(rows: pd.DataFrame, test: StressTest) -> tuple[str, str]:
     inside, limit = rows[rows.kind.isin([DRAWN, EDGES])], test.criteria.described()
     others = rows[rows.kind.isin([GIVEN, SHIFT, SPACE, SEARCHED])]
     if (first := _worst(inside)) is not None:
-        return _tone(first), f"{_do_not_trust(first)} On {_place(first)} it {how_it_does(first)}."
+        return _do_not_trust(first)
     holds_inside = len(inside) > 0 and bool((inside.verdict == HOLDS).all())
     lacks_skill = others.verdict.eq(NO_SKILL) & others.kind.eq(SHIFT) & holds_inside
     if (first := _worst(others[~lacks_skill].sort_values("error", ascending=False))) is not None:
@@ -104,7 +97,7 @@ def _verdict(rows: pd.DataFrame, test: StressTest) -> tuple[str, str]:
                 statements.MIXED,
                 f"Trust this model only in part. It is not within {limit} {where}.",
             )
-        return _tone(first), f"{_do_not_trust(first)} On {_place(first)} it {how_it_does(first)}."
+        return _do_not_trust(first)
     judged = pd.concat([inside, others[~lacks_skill]])
     if test.solver and test.solver.pending:
         return (
@@ -112,7 +105,7 @@ def _verdict(rows: pd.DataFrame, test: StressTest) -> tuple[str, str]:
             f"There is no verdict yet: {counted(test.solver.pending, 'input')} must be solved "
             "first.",
         )
-    if (judged.verdict == HOLDS).any() and (holds_inside or others.verdict.eq(HOLDS).any()):
+    if holds_inside or (others.verdict == HOLDS).any():
         open_sets = int((judged.verdict == UNKNOWN).sum())
         rest = f" On {counted(open_sets, 'other set')} there is no verdict." if open_sets else ""
         held = judged[judged.verdict == HOLDS].sort_values("error").iloc[-1]
@@ -136,16 +129,11 @@ def _worst(rows: pd.DataFrame) -> Any:
     )
 
 
-def _tone(row: Any) -> str:
-    return statements.MIXED if row.verdict == MIXED else statements.BAD
-
-
-def _do_not_trust(row: Any) -> str:
-    return (
-        "Do not rely on any one answer of this model."
-        if row.verdict == MIXED
-        else "Do not trust this model."
-    )
+def _do_not_trust(row: Any) -> tuple[str, str]:
+    why = f"On {_place(row)} it {how_it_does(row)}."
+    if row.verdict == MIXED:
+        return statements.MIXED, f"Do not rely on any one answer of this model. {why}"
+    return statements.BAD, f"Do not trust this model. {why}"
 
 
 def _place(row: Any) -> str:
@@ -200,32 +188,21 @@ def _on_shifts(rows: pd.DataFrame, test: StressTest) -> list[str]:
     for _, way in found.dropna(subset="fails_at").iterrows():
         row = rows.loc[way.row]
         if row.verdict != NO_SKILL:
-            below = (
-                f" It holds at {way.holds_to:g}."
-                if pd.notna(way.holds_to) and row.test in _SHIFTS
-                else ""
-            )
+            has_held = pd.notna(way.holds_to) and row.test in _SHIFTS
+            below = f" It holds at {way.holds_to:g}." if has_held else ""
             said.append(f"When {_shift_in_words(row, units)}, it {how_it_does(row)}.{below}")
     held: list[str] = []
     for name, ways in found.groupby("test", sort=False):
         ends = ways.set_index("direction").holds_to.dropna()
         own = rows[rows.test == name].iloc[0]
-        if name not in _SHIFTS and set(ends.index) & {"down", "up"}:
+        if name in _SHIFTS:
+            unbroken = ways[ways.fails_at.isna() & ways.holds_to.notna()]
+            if each := [f"{way.direction} to {way.holds_to:g}" for way in unbroken.itertuples()]:
+                held.append(f"{name} {' and '.join(each)}")
+        elif "down" in ends or "up" in ends:
+            low, high = ends.get("down", own.usual_low), ends.get("up", own.usual_high)
             unit = f" {units[name]}" if name in units else ""
-            held.append(
-                f"{name} from {ends.get('down', own.usual_low):.4g} to "
-                f"{ends.get('up', own.usual_high):.4g}{unit}"
-            )
-        elif (
-            name in _SHIFTS
-            and (unbroken := ways[ways.fails_at.isna()].dropna(subset="holds_to")).size
-        ):
-            held.append(
-                f"{name} "
-                + " and ".join(
-                    f"{way.direction} to {way.holds_to:g}" for way in unbroken.itertuples()
-                )
-            )
+            held.append(f"{name} from {low:.4g} to {high:.4g}{unit}")
     if held:
         said.append(f"With one thing changed at a time, it holds for {'; '.join(held)}.")
     shifts = rows[(rows.kind == SHIFT) & rows.error.notna()]
@@ -335,8 +312,5 @@ def _advice(table: pd.DataFrame, test: StressTest) -> list[str]:
             "To sign it off with a stated confidence, and to search for its worst input, run "
             "`spanbench.verify`."
         ]
-    return [
-        "Give held-out samples as `tests`."
-        if test.solver
-        else "Give held-out samples as `tests`, or your solver as `equation`."
-    ]
+    solver = "" if test.solver else ", or your solver as `equation`"
+    return [f"Give held-out samples as `tests`{solver}."]

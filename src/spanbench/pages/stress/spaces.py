@@ -56,8 +56,5 @@ def _on_the_guard(samples: pd.DataFrame) -> list[str]:
         for words, rows in kinds.items()
         if rows.any()
     ]
-    return (
-        [f"A guard of the training inputs would have refused {' and '.join(shares)}."]
-        if shares
-        else []
-    )
+    said = f"A guard of the training inputs would have refused {' and '.join(shares)}."
+    return [said] if shares else []

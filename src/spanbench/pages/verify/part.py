@@ -1,6 +1,6 @@
 """The page of a verification, and its record for programs."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -41,14 +41,11 @@ def verify_part(found: Verification, said: Statement) -> Part:
             "Each sample's error in its worst channel or quantity. Searched inputs were chosen "
             "to be bad, and do not count in the share."
         )
+        panels = [partial(_distribution, samples, tolerance)]
+        if (samples.test == SEARCHED).any():
+            panels.append(partial(_search, samples, tolerance))
         figures = [
-            Panels(
-                "verify",
-                "The errors",
-                caption,
-                [partial(_distribution, samples, tolerance)]
-                + [partial(_search, samples, tolerance)] * bool((samples.test == SEARCHED).any()),
-            ),
+            Panels("verify", "The errors", caption, panels),
             Panels(
                 "worst",
                 "An ordinary input, and the worst ones",
@@ -60,27 +57,17 @@ def verify_part(found: Verification, said: Statement) -> Part:
             predicted_against_true(samples, units),
         ]
         tables.append(_worst(found))
-    said = Statement(said.verdicts, said.findings + assumptions(found), said.caveats, said.advice)
-    return Part(
-        "Verification",
-        said,
-        [each for each in figures if each.panels],
-        tables,
-        {"samples.csv": samples},
-        inferred=found.notes,
-    )
+    said = replace(said, findings=said.findings + assumptions(found))
+    figures, files = [each for each in figures if each.panels], {"samples.csv": samples}
+    return Part("Verification", said, figures, tables, files, inferred=found.notes)
 
 
 def facts(found: Verification) -> dict[str, str]:
-    digests = {
-        f"SHA-256 of the data {name}": digest for name, digest in found.digests["data"].items()
-    }
-    digests |= {
-        f"SHA-256 of the model's {name}": digest
-        for name, digest in found.digests["model"].items()
-        if digest
-    }
-    return {"Claim": claim_of(found)} | digests
+    said = {"Claim": claim_of(found)}
+    for kind, whose in (("data", "the data"), ("model", "the model's")):
+        digests = found.digests[kind].items()
+        said |= {f"SHA-256 of {whose} {name}": digest for name, digest in digests if digest}
+    return said
 
 
 def write_record(
@@ -140,27 +127,19 @@ def _number(value: float) -> Any:
 
 def _evidence(found: Verification) -> Table:
     rows = pd.DataFrame([asdict(each) for each in found.evidence])
-    rows["share_low"], rows["share_high"] = (
-        np.floor(1000 * rows.share_low + 1e-9) / 1000,
-        np.ceil(1000 * rows.share_high - 1e-9) / 1000,
-    )
+    rows["share_low"] = np.floor(1000 * rows.share_low + 1e-9) / 1000
+    rows["share_high"] = np.ceil(1000 * rows.share_high - 1e-9) / 1000
     columns = [
         Column("name", "", "population"),
         Column("verdict"),
         Column("draws", ",d"),
         Column("misses", ",d", "past tolerance"),
         Column("unsolved", ",d", "not solved"),
-    ]
-    columns += [
         Column("share_low", ".1%", "share, at least"),
         Column("share_high", ".1%", "at most"),
     ]
-    return Table(
-        rows,
-        columns,
-        "The share of each population that is within the tolerance, by exact binomial bounds.",
-        "tab:spanbench-verify",
-    )
+    caption = "The share of each population that is within the tolerance, by exact binomial bounds."
+    return Table(rows, columns, caption, "tab:spanbench-verify")
 
 
 def _worst(found: Verification) -> Table:
@@ -188,13 +167,7 @@ def _worst(found: Verification) -> Table:
 def _distribution(samples: pd.DataFrame, tolerance: float | None, axes: Axes) -> None:
     errors = overall_errors(samples).clip(SMALLEST, LARGEST)
     for name, rows in samples[samples.counts & errors.notna()].groupby("test", sort=False):
-        worst_of_each = errors[rows.index].groupby(rows.draw).max().sort_values()
-        axes.step(
-            worst_of_each,
-            np.arange(1, len(worst_of_each) + 1) / len(worst_of_each),
-            where="post",
-            label=short(name, 18),
-        )
+        axes.ecdf(errors[rows.index].groupby(rows.draw).max(), label=short(name, 18))
     searched = errors[samples.test == SEARCHED].dropna()
     if len(searched):
         axes.plot(searched, np.full(len(searched), 1.05), "|", color="#D55E00", label=SEARCHED)

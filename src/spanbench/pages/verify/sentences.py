@@ -27,18 +27,13 @@ def statement(found: Verification) -> Statement:
 
 def claim_of(found: Verification) -> str:
     claim = found.claim
-    steps = ""
-    if claim.steps > 1 or found.problem.template.trajectory is not None:
-        steps = (
-            f" at each of the first {claim.steps} steps of a rollout"
-            if claim.steps > 1
-            else " after one step from a true state"
-        )
-    limit = (
-        f", and no input that was met is over {percent(claim.never_above)} off"
-        if claim.never_above
-        else ""
-    )
+    steps = limit = ""
+    if claim.steps > 1:
+        steps = f" at each of the first {claim.steps} steps of a rollout"
+    elif found.problem.template.trajectory is not None:
+        steps = " after one step from a true state"
+    if claim.never_above:
+        limit = f", and no input that was met is over {percent(claim.never_above)} off"
     populations = " and of ".join(each.population for each in found.evidence)
     return (
         f"at least {_share(claim.share)} of {populations} are within "
@@ -75,21 +70,14 @@ def assumptions(found: Verification) -> list[str]:
 
 def _verdict(found: Verification) -> str:
     if found.verdict == PASS:
-        is_past = found.samples.failed.eq(True).any()
-        worst = (
-            f" But the worst input that was met is {percent(found.worst_error)} off."
-            if is_past
-            else ""
-        )
-        is_made_up = not found.problem.template.is_table and [
-            each.name for each in found.evidence
-        ] == [DRAWN]
-        imitated = (
-            " Those inputs were made from the training ones, and real ones may miss more often."
-            if is_made_up
-            else ""
-        )
-        return f"Pass: {claim_of(found)}.{imitated}{worst}"
+        said, names = f"Pass: {claim_of(found)}.", [each.name for each in found.evidence]
+        if names == [DRAWN] and not found.problem.template.is_table:
+            said += (
+                " Those inputs were made from the training ones, and real ones may miss more often."
+            )
+        if found.samples.failed.eq(True).any():
+            said += f" But the worst input that was met is {percent(found.worst_error)} off."
+        return said
     if found.verdict == INCONCLUSIVE:
         return f"Inconclusive: it is neither shown nor ruled out that {claim_of(found)}."
     failing = [each for each in found.evidence if each.verdict == FAIL]
@@ -115,11 +103,9 @@ def _evidence(evidence: Evidence, found: Verification) -> list[str]:
     source = "" if evidence.name == DRAWN else f" of {evidence.name}"
     if evidence.draws == evidence.unsolved:
         return [f"No independent draw{source} has been scored."]
-    unsolved = (
-        f", and {evidence.unsolved} with no solution count against a pass"
-        if evidence.unsolved
-        else ""
-    )
+    unsolved = ""
+    if evidence.unsolved:
+        unsolved += f", and {evidence.unsolved} with no solution count against a pass"
     if evidence.taken_out:
         unsolved += (
             f", and {evidence.taken_out} more that are in the training data count against a pass, "
