@@ -71,6 +71,25 @@ def test_a_parameter_that_spans_decades_moves_by_factors_and_its_limit_is_said()
     assert drawn.k.median() == pytest.approx(np.sqrt(k.min() * k.max()), rel=0.15)
 
 
+@pytest.mark.parametrize(
+    ("gap", "sizes"), [(0, [0.5, 5]), (1, [0.5, 2.5, 5])], ids=["on new designs", "in a gap"]
+)
+def test_no_range_is_said_to_hold_if_the_model_fails_inside_it(gap, sizes):
+    def solve(k, h):
+        return k**2 * h
+
+    def model(k, h):
+        return solve(k, h) * np.where(np.abs(k - 2.5) < 0.3, 3, 1)
+
+    k = np.r_[np.linspace(1, 2.5 - gap / 2, 40), np.linspace(2.5 + gap / 2, 4, 40)]
+    h = np.random.default_rng(0).uniform(1, 2, 80)
+    train = spanbench.load(parameters={"k": k, "h": h}, u={"y": solve(k, h)})
+    table = spanbench.stress_test(model, trained_on=train, equation=solve, shifts={"k": sizes})
+    assert table.verdict[table["size"].isin([0.5, 5])].tolist() == ["holds", "holds"]
+    assert table.verdict[0] == ("holds" if gap else "fails")
+    assert "k from" not in table.attrs["summary"]
+
+
 def test_a_mixture_keeps_its_sum_and_a_category_its_values():
     rng = np.random.default_rng(0)
     rows = pd.DataFrame(rng.dirichlet([2, 2, 2], 80), columns=["a", "b", "c"]).assign(

@@ -84,7 +84,8 @@ def test_a_parameter_is_tried_between_its_trained_values():
 
     table = stress(model, train, lambda f, nu: heat(f, nu), shifts="nu")
     assert table["size"][table.verdict == "fails"].tolist() == [0.025]
-    assert "nu from 0.0025 to 0.055" in table.attrs["summary"]
+    assert table["size"].agg(["min", "max"]).tolist() == [0.0025, 0.055]
+    assert "When nu is 0.025" in table.attrs["summary"] and "nu from" not in table.attrs["summary"]
 
 
 @pytest.mark.parametrize("wrong", [np.nan, 1e25])

@@ -199,7 +199,7 @@ def _on_shifts(rows: pd.DataFrame, test: StressTest) -> list[str]:
             unbroken = ways[ways.fails_at.isna() & ways.holds_to.notna()]
             if each := [f"{way.direction} to {way.holds_to:g}" for way in unbroken.itertuples()]:
                 held.append(f"{name} {' and '.join(each)}")
-        elif "down" in ends or "up" in ends:
+        elif ("down" in ends or "up" in ends) and not _fails_inside(rows, ways):
             low, high = ends.get("down", own.usual_low), ends.get("up", own.usual_high)
             unit = f" {units[name]}" if name in units else ""
             held.append(f"{name} from {low:.4g} to {high:.4g}{unit}")
@@ -213,6 +213,12 @@ def _on_shifts(rows: pd.DataFrame, test: StressTest) -> list[str]:
     elif held and found.fails_at.isna().all():
         said.append("No shift that was solved makes it fail; larger ones, or other kinds, may.")
     return said
+
+
+def _fails_inside(rows: pd.DataFrame, ways: pd.DataFrame) -> bool:
+    """Whether it fails within a parameter's training range: on new inputs, or in a gap."""
+    in_a_gap = ways.fails_at[ways.direction == "between"].notna().any()
+    return bool(in_a_gap or rows.verdict[rows.kind == DRAWN].isin(_BAD).any())
 
 
 def _shift_in_words(row: Any, units: dict[str, str]) -> str:
