@@ -166,6 +166,14 @@ def test_with_a_forcing_a_network_knows_the_position_and_has_no_seam(name):
         assert_allclose((where.roll(1, axis) - where).norm(dim=-1), 2 * np.sin(np.pi / 8), 1e-5)
 
 
+@pytest.mark.parametrize(("equation", "n_grid"), [("ks", 32), ("vorticity", 8)])
+def test_the_transformer_takes_a_periodic_grid_and_knows_the_order_of_its_points(equation, n_grid):
+    data = spanbench.dataset("fourier1", equation=equation, n_grid=n_grid, count=1)
+    answer = periodic_network("transformer", data)
+    u, shuffle = answer(data.f), np.random.default_rng(0).permutation(data.f.shape[1])
+    assert np.abs(answer(data.f[:, shuffle]) - u[:, shuffle]).max() > 1e-2 * u.std()
+
+
 def test_a_convolution_wraps_round_only_the_periodic_axis():
     layer = convolution((True, False), 1, 1, 3).requires_grad_(False)
     layer.weight[:], layer.bias[:] = 1, 0

@@ -8,8 +8,10 @@ from __future__ import annotations
 
 from pydantic import Field
 
+from spanbench.bench.models.base import RunSpec
 from spanbench.bench.models.lazy import torch
 from spanbench.bench.models.network import Network, NetworkSettings
+from spanbench.data.datasets import Dataset
 
 _BLOCKS = 3
 _FREQUENCIES = 4  # of the sines and cosines that tell a token where it is
@@ -26,9 +28,14 @@ class Transformer(Network):
     step_ms = (25, 25)
     any_grid = True
 
+    def __init__(self, spec: RunSpec, data: Dataset) -> None:
+        super().__init__(spec, data)
+        self.is_homogeneous = False  # without coordinates, no token could find its neighbours
+
     def build(self) -> torch.nn.Module:
         nn, width = torch.nn, self.settings.width
-        features = self.channels[0] + len(self.grid_in) * (1 + 2 * _FREQUENCIES)
+        coordinates = self.channels_with_coordinates - self.channels[0]
+        features = self.channels[0] + coordinates * (1 + 2 * _FREQUENCIES)
 
         def two_layers(n_in: int, n_out: int) -> torch.nn.Module:
             return nn.Sequential(nn.Linear(n_in, 2 * width), nn.GELU(), nn.Linear(2 * width, n_out))
