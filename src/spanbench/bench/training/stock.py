@@ -6,11 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
-from torch.optim.adamw import adamw
 
 from spanbench.bench.models.base import Weights
 from spanbench.bench.models.network import Network, copied
-from spanbench.bench.models.schedule import BETAS
 from spanbench.data.datasets import Dataset
 from spanbench.data.streams import seed_globals
 
@@ -24,11 +22,7 @@ class StockStepper:
         self.model, self.keys = model, keys
         self.modules = [model.place(module).train() for module in modules]
         self.data = [[model.tensor(array) for array in model.pairs(data)] for data in sets]
-        theirs = [model.own_optimizer(module) for module in self.modules]
-        self.is_theirs = any(theirs)
-        self.optimizers = [
-            own or self._optimizer(module) for own, module in zip(theirs, self.modules, strict=True)
-        ]
+        self.optimizers = [model.own_optimizer(each) or self._adamw(each) for each in self.modules]
 
     def advance(self, start: int, rates: np.ndarray, rows: np.ndarray | None) -> Tensor:
         losses = torch.zeros(len(self.modules), device=self.model.device)
@@ -36,19 +30,10 @@ class StockStepper:
         for run, (module, optimizer) in enumerate(zip(self.modules, self.optimizers, strict=True)):
             # For dropout and the like: with this, a resumed run needs no saved random state.
             seed_globals(self.keys[run], "noise", start)
-            (f, u), parameters = self.data[run], optimizer.param_groups[0]["params"]
+            f, u = self.data[run]
             for step, rate in enumerate(rates.tolist()):
-                batch = (f, u) if order is None else _rows(order[step, run], f, u)
-                if self.is_theirs:
-                    losses[run] += self._their_step(module, optimizer, batch, rate)
-                    continue
-                optimizer.param_groups[0]["lr"] = rate
-                for parameter in parameters:
-                    parameter.grad = None
-                loss = self.model.loss(module, *batch)
-                loss.backward()
-                _step(optimizer)
-                losses[run] += loss.detach()
+                batch = slice(None) if order is None else order[step, run]
+                losses[run] += self._step(module, optimizer, f[batch], u[batch], rate)
         return losses / len(rates)
 
     def state(self) -> Weights:
@@ -76,18 +61,18 @@ class StockStepper:
     def trained_modules(self) -> list[nn.Module]:
         return self.modules
 
-    def _their_step(
-        self, module: nn.Module, optimizer: Optimizer, batch: tuple[Tensor, ...], rate: float
+    def _step(
+        self, module: nn.Module, optimizer: Optimizer, f: Tensor, u: Tensor, rate: float
     ) -> Tensor:
         """Each group's rate follows the schedule in proportion. L-BFGS needs the closure."""
         for group in optimizer.param_groups:
             first = group.setdefault("initial_lr", group["lr"])
-            group["lr"] = first * rate / self.model.settings.rate
+            group["lr"] = first / self.model.settings.rate * rate
         losses = []
 
         def closure() -> Any:
             module.zero_grad()
-            loss = self.model.loss(module, *batch)
+            loss = self.model.loss(module, f, u)
             loss.backward()
             losses.append(loss.detach())
             return loss
@@ -99,39 +84,11 @@ class StockStepper:
             optimizer.step()
         return losses[0]
 
-    def _optimizer(self, module: nn.Module) -> Optimizer:
+    def _adamw(self, module: nn.Module) -> Optimizer:
         """Fused, except as the baseline `route: stock`, or for weights that it cannot take."""
-        weights = list(module.parameters())
+        weights, settings = list(module.parameters()), self.model.settings
         is_plain = all(w.is_floating_point() and w.is_contiguous() for w in weights)
         fused = self.model.spec.route == "fast" and is_plain
         return torch.optim.AdamW(
-            weights, weight_decay=self.model.settings.weight_decay, fused=fused
+            weights, settings.rate, weight_decay=settings.weight_decay, fused=fused
         )
-
-
-def _step(optimizer: Optimizer) -> None:
-    """For a small module, the hooks and checks of `step` take longer than the update itself."""
-    (group,) = optimizer.param_groups
-    live = [weight for weight in group["params"] if weight.grad is not None]
-    states = [optimizer.state[weight] for weight in live]
-    if not (group["fused"] and states and all(states)):  # the first step makes the state
-        optimizer.step()
-        return
-    means, squares, counts = ([s[key] for s in states] for key in ("exp_avg", "exp_avg_sq", "step"))
-    with torch.no_grad():
-        adamw(
-            live,
-            [weight.grad for weight in live],
-            means,
-            squares,
-            [],
-            counts,
-            fused=True,
-            beta1=BETAS[0],
-            beta2=BETAS[1],
-            **{key: group[key] for key in ("lr", "weight_decay", "eps", "amsgrad", "maximize")},
-        )
-
-
-def _rows(chosen: Tensor, *arrays: Tensor) -> tuple[Tensor, ...]:
-    return tuple(array.index_select(0, chosen) for array in arrays)
