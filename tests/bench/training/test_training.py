@@ -58,7 +58,8 @@ def test_fast_outputs_and_gradients_match_the_library(name, n_grid):
     rows = [
         model.tensor(np.stack(arrays)) for arrays in zip(*map(model.fast_rows, data), strict=True)
     ]
-    losses, gradients = model.fast_gradients(stack, *rows)
+    losses = model.fast_loss(stack, *rows)
+    gradients = torch.autograd.grad(losses.sum(), list(stack.values()))
     for run, (module, one) in enumerate(zip(modules, data, strict=True)):
         f, u = model.tensor(one.f), model.tensor(one.u)
         assert relative(outputs[run], model.forward(module, f)) < 1e-5

@@ -84,9 +84,7 @@ class Model(ABC):
     The class attributes are all that the workflow needs to know of a model.
     """
 
-    class Settings(ModelSettings):
-        pass
-
+    Settings: ClassVar[type[ModelSettings]] = ModelSettings  # or a subclass, with its own keys
     title: ClassVar[str] = ""  # in figures; by default its name
     # The data that it can take: any; with coordinates; on one even grid; in time; or 1D Poisson's.
     needs: ClassVar[Needs] = "arrays"

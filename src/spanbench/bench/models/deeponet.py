@@ -14,10 +14,8 @@ from spanbench.bench.models.network import Network, NetworkSettings, Stack, affi
 
 
 class DeepONet(Network):
-    class Settings(NetworkSettings):
-        pass
-
-    settings: Settings
+    Settings = NetworkSettings
+    settings: NetworkSettings
     title = "DeepONet"
     needs: ClassVar[Needs] = "coordinates"
     libraries = ("deepxde",)

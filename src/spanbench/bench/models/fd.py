@@ -8,14 +8,14 @@ from typing import Annotated
 import numpy as np
 from pydantic import AfterValidator
 
-from spanbench.bench.models.base import Fit, SelfFitting, Weights
+from spanbench.bench.models.base import Fit, ModelSettings, SelfFitting, Weights
 from spanbench.calling.predictors import Predict
 from spanbench.data.datasets import Dataset
 from spanbench.problems.settings import Count
 
 
 class FiniteDifference(SelfFitting):
-    class Settings(SelfFitting.Settings):
+    class Settings(ModelSettings):
         steps: Annotated[Count, AfterValidator(lambda _: 1)] = 1  # one solve, whatever is asked
 
     title = "Finite difference"

@@ -6,17 +6,15 @@ import numpy as np
 
 from spanbench.bench.models.lazy import torch
 from spanbench.bench.models.native_form import Arrays, NativeForm, padded
-from spanbench.bench.models.network import Network, NetworkSettings, Stack, affine, mean_square
+from spanbench.bench.models.network import Network, NetworkSettings, Stack, affine
 
 _SLOPE = 0.01
 _STRIP = 32  # hidden units; both are as in mlp.c
 
 
 class MLP(Network):
-    class Settings(NetworkSettings):
-        pass
-
-    settings: Settings
+    Settings = NetworkSettings
+    settings: NetworkSettings
     title = "MLP"
     step_ms = (0.9, 6)
     has_fast_form = True
@@ -30,22 +28,7 @@ class MLP(Network):
         )
 
     def fast_forward(self, stack: Stack, f: torch.Tensor) -> torch.Tensor:
-        return affine(stack, "2", _first_layer(stack, f)[1]).mT
-
-    def fast_gradients(
-        self, stack: Stack, f: torch.Tensor, u: torch.Tensor
-    ) -> tuple[torch.Tensor, list[torch.Tensor]]:
-        """By hand. The step is bound by memory, and autograd makes one more hidden-sized array."""
-        stack = {name: weight.detach() for name, weight in stack.items()}
-        inputs, hidden = _first_layer(stack, f)
-        residual = affine(stack, "2", hidden).sub_(u.mT)
-        losses = mean_square(residual)
-        residual *= 2 / u[0].numel()
-        second = torch.bmm(residual, hidden.mT)
-        back = torch.bmm(stack["2.weight"].mT, residual)
-        torch.ops.aten.leaky_relu_backward.grad_input(back, hidden, _SLOPE, True, grad_input=back)
-        first = torch.bmm(back, inputs.mT)
-        return losses, [first[..., :-1], first[..., -1], second, residual.sum(2)]
+        return affine(stack, "2", _first_layer(stack, f)).mT
 
     def native_form(self) -> NativeForm | None:
         strips = -(-self.settings.width // _STRIP)
@@ -63,11 +46,11 @@ def _in_strips(matrix: np.ndarray) -> np.ndarray:
     return matrix.reshape(len(matrix), -1, _STRIP).swapaxes(0, 1)
 
 
-def _first_layer(stack: Stack, f: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+def _first_layer(stack: Stack, f: torch.Tensor) -> torch.Tensor:
     """With b1 as a column of W1, neither it nor its gradient takes a pass over the hidden layer."""
     inputs = torch.nn.functional.pad(f.mT, (0, 0, 0, 1), value=1)
     weight = torch.cat([stack["0.weight"], stack["0.bias"][..., None]], dim=2)
-    return inputs, torch.nn.functional.leaky_relu_(torch.bmm(weight, inputs), _SLOPE)
+    return torch.nn.functional.leaky_relu_(torch.bmm(weight, inputs), _SLOPE)
 
 
 MODEL = MLP

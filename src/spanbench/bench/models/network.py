@@ -115,12 +115,6 @@ class Network(Model):
         """One loss a run, on rows of `fast_rows`."""
         return mean_square(self.fast_forward(stack, f).mT - u.mT)
 
-    def fast_gradients(
-        self, stack: Stack, f: torch.Tensor, u: torch.Tensor
-    ) -> tuple[torch.Tensor, list[torch.Tensor]]:
-        """`fast_loss`, and its gradients in the order of `stack`."""
-        return differentiate(self.fast_loss, stack, f, u)
-
     def fast_rows(self, data: Dataset) -> tuple[np.ndarray, np.ndarray]:
         return self.pairs(data)
 
@@ -157,13 +151,6 @@ class Network(Model):
 def in_batches(forward: Callable[[torch.Tensor], torch.Tensor], f: torch.Tensor) -> np.ndarray:
     size = min(_PREDICT_BATCH, max(2, _PREDICT_VALUES // f.shape[1:].numel()))
     return torch.cat([forward(batch) for batch in f.split(size)]).cpu().double().numpy()
-
-
-def differentiate(
-    loss: Callable[..., torch.Tensor], stack: Stack, f: torch.Tensor, u: torch.Tensor
-) -> tuple[torch.Tensor, list[torch.Tensor]]:
-    losses = loss(stack, f, u)
-    return losses, list(torch.autograd.grad(losses.sum(), list(stack.values())))
 
 
 def tensors_of(module: torch.nn.Module) -> dict[str, torch.Tensor]:

@@ -3,7 +3,7 @@
 Their object cannot be stored without pickle, so a run holds its answers in place of weights.
 """
 
-from spanbench.bench.models.base import Model, Weights
+from spanbench.bench.models.base import Model, ModelSettings, Weights
 from spanbench.calling import plugins
 from spanbench.calling.predictors import Predict, Predictor, fit_users_model
 from spanbench.data.datasets import Dataset
@@ -11,7 +11,7 @@ from spanbench.data.streams import seed_globals
 
 
 class OwnFit(Model):
-    class Settings(Model.Settings):
+    class Settings(ModelSettings):
         fit: str
 
     settings: Settings

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from spanbench.bench.models.base import Fit, SelfFitting, Weights
+from spanbench.bench.models.base import Fit, ModelSettings, SelfFitting, Weights
 from spanbench.bench.models.deepxde_backend import import_deepxde
 from spanbench.bench.models.lazy import torch
 from spanbench.bench.models.network import tensors_of
@@ -26,7 +26,7 @@ _CURVE_SPACING = 50  # steps of Adam
 
 
 class PINN(SelfFitting):
-    class Settings(SelfFitting.Settings):
+    class Settings(ModelSettings):
         """`steps` are of L-BFGS, after `adam_steps` of Adam at `rate`."""
 
         adam_steps: Count

@@ -5,14 +5,14 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from spanbench.bench.models.base import Model
+from spanbench.bench.models.base import ModelSettings
 from spanbench.problems.settings import Count, Positive
 
 BETAS = (0.9, 0.999)
 EPSILON = 1e-8
 
 
-class Schedule(Model.Settings):
+class Schedule(ModelSettings):
     rate: Positive
     final_rate: Positive
     decay: Literal["linear", "step"]

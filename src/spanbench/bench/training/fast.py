@@ -4,7 +4,6 @@ Runs are independent. The loss is a sum of one term a run, and AdamW acts entry 
 """
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 import torch
@@ -12,14 +11,7 @@ from torch import Tensor, nn
 from torch.optim.adamw import adamw
 
 from spanbench.bench.models.base import Weights
-from spanbench.bench.models.network import (
-    Network,
-    as_real,
-    copied,
-    differentiate,
-    stacked,
-    tensors_of,
-)
+from spanbench.bench.models.network import Network, as_real, copied, stacked, tensors_of
 from spanbench.bench.models.schedule import BETAS, EPSILON
 from spanbench.data.datasets import Dataset
 
@@ -50,13 +42,11 @@ class FastStepper:
         self.cursor = torch.zeros(1, dtype=torch.long, device=device)
         self.losses = torch.zeros(runs, device=device)
 
-        self.gradients: Callable[..., tuple[Tensor, list[Tensor]]] = model.fast_gradients
+        self.loss = model.fast_loss
         self.step: Callable[[], None] = self._step
         if device.type == "cuda":
             if getattr(model.settings, "compile", False):
-                self.gradients = partial(
-                    differentiate, torch.compile(model.fast_loss, dynamic=False)
-                )
+                self.loss = torch.compile(model.fast_loss, dynamic=False)
             self.step = self._capture()
 
     def advance(self, start: int, rates: np.ndarray, rows: np.ndarray | None) -> Tensor:
@@ -95,7 +85,8 @@ class FastStepper:
                 data.flatten(0, 1).index_select(0, rows).view(len(data), -1, data.shape[2])
                 for data in (f, u)
             )
-        losses, gradients = self.gradients(self.stack, f, u)
+        losses = self.loss(self.stack, f, u)
+        gradients = torch.autograd.grad(losses.sum(), self.weights)
         with torch.no_grad():
             # The function, not the class: constructing an optimizer imports dynamo, for seconds.
             adamw(

@@ -68,8 +68,9 @@ def with_cost(run: Run, began: float, **more: float) -> Run:
         for name, weight in run.weights.items()
         if not name.startswith("state/")
     ]
-    counted = {} if run.holds_predictions else {"parameters": sum(sizes)}
-    return replace(run, cost={"seconds": time.monotonic() - began, **counted, **more})
+    return replace(
+        run, cost={"seconds": time.monotonic() - began, "parameters": sum(sizes), **more}
+    )
 
 
 def write_run(path: Path, run: Run) -> None:

@@ -20,10 +20,8 @@ def as_trained_on(spec: RunSpec, data: Dataset) -> tuple[Dataset, Weights]:
     """The pairs that a network sees, and what its run must store to undo that."""
     if spec.learns_change:
         data = replace(data, u=data.u - data.f)
-    return standardize(data) if spec.standardized else (data, {})
-
-
-def standardize(data: Dataset) -> tuple[Dataset, Weights]:
+    if not spec.standardized:
+        return data, {}
     scalings = [_moments(data.f, data.channels[0]), _moments(data.u, data.channels[1])]
     f, u = _apply(data.f, scalings[0]), _apply(data.u, scalings[1])
     scaled = replace(data, f=f, u=u, basis=None, coefficients=None)
