@@ -62,8 +62,7 @@ def one_of(names):
 
 
 def all_test_sets(experiment):
-    shifts = ["", *study.experiments[experiment].shifts]
-    return [file for shift in shifts for file in study.test_sets(experiment, shift=shift)]
+    return study.test_sets(experiment, shifts=["", *study.experiments[experiment].shifts])
 
 
 def all_tables(w):

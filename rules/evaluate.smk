@@ -24,7 +24,7 @@ use rule local_job as schedule with:
 use rule local_job as cross_evaluate with:
     input:
         runs=lambda w: [*study.runs(w.experiment, w.model, seeds=[w.seed])],
-        tests=lambda w: study.test_sets(w.experiment, shift=w.shift.rstrip("/")),
+        tests=lambda w: study.test_sets(w.experiment, shifts=[w.shift.rstrip("/")]),
         like=lambda w: study.test_sets(w.experiment)[:1] if w.shift else [],
     output:
         OUT + "/cross/{experiment}/{model}/{shift,([an][^/]+/)?}seed{seed}.csv",

@@ -11,11 +11,7 @@ use rule local_job as guard_table with:
     input:
         runs=lambda w: [*first_runs(w.experiment, w.model)],
         data=lambda w: [*first_runs(w.experiment, w.model).values()],
-        tests=lambda w: [
-            file
-            for shift in ("", "a0.5", "a2", "a4")
-            for file in study.test_sets(w.experiment, shift=shift)
-        ],
+        tests=lambda w: study.test_sets(w.experiment, shifts=["", "a0.5", "a2", "a4"]),
     output:
         OUT + "/guard/{experiment}/{model}.csv",
     log:
@@ -49,13 +45,9 @@ use rule local_job as guard_forecast_table with:
     input:
         runs=lambda w: [*forecast_run(w)],
         data=lambda w: [*forecast_run(w).values()],
-        tests=lambda w: [
-            file
-            for shift in ("", "a0.5", "a2")
-            for file in study.test_sets(
-                w.experiment, study.experiments[w.experiment].spaces, shift
-            )
-        ],
+        tests=lambda w: study.test_sets(
+            w.experiment, study.experiments[w.experiment].spaces, ["", "a0.5", "a2"]
+        ),
     output:
         OUT + "/guard_forecast/{experiment}/{model}.csv",
     log:

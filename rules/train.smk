@@ -1,6 +1,6 @@
 # Training: one job per (model, train set, seed). Only networks ask for a GPU.
 
-from spanbench.bench.workflow.resources import gpus, memory, minutes
+from spanbench.bench.workflow.resources import megabytes, minutes
 
 RUN = "{experiment}/{model}/{space}/seed{seed}"
 GPU = int(study.config.device == "cuda")
@@ -18,6 +18,16 @@ def trained_by(rule):
     return [name for name, entry in study.entries.items() if entry.kind.rule == rule]
 
 
+def request(estimate, is_stack=False):
+    """Each retry doubles the request."""
+    return lambda w, attempt: estimate(study, w.experiment, w.model, is_stack) * 2 ** (attempt - 1)
+
+
+def gpus(model, usual):
+    declared = study.entries[model].resources.gpu
+    return usual if declared is None else declared
+
+
 rule train_network:
     input:
         data=train_set,
@@ -29,9 +39,9 @@ rule train_network:
         model=one_of(trained_by("train_network")),
     threads: lambda w: study.entries[w.model].resources.threads
     resources:
-        mem_mb=memory(study),
-        runtime=minutes(study),
-        gpu=gpus(study, GPU),
+        mem_mb=request(megabytes),
+        runtime=request(minutes),
+        gpu=lambda w: gpus(w.model, GPU),
     params:
         job=training_job("train"),
     shell:
@@ -42,9 +52,9 @@ use rule train_network as train_light with:
     wildcard_constraints:
         model=one_of(trained_by("train_light")),
     resources:
-        mem_mb=memory(study),
-        runtime=minutes(study),
-        gpu=gpus(study, 0),
+        mem_mb=request(megabytes),
+        runtime=request(minutes),
+        gpu=lambda w: gpus(w.model, 0),
 
 
 use rule train_light as fit with:
@@ -95,8 +105,8 @@ for name, like in [("train_stack", "poisson"), ("train_stack_2d", "poisson2d")]:
             model=one_of([m for m in trained_by("train_network") if m not in study.own]),
         threads: 1
         resources:
-            mem_mb=memory(study, stack=True),
-            runtime=minutes(study, stack=True),
+            mem_mb=request(megabytes, is_stack=True),
+            runtime=request(minutes, is_stack=True),
             gpu=GPU,
         params:
             job=training_job("train", len(spaces)),

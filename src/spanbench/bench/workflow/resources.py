@@ -1,11 +1,6 @@
-"""What a job asks the scheduler for. docs/clusters.md has the measurements behind the numbers.
-
-Each retry doubles both memory and time.
-"""
+"""What a job asks the scheduler for. docs/clusters.md has the measurements behind the numbers."""
 
 import math
-from collections.abc import Callable
-from typing import Any
 
 from spanbench.bench.workflow.study import Study
 
@@ -15,51 +10,30 @@ _MARGIN = 3
 _GPU_GAIN = 5  # a cautious guess for one run; a stack gains as much again
 
 
-def memory(study: Study, *, stack: bool = False) -> Callable[..., int]:
-    def megabytes(wildcards: Any, attempt: int) -> int:
-        experiment, config = wildcards.experiment, study.config
-        sets = len(study.experiments[experiment].spaces)
-        samples = (study.experiments[experiment].train_count or config.train_count) * (
-            sets if stack else 1
-        ) + config.test_count * sets
-        data = 64 * samples * study.nodes(experiment) / 1e6  # four copies of f and u
-        cuda = 3000 if _is_on_gpu(study, wildcards.model) else 0
-        guess = math.ceil(_BASE_MB + data + cuda + (3000 if stack else 0))
-        return (study.entries[wildcards.model].resources.mem_mb or guess) * 2 ** (attempt - 1)
-
-    return megabytes
+def megabytes(study: Study, experiment: str, model: str, is_stack: bool) -> int:
+    planned, config = study.experiments[experiment], study.config
+    sets = len(planned.spaces)
+    trained = (planned.train_count or config.train_count) * (sets if is_stack else 1)
+    samples = trained + config.test_count * sets
+    data = 64 * samples * study.nodes(experiment) / 1e6  # four copies of f and u
+    cuda = 3000 if _is_on_gpu(study, model) else 0
+    guess = math.ceil(_BASE_MB + data + cuda + (3000 if is_stack else 0))
+    return study.entries[model].resources.mem_mb or guess
 
 
-def minutes(study: Study, *, stack: bool = False) -> Callable[..., int]:
-    def request(wildcards: Any, attempt: int) -> int:
-        work = training_seconds(study, wildcards.experiment, wildcards.model) / 60
-        if stack:
-            work *= len(study.experiments[wildcards.experiment].spaces)
-            work /= _GPU_GAIN if _is_on_gpu(study, wildcards.model) else 1
-        guess = math.ceil(_BASE_MINUTES + _MARGIN * work)
-        return (study.entries[wildcards.model].resources.runtime or guess) * 2 ** (attempt - 1)
-
-    return request
-
-
-def gpus(study: Study, usual: int) -> Callable[..., int]:
-    def count(wildcards: Any) -> int:
-        declared = study.entries[wildcards.model].resources.gpu
-        return usual if declared is None else declared
-
-    return count
+def minutes(study: Study, experiment: str, model: str, is_stack: bool) -> int:
+    work = training_seconds(study, experiment, model) / 60
+    if is_stack:
+        work *= len(study.experiments[experiment].spaces)
+        work /= _GPU_GAIN if _is_on_gpu(study, model) else 1
+    return study.entries[model].resources.runtime or math.ceil(_BASE_MINUTES + _MARGIN * work)
 
 
 def training_seconds(study: Study, experiment: str, model: str) -> float:
     """A guess at how long one run takes."""
-    entry = study.entries[model]
-    step_ms = entry.kind.step_ms[study.config.route == "stock"]
-    seconds = (
-        step_ms
-        * study.settings(experiment, model).steps
-        / 1000
-        * max(1, study.nodes(experiment) / 23)
-    )
+    step_ms = study.entries[model].kind.step_ms[study.config.route == "stock"]
+    steps = study.settings(experiment, model).steps
+    seconds = step_ms * steps / 1000 * max(1, study.nodes(experiment) / 23)
     if experiment in study.boards:  # its batches are small, and it also chooses a rate
         seconds /= 4
     return seconds / _GPU_GAIN if _is_on_gpu(study, model) else seconds

@@ -57,13 +57,9 @@ class Study:
         blind = [name for name, entry in self.entries.items() if not entry.kind.sees_solutions]
         fitted = [name for name, entry in self.entries.items() if entry.module == "own_fit"]
         self.outputs = Outputs(self.root, self.experiments, self._learners, blind, fitted)
-        generated = [
-            name
-            for name, experiment in self.experiments.items()
-            if experiment.recipe and name not in self.remedies
-        ]
-        for name in [name for name in generated if self.models(name) and name in self._asked]:
-            self._check_size(name)
+        for name, planned in self.experiments.items():
+            if planned.recipe and self.models(name) and name in self._asked:
+                self._check_size(name)
 
     @cached_property
     def used(self) -> list[str]:
@@ -207,12 +203,15 @@ class Study:
         return f"{self._folder(experiment, 'train')}/{space}/{part}.npz"
 
     def test_sets(
-        self, experiment: str, spaces: Iterable[str] | None = None, shift: str = ""
+        self, experiment: str, spaces: Iterable[str] = (), shifts: Iterable[str] = ("",)
     ) -> list[str]:
-        planned, folder = self.experiments[experiment], self._folder(experiment, "test")
-        part = f"test-{shift}" if shift else "test"
-        usual = planned.trains if shift and planned.trains else planned.spaces
-        return [f"{folder}/{space}/{part}.npz" for space in spaces or usual]
+        """A shift is a key such as `a2`, or empty. By default it is of the spaces trained on."""
+        planned, folder, files = self.experiments[experiment], self._folder(experiment, "test"), []
+        for shift in shifts:
+            part = f"test-{shift}" if shift else "test"
+            usual = planned.trains if shift and planned.trains else planned.spaces
+            files += [f"{folder}/{space}/{part}.npz" for space in spaces or usual]
+        return files
 
     def runs(
         self, experiment: str, model: str, spaces: Iterable[str] = (), seeds: Iterable[int] = ()
