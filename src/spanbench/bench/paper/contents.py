@@ -28,7 +28,10 @@ def figure(name: str) -> "Artifact":
 
 
 def figure_inputs(outputs: Outputs, name: str) -> list[str]:
-    return figure(name).inputs(outputs, name)
+    declared = figure(name)
+    if declared.rows and not outputs.spaces(declared.rows):
+        return []
+    return list(dict.fromkeys(declared.reads(outputs, *name.split("-")[1:])))
 
 
 def probed_rows(outputs: Outputs, selection: str, experiment: str) -> list[str]:

@@ -87,17 +87,15 @@ def under_reading(poisson: Experiment, name: str, models: list[str]) -> Experime
         return _same_data(poisson, wanted, reading.settings) if wanted else None
     assert poisson.recipe is not None
     recipe = replace(poisson.recipe, **reading.data)
-    return (
-        None
-        if recipe == poisson.recipe
-        else replace(
-            poisson,
-            models=models,
-            recipe=recipe,
-            amplitudes=[],
-            test_grids=[],
-            title=f"reading: {name}",
-        )
+    if recipe == poisson.recipe:
+        return None
+    return replace(
+        poisson,
+        models=models,
+        recipe=recipe,
+        amplitudes=[],
+        test_grids=[],
+        title=f"reading: {name}",
     )
 
 

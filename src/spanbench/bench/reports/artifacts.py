@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from spanbench.bench.reports.outputs import Outputs
 from spanbench.bench.reports.results import Results
 from spanbench.data.tables import write_table
 from spanbench.pages.style import write_figure
@@ -35,11 +34,6 @@ class Artifact:
     draw: Callable[..., Drawn]  # from `Results`, which holds those files
     rows: tuple[str, ...] = ()  # the train sets that it shows, if only some; one must be run
     is_extra: bool = False  # it needs other readings of the paper, and so is not part of `all`
-
-    def inputs(self, outputs: Outputs, name: str) -> list[str]:
-        if self.rows and not outputs.spaces(self.rows):
-            return []
-        return list(dict.fromkeys(self.reads(outputs, *name.split("-")[1:])))
 
 
 def draw_to_files(artifact: Artifact, files: list[Path], results: Results, scale: str) -> None:

@@ -3,17 +3,14 @@
 from spanbench.bench.reports.artifacts import Artifact, Drawn
 from spanbench.bench.reports.results import Results
 from spanbench.pages.matrices import as_rows, show_matrix
-from spanbench.pages.style import new_figure
+from spanbench.pages.style import new_panels
 
 
 def draw(results: Results) -> Drawn:
     matrices = results.arrays("sweeps/weights")
     rows = len({key.split("/")[0] for key in matrices})
-    columns = len(matrices) // rows
-    figure = new_figure(2.0 * columns, 1.7 * rows + 0.3)
-    for axes, (key, matrix) in zip(
-        figure.subplots(rows, columns).flat, matrices.items(), strict=True
-    ):
+    figure, panels = new_panels(len(matrices), len(matrices) // rows, (2.0, 1.7), (0, 0.3))
+    for axes, (key, matrix) in zip(panels, matrices.items(), strict=True):
         show_matrix(axes, matrix, f"{key.replace('/', ', ')} intervals")
     return figure, as_rows(matrices)
 

@@ -47,7 +47,7 @@ def descent_table(sets: list[Dataset], exact: np.ndarray) -> pd.DataFrame:
     moments = np.array([data.f.T @ data.f for data in sets])
     moments /= np.linalg.norm(moments, 2, axis=(1, 2), keepdims=True)
     reported = set(np.geomspace(1, DESCENT_STEPS, 28).round().astype(int))
-    rows = []
+    spaces, rows = [data.space for data in sets], []
     for name, start in starts.items():
         limits = np.array([limit(exact, projector(data), start) for data in sets])
         predicted = np.linalg.norm(limits - exact, axis=(1, 2)) / size
@@ -56,16 +56,13 @@ def descent_table(sets: list[Dataset], exact: np.ndarray) -> pd.DataFrame:
             matrices -= (matrices - exact) @ moments
             if step in reported:
                 left = np.linalg.norm(matrices - limits, axis=(1, 2)) / size
-                rows += [
-                    (name, step, *row)
-                    for row in zip(range(len(sets)), left, predicted, strict=True)
-                ]
-    table = pd.DataFrame(rows, columns=["start", "step", "set", "distance", "predicted_error"])
+                rows += [(name, step, *row) for row in zip(spaces, left, predicted, strict=True)]
+    table = pd.DataFrame(rows, columns=["start", "step", "space", "distance", "predicted_error"])
     about = pd.DataFrame(
         [(data.space, *_conditions(data)) for data in sets],
         columns=["space", "condition", "sample_condition"],
     )
-    return about.merge(table, left_index=True, right_on="set").drop(columns="set")
+    return about.merge(table)
 
 
 def _conditions(data: Dataset) -> tuple[float, float]:
