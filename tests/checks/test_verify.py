@@ -235,3 +235,8 @@ def test_drawn_fields_show_no_more_than_the_training_data_allows():
 
     found = spanbench.verify(model, trained_on=train, equation=heat, solves=61)
     assert found.verdict == "inconclusive" and "misses 10% of its own" in found.summary
+
+
+def test_the_command_takes_a_share(tmp_path):
+    words = ["verify", "absent.py:model", "--share", "1.5", "--out", str(tmp_path)]
+    assert "share must lie between 0 and 1" in CliRunner().invoke(app, words).output

@@ -22,7 +22,7 @@ def verify(
     reading: dict[str, Any],
     out: checking.Out,
     share: Annotated[
-        float, option(_CLAIM, "SHARE", "Of the inputs, that must be within tolerance.")
+        float, option(_CLAIM, "FRACTION", "Of the inputs, that must be within tolerance.")
     ] = 0.95,
     confidence: Annotated[float, option(_CLAIM, "LEVEL", "With which that must be shown.")] = 0.95,
     never_above: Annotated[
