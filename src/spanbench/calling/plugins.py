@@ -44,7 +44,8 @@ def load(source: str) -> Any:
     finally:
         sys.argv = arguments
     found = getattr(module, name, None)
-    if not callable(found) and not {"fit", "predict", "predict_values"} & set(dir(found)):
+    methods = {"fit", "predict", "predict_values", "get_inputs"}  # the last is an ONNX session's
+    if not callable(found) and not methods & set(dir(found)):
         functions = [key for key, value in vars(module).items() if inspect.isfunction(value)]
         listed = ", ".join(functions) or "none"
         raise InputError(f"{where} has no function {name!r}; it has: {listed}")
