@@ -302,3 +302,16 @@ def test_the_budget_covers_finding_out_whether_a_solver_is_periodic():
 
         spanbench.stress_test(lambda f: 2 * f, ["sin2"], equation=solve, solves=solves)
         assert solves - 6 <= len(calls) <= solves - 3  # three are kept for a solver that dies
+
+
+def test_a_solver_may_state_its_dimension_on_its_class():
+    class Doubling:
+        dimension = 2
+
+        def __call__(self, f, x):
+            assert x.shape == (81, 2)
+            return 2 * f
+
+    options = {"equation": Doubling(), "n_grid": 8, "count": 3}
+    table = spanbench.stress_test(lambda f: 2.1 * f, ["sin2"], **options)
+    assert table.error.tolist() == pytest.approx([0.05])

@@ -99,10 +99,9 @@ class Spaces:
         def stand_in(f: np.ndarray, x: np.ndarray) -> np.ndarray:
             return f
 
-        vars(stand_in).update(getattr(self.equation, "__dict__", {}), batched=True)
-        vars(stand_in).pop("__signature__", None)
-        vars(stand_in)["periodic"] = self.recipe.arguments["periodic"]
-        sets = replace(self, recipe=recipe_for(stand_in, self.recipe.n_grid)).draw(count)
+        vars(stand_in)["batched"] = True
+        recipe = replace(self.recipe, arguments=self.recipe.arguments | {"solver": stand_in})
+        sets = replace(self, recipe=recipe).draw(count)
         return [replace(each, u=each.u[:, :0]) for each in sets]
 
 
