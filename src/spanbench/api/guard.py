@@ -12,7 +12,7 @@ import numpy as np
 from spanbench.calling.solvers import Solver
 from spanbench.checks.guarding import SOLVES, learned_guard
 from spanbench.checks.stress.spaces import rows_as_inputs
-from spanbench.checks.subjects import Problem, adapt_models
+from spanbench.checks.subjects import Problem, adapt_model
 from spanbench.data.datasets import Dataset
 from spanbench.data.groups import Groups
 from spanbench.data.meshes import Data, Meshes
@@ -167,7 +167,7 @@ def next_inputs(
         known = learned_guard(known, model, problem, Solving(equation, solves), {}, seed)
     predictor, usual = known.predictor, known.inputs.usual(data)
     if model is not None and predictor is None:
-        predictor = adapt_models(model, usual)[0].predictor
+        predictor = adapt_model(model, usual)
     moves = (
         symmetries_of(symmetries, predictor.like, channels_of(usual, kinds))
         if symmetries and predictor

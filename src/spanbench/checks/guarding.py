@@ -3,7 +3,7 @@
 from numbers import Integral
 from typing import Any
 
-from spanbench.checks.subjects import Problem, adapt_models
+from spanbench.checks.subjects import Problem, adapt_model
 from spanbench.data.datasets import Dataset
 from spanbench.data.streams import stream
 from spanbench.errors import InputError, tell
@@ -33,9 +33,7 @@ def learned_guard(
         raise InputError(
             f"solves must be a whole number from {FEWEST_SOLVES} to {MOST}, not {solves!r}"
         )
-    if isinstance(model, dict | list | tuple):
-        raise InputError("a guard is for one model")
-    predictor = adapt_models(model, guard.inputs.usual(problem.template))[0].predictor
+    predictor = adapt_model(model, guard.inputs.usual(problem.template))
     if not problem.template.is_solved:
         problem = problem.with_template(predictor.like)
     train, solved, notes = problem.train, list[Dataset](), list[str]()
@@ -52,8 +50,7 @@ def learned_guard(
         solved += each.solved.parts if is_usable else []
 
     if solving.equation is not None:
-        for name in train.parameters.keys() - set(solving.parameters_taken(train)):
-            raise InputError(f"the solver must take the data's parameter, as in solve(f, {name})")
+        solving.require_parameters(train)
         candidates = Candidates(train, guard, problem.kinds, problem.within)
         for line in candidates.source.notes():
             tell(line)

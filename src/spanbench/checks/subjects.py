@@ -159,6 +159,14 @@ class Problem:
             marked.append(replace(each, flatters=why) if is_seen.mean() > _SEEN else each)
         return marked
 
+    def reserve_names(self, *names: str) -> None:
+        """Refuses a set of the user's that has the name of one which the check makes."""
+        for each in self.given:
+            if each.name in names:
+                raise InputError(
+                    f"a test set may not be called {each.name}, which names other rows"
+                )
+
     @property
     def given(self) -> list[TestSet]:
         return [each for each in self.tests if each.kind == GIVEN]
@@ -188,24 +196,21 @@ def adapt_models(models: Any, data: Data) -> list[Model]:
         trainings = dict(enumerate(given)) if isinstance(given, list | tuple) else {None: given}
         for seed, model in trainings.items():
             try:
-                found.append(Model(_tried(model, data), None if name is None else str(name), seed))
+                predictor = adapt_model(model, data)
             except Exception as error:
                 if name is not None:
                     error.add_note(f"This was the model {name}.")
                 raise
+            found.append(Model(predictor, None if name is None else str(name), seed))
     if not found:
         raise InputError("there is no model to test")
     return found
 
 
-def check_counts(**counts: Any) -> None:
-    for name, value in counts.items():
-        if value is not None and (not isinstance(value, Integral) or int(value) < 1):
-            raise InputError(f"{name} must be a whole number, 1 or more, not {value!r}")
-
-
-def _tried(model: Any, data: Data) -> Predictor:
-    """So that a model which cannot work says so before any solve is spent."""
+def adapt_model(model: Any, data: Data) -> Predictor:
+    """It is tried on some of `data`, so that one which cannot work says so before any solve."""
+    if isinstance(model, Mapping | list | tuple):
+        raise InputError("give one model at a time. Calls that share a store share their solves")
     predictor, some = adapt(model, data), data.parts[0].subset(slice(7))
     u = predictor.answer(
         replace(some, layout_u=predictor.like.layout_u) if not some.is_solved else some
@@ -214,3 +219,9 @@ def _tried(model: Any, data: Data) -> Predictor:
     if is_lost.any(axis=1).all():
         raise InputError(f"the model gave NaN for each of the data's first {some.count} inputs")
     return predictor
+
+
+def check_counts(**counts: Any) -> None:
+    for name, value in counts.items():
+        if value is not None and (not isinstance(value, Integral) or int(value) < 1):
+            raise InputError(f"{name} must be a whole number, 1 or more, not {value!r}")

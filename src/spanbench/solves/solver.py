@@ -47,6 +47,11 @@ class Solving:
             return []
         return parameters_taken(self.equation, data) if self.equation else list(data.parameters)
 
+    def require_parameters(self, data: Dataset) -> None:
+        """For a check whose new inputs vary every parameter, so that the solver must know each."""
+        for name in data.parameters.keys() - set(self.parameters_taken(data)):
+            raise InputError(f"the solver must take the data's parameter, as in solve(f, {name})")
+
 
 @dataclass(frozen=True)
 class SolverUse:

@@ -79,7 +79,7 @@ def plan_tests(problem: Problem, choices: Choices, solving: Solving, tolerance: 
         else None
     )
     sizes = _sizes(source, choices.shifts, solving, doubts) if source else {}
-    _check_names(given, sizes)
+    problem.reserve_names(TRAIN, DRAWN, *sizes)
 
     unsolved = [each for each in given if not each.data.is_solved] if solving.has_solver else []
     spaces = choices.spaces
@@ -259,9 +259,3 @@ def _check(problem: Problem, choices: Choices, solving: Solving) -> None:
     for each in problem.tests:
         if not each.data.is_solved and (isinstance(each.data, Meshes) or not has_truth):
             raise InputError(f"the test set {each.name} has no solutions: load it with u")
-
-
-def _check_names(tests: list[TestSet], sizes: Sizes) -> None:
-    for each in tests:
-        if each.kind == GIVEN and each.name in (TRAIN, DRAWN, *sizes):
-            raise InputError(f"a test set may not be called {each.name}, which names other rows")

@@ -9,7 +9,7 @@ import pandas as pd
 
 from spanbench.checks.close_ups import CloseUp
 from spanbench.checks.stress.measuring import measure_sets, reference_for
-from spanbench.checks.subjects import Model, Problem, adapt_models, check_counts
+from spanbench.checks.subjects import Model, Problem, adapt_model, check_counts
 from spanbench.checks.verify.bounds import draws_to_pass
 from spanbench.checks.verify.claims import (
     FAIL,
@@ -93,16 +93,13 @@ def run_verification(
 ) -> Verification:
     """`measures` are the arguments of `Criteria.of`."""
     check_counts(solves=solving.solves, steps=claim.steps)
-    if isinstance(model, dict | list | tuple):
-        raise InputError(
-            "verify signs off one model at a time. Calls that share a store share their draws"
-        )
+    problem.reserve_names(DRAWN, SEARCHED)
     can_draw = solving.has_solver and isinstance(problem.train, Dataset)
     if not (can_draw or problem.given):
         raise InputError(
             "give held-out `tests`, or `trained_on` on one grid with your solver as `equation`"
         )
-    (adapted,) = adapt_models(model, problem.sample_data)
+    adapted = Model(adapt_model(model, problem.sample_data))
     problem = problem.answered_by(adapted)
     if claim.steps > 1 and problem.template.layout_f.size != problem.template.layout_u.size:
         raise InputError("steps is for a model that maps a state to the next one")
@@ -118,8 +115,6 @@ def run_verification(
     }
 
     for each in problem.given:
-        if each.name in (DRAWN, SEARCHED):
-            raise InputError(f"a test set may not be called {each.name}, which names other rows")
         run.add(held_out_population(each, problem, claim.steps))
     use = None
     if can_draw:
@@ -158,8 +153,7 @@ class _Run:
     ) -> None:
         assert solving.solves is not None
         source, steps, count = source_of_draws(self.problem), self.claim.steps, 0
-        for name in source.train.parameters.keys() - set(solving.parameters_taken(source.train)):
-            raise InputError(f"the solver must take the data's parameter {name}, by that name")
+        solving.require_parameters(source.train)
         self.notes = source.notes()
         for line in self.notes:
             tell(line)
