@@ -15,7 +15,7 @@ from spanbench.checks.cross_validation import (
     on_spaces,
 )
 from spanbench.checks.stress.spaces import Spaces
-from spanbench.checks.subjects import check_counts
+from spanbench.checks.subjects import Measures, check_counts
 from spanbench.data.datasets import Dataset
 from spanbench.data.meshes import Meshes
 from spanbench.errors import InputError
@@ -71,7 +71,7 @@ def cross_validate(
         [True, False, True, True]
     """
     check_counts(seeds=seeds, count=count)
-    measures = {"tolerance": tolerance, "atol": atol, "quantities": quantities, "metrics": metrics}
+    measures = Measures(tolerance, atol, quantities, metrics)
     if isinstance(spaces, Mapping | Dataset | Meshes):
         if any(each is not None for each in (equation, n_grid, count, amplitudes, grids)):
             raise InputError(

@@ -12,7 +12,7 @@ import numpy as np
 from spanbench.calling.solvers import Solver
 from spanbench.checks.guarding import SOLVES, learned_guard
 from spanbench.checks.stress.spaces import rows_as_inputs
-from spanbench.checks.subjects import Problem, adapt_model
+from spanbench.checks.subjects import Measures, Problem, adapt_model
 from spanbench.data.datasets import Dataset
 from spanbench.data.groups import Groups
 from spanbench.data.meshes import Data, Meshes
@@ -90,12 +90,7 @@ def guard(
     data = _training_set(train)
     made = guard_of_inputs(data, kinds, within, _groups(groups, data))
     if model is not None and isinstance(data, Dataset):
-        measures = {
-            "tolerance": tolerance,
-            "atol": atol,
-            "quantities": quantities,
-            "metrics": metrics,
-        }
+        measures = Measures(tolerance, atol, quantities, metrics)
         problem = Problem.of(data, given_sets(tests), kinds, within)
         made = learned_guard(
             made, model, problem, Solving(equation, solves, store, executor), measures, seed
@@ -164,7 +159,7 @@ def next_inputs(
     problem = Problem.of(data, given_sets(tests), kinds, within)
     known = guard or guard_of_inputs(data, kinds, within)
     if has_truth:
-        known = learned_guard(known, model, problem, Solving(equation, solves), {}, seed)
+        known = learned_guard(known, model, problem, Solving(equation, solves), Measures(), seed)
     predictor, usual = known.predictor, known.inputs.usual(data)
     if model is not None and predictor is None:
         predictor = adapt_model(model, usual)

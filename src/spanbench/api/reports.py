@@ -1,4 +1,7 @@
-"""Step 4 of a check: its table, its summary and its page."""
+"""Step 4 of a check: its table, its summary and its page.
+
+What draws a page is imported late, since Matplotlib is slow to import and only `out` needs it.
+"""
 
 from pathlib import Path
 
@@ -8,46 +11,41 @@ from spanbench.checks.follow_up import follow_up
 from spanbench.checks.rollout.measuring import film
 from spanbench.checks.rollout.run import Rollouts
 from spanbench.checks.stress.run import StressTest
+from spanbench.checks.verify.run import Verification
 from spanbench.pages.rollout import sentences as of_rollouts
-from spanbench.pages.statements import Statement
 from spanbench.pages.stress import sentences as of_stress
+from spanbench.pages.verify import sentences as of_verification
 from spanbench.solves.sets import TRAIN, write_sets
-from spanbench.solves.solver import SolverUse
+from spanbench.solves.solver import Folder, SolverUse
 
 
-def with_summary(table: pd.DataFrame, said: Statement, solver: SolverUse | None) -> pd.DataFrame:
+def with_summary(table: pd.DataFrame, summary: str, solver: SolverUse | None) -> pd.DataFrame:
     """`attrs` is a convenience: the columns hold all that `score` and `plot` need."""
     table = table.copy()
-    table.attrs = {"summary": str(said), "solves": solver.spent if solver else 0}
+    table.attrs = {"summary": summary, "solves": solver.spent if solver else 0}
     return table
 
 
-def write_page(
-    out: Path, stress: StressTest | None, rollouts: Rollouts | None, call: str, seed: int
-) -> None:
-    """One page for a stress test, its rollouts, or both."""
-    # Matplotlib is slow to import, and a call with no `out` has no use for it.
+def report(
+    stress: StressTest | None, rollouts: Rollouts | None, out: Folder | None, call: str, seed: int
+) -> str:
+    """The summary of a stress test, its rollouts, or both. With `out`, they get one page."""
+    on_stress = of_stress.statement(stress) if stress else None
+    on_rollouts = of_rollouts.statement(rollouts) if rollouts else None
+    summary = " ".join(str(said) for said in (on_stress, on_rollouts) if said)
+    if out is None:
+        return summary
     from spanbench.pages.report import Record, write_report
     from spanbench.pages.rollout.part import rollout_part
     from spanbench.pages.stress.part import stress_part
 
-    parts, sets, after = [], [], None
-    if rollouts:
-        parts.append(
-            rollout_part(
-                rollouts,
-                of_rollouts.statement(rollouts),
-                film(rollouts.runs[0], rollouts.stepping.history),
-            )
-        )
-    if stress:
-        parts.insert(0, stress_part(stress, of_stress.statement(stress)))
+    parts, sets = [], []
+    if rollouts and on_rollouts:
+        worst = film(rollouts.runs[0], rollouts.stepping.history)
+        parts.append(rollout_part(rollouts, on_rollouts, worst))
+    if stress and on_stress:
+        parts.insert(0, stress_part(stress, on_stress))
         sets = [each for each in stress.plan.sets if each.kind != TRAIN]
-        after = follow_up(
-            stress.problem, stress.models, sets, stress.criteria, seed, stress.plan.symmetries
-        )
-    elif rollouts:
-        after = follow_up(rollouts.problem, [], [], rollouts.criteria, seed)
 
     def write_more(folder: Path) -> list[str]:
         write_sets(folder, sets)
@@ -55,9 +53,27 @@ def write_page(
 
     check = stress or rollouts
     assert check is not None
-    title = " and ".join(
-        ["stress test"] * bool(stress) + ["rollouts"] * bool(rollouts)
-    ).capitalize()
-    write_report(
-        out, "stress", title, parts, Record(call, seed, check.problem.read), after, write_more
-    )
+    models, symmetries = (stress.models, stress.plan.symmetries) if stress else ([], ())
+    after = follow_up(check.problem, models, sets, check.criteria, seed, symmetries)
+    title = " and ".join(["stress test"] * bool(stress) + ["rollouts"] * bool(rollouts))
+    record = Record(call, seed, check.problem.read)
+    write_report(Path(out), "stress", title.capitalize(), parts, record, after, write_more)
+    return summary
+
+
+def report_verification(found: Verification, out: Folder | None, call: str, seed: int) -> str:
+    """The summary. With `out`, it writes the page and verify.json."""
+    said = of_verification.statement(found)
+    if out is None:
+        return str(said)
+    from spanbench.pages.report import Record, write_report
+    from spanbench.pages.verify.part import facts, verify_part, write_record
+
+    def write_more(folder: Path) -> list[str]:
+        write_sets(folder, found.sets)
+        return write_record(folder, found, said, seed, call)
+
+    after = follow_up(found.problem, [found.model], found.sets, found.criteria, seed)
+    parts, record = [verify_part(found, said)], Record(call, seed, found.problem.read, facts(found))
+    write_report(Path(out), "verify", "Verification", parts, record, after, write_more)
+    return str(said)

@@ -8,10 +8,10 @@ from typing import Any
 import pandas as pd
 
 from spanbench.api.calls import described_call
-from spanbench.api.reports import with_summary, write_page
+from spanbench.api.reports import report, with_summary
 from spanbench.calling.solvers import Solver
 from spanbench.checks.rollout.run import Stepping, run_rollouts
-from spanbench.checks.subjects import Problem
+from spanbench.checks.subjects import Measures, Problem
 from spanbench.data.datasets import Dataset
 from spanbench.data.folders import make_folder
 from spanbench.data.trajectories import Given
@@ -19,7 +19,6 @@ from spanbench.inputs.parameters import Within
 from spanbench.measures.criteria import Limits
 from spanbench.measures.errors import TOLERANCE
 from spanbench.measures.quantities import Quantity
-from spanbench.pages.rollout.sentences import statement
 from spanbench.solves.sets import given_sets
 from spanbench.solves.solver import Folder, Solving
 
@@ -87,13 +86,11 @@ def rollout(
         make_folder(Path(out))
     problem = Problem.of(trained_on, given_sets(held_out, "held_out"), kinds, within)
     solving = Solving(equation, solves, store, executor, out, progress)
-    measures = {"tolerance": tolerance, "atol": atol, "quantities": quantities, "metrics": metrics}
+    measures = Measures(tolerance, atol, quantities, metrics)
     test = run_rollouts(
         step, problem, Stepping(steps, history, given, count, seed), solving, measures
     )
-    if out is not None:
-        write_page(Path(out), None, test, call, seed)
-    table = with_summary(test.table, statement(test), test.solver)
+    table = with_summary(test.table, report(None, test, out, call, seed), test.solver)
     table.attrs["blown_up"] = {
         " ".join(filter(None, [run.model.label, run.start.name])): run.blown_up for run in test.runs
     }

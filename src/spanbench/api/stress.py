@@ -9,12 +9,12 @@ from typing import Any
 import pandas as pd
 
 from spanbench.api.calls import described_call
-from spanbench.api.reports import with_summary, write_page
+from spanbench.api.reports import report, with_summary
 from spanbench.calling.solvers import Solver
 from spanbench.checks.stress.planning import Choices
 from spanbench.checks.stress.run import run_stress_test
 from spanbench.checks.stress.spaces import Spaces, intervals_of, on_grid_of, rows_as_inputs
-from spanbench.checks.subjects import Problem
+from spanbench.checks.subjects import Measures, Problem
 from spanbench.data.datasets import Dataset
 from spanbench.data.folders import make_folder
 from spanbench.data.meshes import Meshes
@@ -24,7 +24,6 @@ from spanbench.inputs.parameters import Within
 from spanbench.measures.criteria import Limits
 from spanbench.measures.errors import TOLERANCE
 from spanbench.measures.quantities import Quantity
-from spanbench.pages.stress.sentences import statement
 from spanbench.solves.sets import TestSet, given_sets
 from spanbench.solves.solver import Folder, Solving
 
@@ -123,13 +122,10 @@ def stress_test(
         n_grid,
     )
     solving = Solving(equation, solves, store, executor, out, progress)
-    measures = {"tolerance": tolerance, "atol": atol, "quantities": quantities, "metrics": metrics}
+    measures = Measures(tolerance, atol, quantities, metrics)
     test = run_stress_test(predict, problem, choices, solving, measures)
-    if out is not None:
-        write_page(Path(out), test, None, call, seed)
-    return with_summary(
-        test.measured.samples if per_sample else test.table, statement(test), test.solver
-    )
+    summary = report(test, None, out, call, seed)
+    return with_summary(test.measured.samples if per_sample else test.table, summary, test.solver)
 
 
 def problem_and_choices(

@@ -9,20 +9,18 @@ from typing import Any
 import pandas as pd
 
 from spanbench.api.calls import described_call
+from spanbench.api.reports import report_verification
 from spanbench.calling.solvers import Solver
-from spanbench.checks.follow_up import follow_up
-from spanbench.checks.subjects import Problem
+from spanbench.checks.subjects import Measures, Problem
 from spanbench.checks.verify.claims import Claim
-from spanbench.checks.verify.run import Verification, run_verification
+from spanbench.checks.verify.run import run_verification
 from spanbench.data.folders import make_folder
 from spanbench.data.meshes import Data
-from spanbench.errors import InputError
 from spanbench.inputs.parameters import Within
 from spanbench.measures.criteria import Limits
 from spanbench.measures.errors import TOLERANCE
 from spanbench.measures.quantities import Quantity
-from spanbench.pages.verify.sentences import statement
-from spanbench.solves.sets import GIVEN, given_sets, write_sets
+from spanbench.solves.sets import given_sets
 from spanbench.solves.solver import Folder, Solving
 
 
@@ -104,69 +102,20 @@ def verify(
         pass 0.95 0.01
     """
     call = described_call(verify, locals())
+    if out is not None:
+        make_folder(Path(out))
+    problem = Problem.of(trained_on, given_sets(tests), kinds, within)
+    claim = Claim(share, confidence, never_above, steps)
     solving = Solving(equation, solves, store, executor, out, progress)
-    measures = {"tolerance": tolerance, "atol": atol, "quantities": quantities, "metrics": metrics}
-    problem = problem_to_verify(trained_on, tests, kinds, within)
-    return verified(
-        model, problem, Claim(share, confidence, never_above, steps), solving, measures, seed, call
-    )
-
-
-def problem_to_verify(
-    trained_on: Any, tests: Any, kinds: Mapping[Any, str] | None, within: Within | None
-) -> Problem:
-    given = given_sets(tests)
-    if any(each.kind != GIVEN for each in given):
-        raise InputError(
-            "the sets of an earlier call are no independent draws. To reuse its solves, name "
-            "its `store`"
-        )
-    return Problem.of(trained_on, given, kinds, within)
-
-
-def verified(
-    model: Any,
-    problem: Problem,
-    claim: Claim,
-    solving: Solving,
-    measures: dict[str, Any],
-    seed: int,
-    call: str,
-) -> Result:
-    """Runs the check, and writes its page if `solving` has an `out`."""
-    if solving.out is not None:
-        make_folder(Path(solving.out))
+    measures = Measures(tolerance, atol, quantities, metrics)
     found = run_verification(model, problem, claim, solving, measures, seed)
-    if solving.out is not None:
-        _write_page(Path(solving.out), found, seed, call)
-    low, high = (
-        min(getattr(each, name) for each in found.evidence) for name in ("share_low", "share_high")
-    )
     return Result(
         found.verdict,
-        low,
-        high,
+        min(each.share_low for each in found.evidence),
+        min(each.share_high for each in found.evidence),
         found.claim.overall_confidence,
         found.worst_error,
         found.worst,
         found.samples,
-        str(statement(found)),
-    )
-
-
-def _write_page(out: Path, found: Verification, seed: int, call: str) -> None:
-    # Matplotlib is slow to import, and a call with no `out` has no use for it.
-    from spanbench.pages.report import Record, write_report
-    from spanbench.pages.verify.part import facts, verify_part, write_record
-
-    said = statement(found)
-
-    def write_more(folder: Path) -> list[str]:
-        write_sets(folder, found.sets)
-        return write_record(folder, found, said, seed, call)
-
-    after = follow_up(found.problem, [found.model], found.sets, found.criteria, seed)
-    record = Record(call, seed, found.problem.read, facts(found))
-    write_report(
-        out, "verify", "Verification", [verify_part(found, said)], record, after, write_more
+        report_verification(found, out, call, seed),
     )

@@ -11,7 +11,7 @@ from spanbench.calling.predictors import fit_users_model
 from spanbench.calling.solvers import name_of
 from spanbench.checks.stress.measuring import measure_sets
 from spanbench.checks.stress.spaces import Spaces
-from spanbench.checks.subjects import Model, Problem
+from spanbench.checks.subjects import Measures, Model, Problem
 from spanbench.data.datasets import Dataset, joined
 from spanbench.data.groups import groups_of
 from spanbench.data.holding_out import split
@@ -67,10 +67,10 @@ def on_spaces(fit: Any, spaces: Spaces, seeds: int, count: int, progress: bool) 
 
 
 def on_folds(
-    fit: Any, folds: list[Fold], seeds: int, measures: dict[str, Any], progress: bool
+    fit: Any, folds: list[Fold], seeds: int, measures: Measures, progress: bool
 ) -> pd.DataFrame:
     """A row for each fold, seed and test set, with the columns of a stress test."""
-    criteria, frames = Criteria.of(folds[0].train, **measures), []
+    criteria, frames = measures.criteria_for(folds[0].train), []
     runs = [(fold, seed) for seed in range(seeds) for fold in folds]
     for fold, seed in progress_bar(name_of_fit(fit), progress, iterable=runs):
         model = Model(fit_users_model(fit, fold.train, seed), name_of_fit(fit), seed)

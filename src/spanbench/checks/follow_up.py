@@ -11,7 +11,7 @@ from spanbench.guards.make_guard import with_forecast
 from spanbench.guards.next_inputs import aim_for, choose_next, most_next_inputs
 from spanbench.inputs.symmetries import Symmetries
 from spanbench.measures.criteria import Criteria
-from spanbench.solves.sets import DRAWN, TRAIN, TestSet
+from spanbench.solves.sets import DRAWN, TestSet
 
 NEXT = 50  # inputs that are offered
 
@@ -39,7 +39,7 @@ def follow_up(
     if not isinstance(train, Dataset):
         return FollowUp(guard, None, False, train.count)
     predictor = models[0].predictor if len(models) == 1 else None
-    solved = [each.solved for each in sets if each.kind != TRAIN and each.is_solved.any()]
+    solved = [each.solved for each in sets if each.is_solved.any()]
     why = "it is made for one model at a time" if len(models) > 1 and solved else ""
     if predictor and solved:
         notes = [

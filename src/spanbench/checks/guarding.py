@@ -3,7 +3,7 @@
 from numbers import Integral
 from typing import Any
 
-from spanbench.checks.subjects import Problem, adapt_model
+from spanbench.checks.subjects import Measures, Problem, adapt_model
 from spanbench.data.datasets import Dataset
 from spanbench.data.streams import stream
 from spanbench.errors import InputError, tell
@@ -11,7 +11,6 @@ from spanbench.guards.candidates import Candidates
 from spanbench.guards.forecast import FEWEST, MOST
 from spanbench.guards.guard import Guard
 from spanbench.guards.make_guard import with_forecast
-from spanbench.measures.criteria import Criteria
 from spanbench.solves.probing import PROBES, probe
 from spanbench.solves.sets import GIVEN
 from spanbench.solves.solver import SPARE, ReferenceSolver, Solving
@@ -20,14 +19,9 @@ SOLVES, FEWEST_SOLVES = 100, FEWEST + PROBES + SPARE
 
 
 def learned_guard(
-    guard: Guard,
-    model: Any,
-    problem: Problem,
-    solving: Solving,
-    measures: dict[str, Any],
-    seed: int,
+    guard: Guard, model: Any, problem: Problem, solving: Solving, measures: Measures, seed: int
 ) -> Guard:
-    """`guard` sees the inputs alone. `measures` are the arguments of `Criteria.of`."""
+    """`guard` sees the inputs alone."""
     solves = solving.solves
     if not isinstance(solves, Integral) or not FEWEST_SOLVES <= solves <= MOST:
         raise InputError(
@@ -38,7 +32,7 @@ def learned_guard(
         problem = problem.with_template(predictor.like)
     train, solved, notes = problem.train, list[Dataset](), list[str]()
     assert isinstance(train, Dataset)
-    criteria = Criteria.of(train, **measures)
+    criteria = measures.criteria_for(train)
     for each in problem.tests:
         is_usable = (
             isinstance(each.data, Dataset) and each.data.is_solved and each.data.shares_grids(train)

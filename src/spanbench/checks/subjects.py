@@ -1,6 +1,6 @@
 """What every check of a trained model starts from: the models, their data and the criteria."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
@@ -18,6 +18,9 @@ from spanbench.guards.make_guard import guard_of_inputs
 from spanbench.guards.queries import as_designs
 from spanbench.inputs.fields import Source, source_of
 from spanbench.inputs.parameters import Within
+from spanbench.measures.criteria import Criteria, Limits
+from spanbench.measures.errors import TOLERANCE
+from spanbench.measures.quantities import Quantity
 from spanbench.solves.sets import GIVEN, TestSet, aligned_sets
 
 _SEEN = 0.1  # a set with a larger share of training samples flatters the model
@@ -41,6 +44,19 @@ class Model:
             if self.name is None
             else self.name + ("" if self.seed is None else f" (seed {self.seed})")
         )
+
+
+@dataclass(frozen=True, eq=False)
+class Measures:
+    """The arguments of a check that say what is measured."""
+
+    tolerance: Limits = TOLERANCE
+    atol: Limits | None = None
+    quantities: Mapping[str, Quantity] | None = None
+    metrics: Sequence[str] | None = None
+
+    def criteria_for(self, template: Dataset) -> Criteria:
+        return Criteria.of(template, self.tolerance, self.atol, self.quantities, self.metrics)
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,10 +22,6 @@ app = typer.Typer(
 )
 
 
-@app.callback()
-def _group() -> None: ...
-
-
 def _register(command: Callable[..., None], **options: Any) -> None:
     @functools.wraps(command)
     def guarded(*args: Any, **kwargs: Any) -> None:

@@ -7,15 +7,16 @@ import typer
 
 from spanbench.calling import plugins
 from spanbench.cli import checking
-from spanbench.cli.checking import number, option
+from spanbench.cli.checking import DATA, number, option
 from spanbench.cli.reading import with_reading_options
 from spanbench.errors import InputError
 
-_DATA, _TIME, _SPACES = "What to test on", "Rollouts", "On the built-in spaces"
+_TIME, _SPACES = "Rollouts", "On the built-in spaces"
 _AMPLITUDES = "0.5,1,2,4"
 
 
 @with_reading_options
+@checking.with_shared_options
 def stress_test(
     context: typer.Context,
     models: Annotated[
@@ -26,34 +27,13 @@ def stress_test(
             "repeat a label for its seeds.",
         ),
     ],
-    out: checking.Out,
     reading: dict[str, Any],
-    trained_on: checking.TrainedOn = None,
-    test: Annotated[
-        list[str] | None,
-        option(
-            _DATA,
-            "NAME=FILE",
-            "A test set; repeat it for several. Or an earlier --out, for the same sets.",
-        ),
-    ] = None,
+    shared: checking.Shared,
     symmetry: Annotated[
         list[str] | None,
-        option(_DATA, "NAME", "translate, reflect, reflect-odd, transpose or linear."),
+        option(DATA, "NAME", "translate, reflect, reflect-odd, transpose or linear."),
     ] = None,
-    shift: Annotated[list[str] | None, option(_DATA, "NAME", "Try only these shifts.")] = None,
-    kind: checking.Kind = None,
-    within: checking.Within = None,
-    seed: checking.Seed = 0,
-    tolerance: checking.Tolerance = None,
-    atol: checking.Atol = None,
-    quantity: checking.Quantity = None,
-    metric: checking.Metric = None,
-    equation: checking.Equation = None,
-    solves: checking.Solves = None,
-    store: checking.Store = None,
-    jobs: checking.Jobs = None,
-    time_limit: checking.TimeLimit = None,
+    shift: Annotated[list[str] | None, option(DATA, "NAME", "Try only these shifts.")] = None,
     rollout: Annotated[int | None, option(_TIME, "STEPS", "Also roll the test sets out.")] = None,
     history: Annotated[int | None, option(_TIME, "N", "The states that the model takes.")] = None,
     given: Annotated[
@@ -71,61 +51,53 @@ def stress_test(
     It is tested on your own data if you say how to read that, as with --axes, or give a --test.
     Otherwise it is tested on the built-in spaces, against --equation.
     """
-    from spanbench.api.reports import write_page
+    from spanbench.api.reports import report
     from spanbench.api.stress import problem_and_choices
     from spanbench.checks.rollout.run import Stepping, run_rollouts
     from spanbench.checks.stress.planning import Choices
     from spanbench.checks.stress.run import run_stress_test
     from spanbench.solves.sets import given_sets
-    from spanbench.solves.solver import Solving
 
     if (history or given) and not rollout:
         raise InputError("--history and --given are for --rollout")
-    is_on_own_data = bool(reading.keys() - {"f"} or test or symmetry or shift or rollout)
-    train, tests = checking.read_data(
-        trained_on, test, out, reading if is_on_own_data else reading | {"samples": "rows"}
-    )
+    is_on_own_data = bool(reading.keys() - {"f"} or shared.test or symmetry or shift or rollout)
+    train, tests = shared.data(reading if is_on_own_data else reading | {"samples": "rows"})
     if not is_on_own_data:
         train, amplitudes = train and train.f, amplitudes or _AMPLITUDES
-    model, measures = _models(models), checking.measures_of(tolerance, atol, quantity, metric)
+    model, measures = _models(models), shared.measures()
+    solves, seed, stress, rollouts = shared.solves, shared.seed, None, None
 
-    with checking.solver_of(equation, jobs, time_limit) as (solver, executor):
+    with shared.solving() as solving:
         problem, choices = problem_and_choices(
             train,
-            tests or None,
-            solver,
-            checking.kinds_of(kind),
-            checking.within_of(within),
+            tests,
+            solving.equation,
+            shared.kinds(),
+            checking.within_of(shared.within),
             Choices(shift or None, symmetry, seed=seed),
             [name.strip() for name in spaces.split(",")] if spaces else None,
             _numbers("--amplitudes", amplitudes, float),
             _numbers("--grids", grids, int),
             n_grid,
         )
-        solving, stress, rollouts = Solving(solver, solves, store, executor, out), None, None
-        tests_one_step = not rollout or (
-            not (history or given) and bool(tests or solver or symmetry)
-        )
-        if tests_one_step:  # with rollouts too, it takes a quarter of their common budget
+        has_truth = tests or solving.equation or symmetry
+        if not rollout or (has_truth and not (history or given)):
+            # With rollouts too, it takes a quarter of their common budget.
             budget = solves // 4 if solves and rollout else solves
             stress = run_stress_test(
                 model, problem, choices, replace(solving, solves=budget), measures
             )
         if rollout:
-            planned = solves - solves // 4 if solves and stress else solves
-            problem = (
-                problem if problem.tests else replace(problem, tests=given_sets({"train": train}))
-            )
+            budget = solves - solves // 4 if solves and stress else solves
+            if not problem.tests:
+                problem = replace(problem, tests=given_sets({"train": train}))
             channels = [int(word) if word.isdecimal() else word for word in given or []]
+            stepping = Stepping(rollout, history or 1, channels, seed=seed)
             rollouts = run_rollouts(
-                model,
-                problem,
-                Stepping(rollout, history or 1, channels, seed=seed),
-                replace(solving, solves=planned),
-                measures,
+                model, problem, stepping, replace(solving, solves=budget), measures
             )
-    write_page(out, stress, rollouts, checking.command_of(context), seed)
-    checking.show(out, "stress")
+    report(stress, rollouts, shared.out, checking.command_of(context), seed)
+    checking.show(shared.out, "stress")
 
 
 def _numbers(flag: str, text: str | None, kind: type) -> list[Any] | None:

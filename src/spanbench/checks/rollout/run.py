@@ -8,7 +8,7 @@ import pandas as pd
 
 from spanbench.checks.rollout.measuring import Run, Stepper, measure_rollouts
 from spanbench.checks.rollout.starts import Plan, plan_rollouts, solve_rollouts
-from spanbench.checks.subjects import Model, Problem, adapt_models, check_counts
+from spanbench.checks.subjects import Measures, Model, Problem, adapt_models, check_counts
 from spanbench.data.datasets import Dataset
 from spanbench.data.trajectories import Given, Trajectories
 from spanbench.errors import InputError, tell
@@ -44,9 +44,8 @@ class Rollouts:
 
 
 def run_rollouts(
-    models: Any, problem: Problem, stepping: Stepping, solving: Solving, measures: dict[str, Any]
+    models: Any, problem: Problem, stepping: Stepping, solving: Solving, measures: Measures
 ) -> Rollouts:
-    """`measures` are the arguments of `Criteria.of`."""
     steps, history = stepping.steps, stepping.history
     check_counts(steps=steps, history=history, solves=solving.solves, count=stepping.count)
     if steps > MAX_STEPS:
@@ -64,7 +63,7 @@ def run_rollouts(
     )
     first = plan.starts[0].trajectories
     adapted = adapt_models(models, first_inputs(problem, first, history))
-    criteria = Criteria.of(first.pairs_at(1), **measures)
+    criteria = measures.criteria_for(first.pairs_at(1))
     reference = stepping_reference(problem, first, criteria)
     for line in plan.notes + reference.notes:
         tell(line)

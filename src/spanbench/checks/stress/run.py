@@ -8,7 +8,7 @@ import pandas as pd
 from spanbench.checks.stress.measuring import Measured, measure_sets, reference_for
 from spanbench.checks.stress.planning import Choices, Plan, plan_tests
 from spanbench.checks.stress.solving import solve_plan
-from spanbench.checks.subjects import Model, Problem, adapt_models
+from spanbench.checks.subjects import Measures, Model, Problem, adapt_models
 from spanbench.errors import tell
 from spanbench.measures.criteria import Criteria
 from spanbench.measures.tables import by_set
@@ -27,14 +27,13 @@ class StressTest:
 
 
 def run_stress_test(
-    models: Any, problem: Problem, choices: Choices, solving: Solving, measures: dict[str, Any]
+    models: Any, problem: Problem, choices: Choices, solving: Solving, measures: Measures
 ) -> StressTest:
-    """`measures` are the arguments of `Criteria.of`."""
     adapted = adapt_models(models, problem.sample_data)
     if choices.spaces and solving.solves:
         solving = replace(solving, solves=max(solving.solves - choices.spaces.spent, 1))
     problem = problem.answered_by(adapted[0])
-    criteria = Criteria.of(problem.template, **measures)
+    criteria = measures.criteria_for(problem.template)
     reference = reference_for(problem, problem.tests, criteria)  # which tries the quantities
 
     plan, use = plan_tests(problem, choices, solving, criteria.strictest), None

@@ -9,7 +9,7 @@ import pandas as pd
 
 from spanbench.checks.close_ups import CloseUp
 from spanbench.checks.stress.measuring import measure_sets, reference_for
-from spanbench.checks.subjects import Model, Problem, adapt_model, check_counts
+from spanbench.checks.subjects import Measures, Model, Problem, adapt_model, check_counts
 from spanbench.checks.verify.bounds import draws_to_pass
 from spanbench.checks.verify.claims import (
     FAIL,
@@ -84,15 +84,14 @@ class Verification:
 
 
 def run_verification(
-    model: Any,
-    problem: Problem,
-    claim: Claim,
-    solving: Solving,
-    measures: dict[str, Any],
-    seed: int,
+    model: Any, problem: Problem, claim: Claim, solving: Solving, measures: Measures, seed: int
 ) -> Verification:
-    """`measures` are the arguments of `Criteria.of`."""
     check_counts(solves=solving.solves, steps=claim.steps)
+    if any(each.kind != GIVEN for each in problem.tests):
+        raise InputError(
+            "the sets of an earlier call are no independent draws. To reuse its solves, name "
+            "its `store`"
+        )
     problem.reserve_names(DRAWN, SEARCHED)
     can_draw = solving.has_solver and isinstance(problem.train, Dataset)
     if not (can_draw or problem.given):
@@ -103,7 +102,7 @@ def run_verification(
     problem = problem.answered_by(adapted)
     if claim.steps > 1 and problem.template.layout_f.size != problem.template.layout_u.size:
         raise InputError("steps is for a model that maps a state to the next one")
-    run = _Run(problem, adapted, Criteria.of(problem.template, **measures), claim)
+    run = _Run(problem, adapted, measures.criteria_for(problem.template), claim)
     digests = {"model": model_digests(model, adapted.predictor, problem.sample_data)}
     digests["data"] = {
         name: data_digest(data)
