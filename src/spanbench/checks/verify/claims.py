@@ -13,9 +13,11 @@ from spanbench.checks.verify.bounds import (
     share_low,
     useful_draws,
 )
+from spanbench.checks.verify.populations import Population
 from spanbench.errors import InputError
 from spanbench.measures.verdicts import judged_names, without_skill
 from spanbench.solves.probing import PROBES
+from spanbench.solves.sets import DRAWN
 from spanbench.solves.solver import SPARE
 
 PASS, FAIL, INCONCLUSIVE = "pass", "fail", "inconclusive"
@@ -97,11 +99,10 @@ class Evidence:
     needed: int | None  # about how many draws in all would settle it, if it is inconclusive
 
 
-def weigh(
-    name: str, population: str, samples: pd.DataFrame, claim: Claim, taken_out: int
-) -> Evidence:
-    """`samples` are the rows of one population. All that share a `draw` must pass together."""
-    samples, flatters = samples[samples.counts], str(samples.flatters.iloc[0])
+def weigh(population: Population, samples: pd.DataFrame, claim: Claim) -> Evidence:
+    """From the population's rows of `samples`. All that share a `draw` must pass together."""
+    test, taken_out = population.test, population.taken_out
+    samples = samples[(samples.test == test.name) & samples.counts]
     by_draw = (
         pd.DataFrame({"miss": samples.failed.eq(True), "unsolved": samples.error.isna()})
         .groupby(samples.draw)
@@ -120,14 +121,14 @@ def weigh(
     verdict, needed = INCONCLUSIVE, None
     if high < claim.share or unskilled:
         verdict = FAIL
-    elif low >= claim.share and not flatters:
+    elif low >= claim.share and not test.flatters:
         verdict = PASS
     elif low < claim.share:
-        next_risk = claim.risk / 2 if samples.kind.eq("drawn").any() else claim.risk
+        next_risk = claim.risk / 2 if test.kind == DRAWN else claim.risk
         needed = draws_to_decide((misses + unsolved) / max(draws, 1), claim.share, next_risk)
     return Evidence(
-        name,
-        population,
+        test.name,
+        population.described,
         draws,
         misses,
         unsolved,
@@ -136,7 +137,7 @@ def weigh(
         high,
         verdict,
         unskilled,
-        flatters,
+        test.flatters,
         needed,
     )
 

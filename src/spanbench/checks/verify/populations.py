@@ -11,7 +11,7 @@ from spanbench.data.streams import stream
 from spanbench.errors import InputError
 from spanbench.inputs.designs import Designs, is_bounded
 from spanbench.inputs.fields import Source
-from spanbench.solves.sets import DRAWN, TestSet
+from spanbench.solves.sets import TestSet
 from spanbench.words import counted, listed
 
 _BLOCK = 32  # draws are made so many at a time, so that a larger budget begins with the same ones
@@ -83,9 +83,7 @@ def drawn_population(test: TestSet, source: Source, steps: int, doubt: str) -> P
     ]:
         described += f" (in the logarithm of {listed(by_factors)})"
     rows = np.arange(test.data.count)
-    return Population(
-        replace(test, name=DRAWN, flatters=doubt), described, rows // steps, rows >= 0
-    )
+    return Population(replace(test, flatters=doubt), described, rows // steps, rows >= 0)
 
 
 def held_out_population(test: TestSet, problem: Problem, steps: int) -> Population:
