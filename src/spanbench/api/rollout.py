@@ -10,7 +10,8 @@ import pandas as pd
 from spanbench.api.calls import described_call
 from spanbench.api.reports import report, with_summary
 from spanbench.calling.solvers import Solver
-from spanbench.checks.rollout.run import Stepping, run_rollouts
+from spanbench.checks.rollout.run import run_rollouts
+from spanbench.checks.rollout.starts import Stepping
 from spanbench.checks.subjects import Measures, Problem
 from spanbench.data.datasets import Dataset
 from spanbench.data.folders import make_folder

@@ -53,7 +53,8 @@ def stress_test(
     """
     from spanbench.api.reports import report
     from spanbench.api.stress import problem_and_choices
-    from spanbench.checks.rollout.run import Stepping, run_rollouts
+    from spanbench.checks.rollout.run import run_rollouts
+    from spanbench.checks.rollout.starts import Stepping
     from spanbench.checks.stress.planning import Choices
     from spanbench.checks.stress.run import run_stress_test
     from spanbench.solves.sets import given_sets

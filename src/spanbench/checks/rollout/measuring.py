@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from spanbench.calling.failures import is_out_of_memory
-from spanbench.checks.rollout.starts import Start
+from spanbench.checks.rollout.starts import Start, Stepping
 from spanbench.checks.subjects import Model, Problem
 from spanbench.data.datasets import Dataset
 from spanbench.data.trajectories import Trajectories
@@ -84,12 +84,10 @@ def measure_rollouts(
     problem: Problem,
     criteria: Criteria,
     reference: Reference,
-    *,
-    steps: int,
-    history: int,
+    stepping: Stepping,
     advance: Callable[[], Any],
 ) -> Run:
-    trajectories = start.trajectories
+    trajectories, steps, history = start.trajectories, stepping.steps, stepping.history
     unmoved = trajectories.predicted_part(trajectories.states(history - 1))
     everything = trajectories.only_predicted(trajectories.data)
     mean_field = reference.mean_on(everything)

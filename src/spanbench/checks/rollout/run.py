@@ -7,28 +7,15 @@ import numpy as np
 import pandas as pd
 
 from spanbench.checks.rollout.measuring import Run, Stepper, measure_rollouts
-from spanbench.checks.rollout.starts import Plan, plan_rollouts, solve_rollouts
-from spanbench.checks.subjects import Measures, Model, Problem, adapt_models, check_counts
+from spanbench.checks.rollout.starts import Plan, Stepping, plan_rollouts, solve_rollouts
+from spanbench.checks.subjects import Measures, Model, Problem, adapt_models
 from spanbench.data.datasets import Dataset
-from spanbench.data.trajectories import Given, Trajectories
-from spanbench.errors import InputError, tell
+from spanbench.data.trajectories import Trajectories
+from spanbench.errors import tell
 from spanbench.measures.criteria import Criteria
 from spanbench.measures.reference import Reference
 from spanbench.progress import progress_bar
 from spanbench.solves.solver import ReferenceSolver, SolverUse, Solving
-
-MAX_STEPS = 1_000_000
-
-
-@dataclass(frozen=True, eq=False)
-class Stepping:
-    """The arguments of `rollout` that say how a model is stepped."""
-
-    steps: int
-    history: int = 1
-    given: Given = ()
-    count: int | None = None
-    seed: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,25 +33,11 @@ class Rollouts:
 def run_rollouts(
     models: Any, problem: Problem, stepping: Stepping, solving: Solving, measures: Measures
 ) -> Rollouts:
-    steps, history = stepping.steps, stepping.history
-    check_counts(steps=steps, history=history, solves=solving.solves, count=stepping.count)
-    if steps > MAX_STEPS:
-        raise InputError(f"steps may be {MAX_STEPS:,} at most, not {steps:,}")
-    if not problem.tests:
-        raise InputError("a rollout needs held-out trajectories")
-    plan = plan_rollouts(
-        problem,
-        solving,
-        stepping.given,
-        steps=steps,
-        history=history,
-        count=stepping.count,
-        seed=stepping.seed,
-    )
+    plan, history = plan_rollouts(problem, solving, stepping), stepping.history
     first = plan.starts[0].trajectories
-    adapted = adapt_models(models, first_inputs(problem, first, history))
+    adapted = adapt_models(models, _first_inputs(problem, first, history))
     criteria = measures.criteria_for(first.pairs_at(1))
-    reference = stepping_reference(problem, first, criteria)
+    reference = _stepping_reference(problem, first, criteria)
     for line in plan.notes + reference.notes:
         tell(line)
 
@@ -76,20 +49,13 @@ def run_rollouts(
         use = solver.use()
 
     runs, doubts = [], list(plan.doubts)
-    total = steps * len(plan.starts) * len(adapted)
+    total = stepping.steps * len(plan.starts) * len(adapted)
     with progress_bar("rollouts", solving.progress, total=total) as bar:
         for model in adapted:
             stepper = Stepper(model)
             for start in plan.starts:
                 run = measure_rollouts(
-                    stepper,
-                    start,
-                    problem,
-                    criteria,
-                    reference,
-                    steps=steps,
-                    history=history,
-                    advance=bar.update,
+                    stepper, start, problem, criteria, reference, stepping, bar.update
                 )
                 runs.append(run)
                 if _is_interpolated(run, history):
@@ -116,7 +82,7 @@ def _named_table(run: Run) -> pd.DataFrame:
     return pd.DataFrame(names, run.table.index).join(run.table)
 
 
-def first_inputs(problem: Problem, held_out: Trajectories, history: int) -> Dataset:
+def _first_inputs(problem: Problem, held_out: Trajectories, history: int) -> Dataset:
     """To try a model on: inputs on the grid that it was trained on, if that is known."""
     train, start = problem.train, held_out.start(history)
     if (
@@ -132,8 +98,9 @@ def first_inputs(problem: Problem, held_out: Trajectories, history: int) -> Data
     return twice
 
 
-def stepping_reference(problem: Problem, held_out: Trajectories, criteria: Criteria) -> Reference:
+def _stepping_reference(problem: Problem, held_out: Trajectories, criteria: Criteria) -> Reference:
     """From the training states, or without those from the held-out ones."""
     train = problem.train
-    is_usable = isinstance(train, Dataset) and train.u.shape == train.f.shape
-    return Reference.of(held_out.only_predicted(train if is_usable else held_out.data), criteria)  # type: ignore[arg-type]
+    if not (isinstance(train, Dataset) and train.u.shape == train.f.shape):
+        train = held_out.data
+    return Reference.of(held_out.only_predicted(train), criteria)

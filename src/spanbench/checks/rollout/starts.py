@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from spanbench.checks.subjects import Problem
-from spanbench.data.datasets import Dataset, joined
+from spanbench.checks.subjects import Problem, check_counts
+from spanbench.data.datasets import Dataset
 from spanbench.data.streams import stream
 from spanbench.data.trajectories import Given, Trajectories
 from spanbench.errors import InputError
@@ -16,10 +16,22 @@ from spanbench.solves.probing import PROBES, distance_to, probe
 from spanbench.solves.solver import SPARE, ReferenceSolver, Solving
 from spanbench.words import counted
 
+MAX_STEPS = 1_000_000
 SOLVES = 2000  # the budget, in steps of the solver, unless the user gives one
 COUNT = 8  # trajectories that the solver follows from each kind of start
 SIZES = {"amplitude": 2.0, "offset": 0.5, "smoother": 0.5, "finer": 0.3, "bump": 2.0}
 _NUDGE = 1e-3  # the share of the way to another state at which a twin starts
+
+
+@dataclass(frozen=True, eq=False)
+class Stepping:
+    """The arguments of `rollout` that say how a model is stepped."""
+
+    steps: int
+    history: int = 1
+    given: Given = ()
+    count: int | None = None
+    seed: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,17 +60,14 @@ class Plan:
     doubts: list[str] = field(default_factory=list)
 
 
-def plan_rollouts(
-    problem: Problem,
-    solving: Solving,
-    given: Given,
-    *,
-    steps: int,
-    history: int,
-    count: int | None,
-    seed: int,
-) -> Plan:
+def plan_rollouts(problem: Problem, solving: Solving, stepping: Stepping) -> Plan:
     """Checks the arguments too, so that bad input fails before any solve is spent."""
+    steps, history, given = stepping.steps, stepping.history, stepping.given
+    check_counts(steps=steps, history=history, solves=solving.solves, count=stepping.count)
+    if steps > MAX_STEPS:
+        raise InputError(f"steps may be {MAX_STEPS:,} at most, not {steps:,}")
+    if not problem.tests:
+        raise InputError("a rollout needs held-out trajectories")
     if len(problem.tests) > 1 and isinstance(given, dict):
         raise InputError("the values of given channels are for one set of trajectories at a time")
     starts = [
@@ -76,7 +85,7 @@ def plan_rollouts(
             )
         return Plan(starts)
 
-    some = starts[0].trajectories.first(count or COUNT)
+    some = starts[0].trajectories.first(stepping.count or COUNT)
     first = some.data.subset(np.unique(np.asarray(some.data.trajectory), return_index=True)[1])
     is_usual = isinstance(problem.train, Dataset) and problem.train.shares_grids(first)
     shifts = Shifts(
@@ -87,7 +96,7 @@ def plan_rollouts(
         if name == "grid" or (name in first.parameters and name not in taken):
             continue
         size = SIZES.get(name, known[-2:][0])  # a parameter goes a little past its range
-        moved = shifts.move(first, {name: size}, stream("rollout", name, seed))
+        moved = shifts.move(first, {name: size}, stream("rollout", name, stepping.seed))
         if (has_moved := shifts.has_moved(first, moved)).any():
             shifted[name, size] = moved.subset(has_moved)
         else:
@@ -132,8 +141,7 @@ def _twins(some: Trajectories, first: Dataset, history: int) -> list[Dataset]:
         _NUDGE * first.layout_f.fields(others - states)[..., some.predicted]
     )
     return [
-        joined([first.with_inputs(f.reshape(states.shape), **first.parameters)])
-        for f in (states, nudged)
+        first.with_inputs(f.reshape(states.shape), **first.parameters) for f in (states, nudged)
     ]
 
 
