@@ -56,10 +56,8 @@ def share_out(
     inside = {name: int(left / part) for name, part in parts.items()}
     if inside:
         fewest = min(ENOUGH, left - (rows if are_chosen else others))
-        inside = {name: n for name, n in inside.items() if n >= ENOUGH // 2} | {
-            "drawn": max(inside["drawn"], fewest)
-        }
-        inside = {name: inside[name] for name in parts if name in inside}
+        inside["drawn"] = max(inside["drawn"], fewest)
+        inside = {name: n for name, n in inside.items() if n >= ENOUGH // 2 or name == "drawn"}
     left, note = left - sum(inside.values()), ""
     if not are_chosen and left < ENOUGH * rows and sizes:
         assert source is not None
