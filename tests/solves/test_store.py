@@ -255,3 +255,9 @@ def test_jobs_stop_a_solve_that_hangs_or_crashes(tmp_path, monkeypatch):
     done = CliRunner().invoke(app, words.split())
     assert done.exit_code == 0 and pd.read_csv("out/stress.csv").unsolved.sum() == 2
     assert "stopped after 5 s" in " ".join(done.output.split())
+
+
+@pytest.mark.parametrize("check", [spanbench.stress_test, spanbench.verify])
+def test_an_equation_that_is_no_function_is_refused(check):
+    with pytest.raises(ValueError, match="equation is your function"):
+        check(heat, trained_on=TRAIN, equation=3)

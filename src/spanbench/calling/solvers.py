@@ -37,8 +37,6 @@ def arguments_for(
     It also gets the parameters that it names, and the points if it has an argument for them. For a
     design table it gets the parameters by name, or else as one row.
     """
-    if not callable(solver):
-        raise InputError(f"equation is your function solve(f), or a built-in name; not {solver!r}")
     named: dict[str, Any] = {}
     for key, name in _named_parameters(solver, inputs).items():
         values = inputs.parameters[name]

@@ -36,6 +36,16 @@ class Solving:
     out: Folder | None = None  # with no store, solves are kept in here, but not reused
     progress: bool = True
 
+    def __post_init__(self) -> None:
+        if not (isinstance(self.equation, str | None) or callable(self.equation)):
+            raise InputError(
+                f"equation is your function solve(f), or a built-in name; not {self.equation!r}"
+            )
+        if not isinstance(self.executor, Executor | None):
+            raise InputError(
+                "executor takes a concurrent.futures.Executor; for Dask, client.get_executor()"
+            )
+
     @property
     def has_solver(self) -> bool:
         """With a store and no equation, the solver is one that the user runs outside."""
@@ -69,10 +79,6 @@ class ReferenceSolver:
 
     def __init__(self, solving: Solving, data: Dataset, tolerance: float) -> None:
         """`data` is what it should reproduce. A tenth of `tolerance` counts as a real change."""
-        if not isinstance(solving.executor, Executor | None):
-            raise InputError(
-                "executor takes a concurrent.futures.Executor; for Dask, client.get_executor()"
-            )
         self.data, self.tolerance, self.progress = data, tolerance, solving.progress
         self.screen, self.name, self.calls = Screen(data), "your outside solver", None
         if (solver := solving.equation) is not None:
