@@ -39,22 +39,23 @@ def report(
     from spanbench.pages.rollout.part import rollout_part
     from spanbench.pages.stress.part import stress_part
 
-    parts, sets = [], []
-    if rollouts and on_rollouts:
-        worst = film(rollouts.runs[0], rollouts.stepping.history)
-        parts.append(rollout_part(rollouts, on_rollouts, worst))
-    if stress and on_stress:
-        parts.insert(0, stress_part(stress, on_stress))
+    check = stress or rollouts
+    assert check is not None
+    worst = film(rollouts.runs[0], rollouts.stepping.history) if rollouts else None
+    if stress:
         sets = [each for each in stress.plan.sets if each.kind != TRAIN]
+        models, symmetries = stress.models, stress.plan.symmetries
+    else:
+        sets, models, symmetries = [], [], ()
+    after = follow_up(check.problem, models, sets, check.criteria, seed, symmetries)
 
     def write_more(folder: Path) -> list[str]:
         write_sets(folder, sets)
         return []
 
-    check = stress or rollouts
-    assert check is not None
-    models, symmetries = (stress.models, stress.plan.symmetries) if stress else ([], ())
-    after = follow_up(check.problem, models, sets, check.criteria, seed, symmetries)
+    parts = [stress_part(stress, on_stress)] if stress and on_stress else []
+    if rollouts and on_rollouts and worst:
+        parts.append(rollout_part(rollouts, on_rollouts, worst))
     title = " and ".join(["stress test"] * bool(stress) + ["rollouts"] * bool(rollouts))
     record = Record(call, seed, check.problem.read)
     write_report(Path(out), "stress", title.capitalize(), parts, record, after, write_more)
