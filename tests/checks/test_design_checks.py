@@ -90,6 +90,22 @@ def test_no_range_is_said_to_hold_if_the_model_fails_inside_it(gap, sizes):
     assert "k from" not in table.attrs["summary"]
 
 
+def test_a_gap_that_new_designs_stay_out_of_is_tried_as_a_shift():
+    def solve(k, h):
+        return k**2 * h
+
+    def model(k, h):
+        return solve(k, h) * np.where(np.abs(k - 2.5) < 0.3, 3, 1)
+
+    k, h = np.random.default_rng(0).uniform(1, 2, (2, 80))
+    k[40:] += 2
+    train = spanbench.load(parameters={"k": k, "h": h}, u={"y": solve(k, h)})
+    table = spanbench.stress_test(model, trained_on=train, equation=solve)
+    failed = table[table.verdict == "fails"]
+    assert failed.test.tolist() == ["k"] and failed["size"].item() == pytest.approx(2.5, abs=0.1)
+    assert "k from" not in table.attrs["summary"]
+
+
 def test_a_mixture_keeps_its_sum_and_a_category_its_values():
     rng = np.random.default_rng(0)
     rows = pd.DataFrame(rng.dirichlet([2, 2, 2], 80), columns=["a", "b", "c"]).assign(

@@ -75,11 +75,18 @@ class Designs:
     def sizes(self) -> dict[str, list[float]]:
         """The values at which each parameter is tested on its own. Tied ones stay in range."""
         tied = {name for tie in self.ties for name in (tie.name, *tie.factors)}
-        found = {}
-        for name, each in self.numbers.items():
-            # New draws already fall in the gaps between the training values.
-            found[name] = [size for size in each.untried() if not each.low <= size <= each.high]
+        found = {
+            name: [size for size in each.untried() if not self._is_drawn(name, size)]
+            for name, each in self.numbers.items()
+        }
         return {name: sizes for name, sizes in found.items() if sizes and name not in tied}
+
+    def _is_drawn(self, name: str, value: float) -> bool:
+        """Whether new designs take this value: it is in range, and not in a gap that they skip."""
+        each, column = self.numbers[name], list(self.numbers).index(name)
+        row = np.full((1, len(self.numbers)), each.to_unit(np.array(value)))
+        gapped = [view for view in self.envelope.views if view.columns == [column]]
+        return each.low <= value <= each.high and all(view.is_among(row) for view in gapped)
 
     def usual(self, name: str) -> tuple[float, float]:
         return self.numbers[name].low, self.numbers[name].high
