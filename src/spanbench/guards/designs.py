@@ -12,6 +12,7 @@ from spanbench.inputs.parameters import Parameter
 from spanbench.words import listed
 
 _MARGIN = 0.03  # of the range, at most: random designs stop short of the ends of their box
+_BELOW = 0.25  # of its range in decades: how far a field's parameter may lie below that range
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +90,26 @@ def impossible(parameters: list[Parameter], data: Dataset) -> list[str]:
             found[row] = f"{name} is {values[row]:g}, outside its limits of {low:g} to {high:g}"
         for row in np.flatnonzero(~np.isfinite(values)):
             found[row] = f"{name} is not a finite number"
+    return found
+
+
+def off_scale(parameters: list[Parameter], data: Dataset) -> list[str]:
+    """For each sample, a parameter with a sign that training lacks, or too small by decades.
+
+    Novelty misses these, since such a value can lie close to all the training values.
+    """
+    found = [""] * data.count
+    for each in reversed(parameters):
+        if each.is_category:
+            continue
+        values, is_limited = data.parameters[each.name], np.isfinite(each.limits)
+        # A stated limit overrules the sign.
+        is_off = (np.sign(values) < np.sign(each.low)) & ~is_limited[0]
+        is_off |= (np.sign(values) > np.sign(each.high)) & ~is_limited[1]
+        if each.is_logarithmic:
+            is_off |= (values <= 0) | (each.to_unit(values) < -_BELOW)
+        for row in np.flatnonzero(is_off):
+            found[row] = f"{each.name} is {values[row]:g}, where training has {_range(each)}"
     return found
 
 

@@ -15,7 +15,7 @@ from spanbench.calling.predictors import Predictor, adapt
 from spanbench.data.datasets import Dataset
 from spanbench.errors import InputError
 from spanbench.guards.calibration import FALSE_ALARMS, Calibration
-from spanbench.guards.designs import DesignGuard, impossible
+from spanbench.guards.designs import DesignGuard, impossible, off_scale
 from spanbench.guards.features import Features, answers_to
 from spanbench.guards.forecast import Forecast
 from spanbench.guards.guard_file import read_guard, write_guard
@@ -37,7 +37,7 @@ class Guard:
     probes: Dataset  # a few inputs with the model's answers, by which it is known again
     forecast: Forecast | None = None
     tolerances: dict[str, float] = field(default_factory=dict)  # by channel and quantity
-    limited: list[Parameter] = field(default_factory=list)  # those with limits, and categories
+    limited: list[Parameter] = field(default_factory=list)  # the parameters beside a field
     noise: float = 0.0  # how far apart two answers to one input are, for a model that samples
     predictor: Predictor | None = None
 
@@ -91,7 +91,8 @@ class Guard:
             reasons = self.inputs.refusals(data)
             is_strange = np.zeros(data.count, bool)
         else:
-            reasons = impossible(self.limited, data)
+            pairs = zip(impossible(self.limited, data), off_scale(self.limited, data), strict=True)
+            reasons = [first or second for first, second in pairs]
             limit = self.inputs.usual_threshold if self.forecast else self._threshold(false_alarms)
             is_strange = ~np.isfinite(novelty) | (novelty > limit)
         is_asked = np.isfinite(novelty) & np.array([not reason for reason in reasons], bool)

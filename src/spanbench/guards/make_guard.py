@@ -56,8 +56,7 @@ def guard_of_inputs(
         )
         inputs.designs.notes()  # which checks the kinds and the limits
         return Guard(inputs, template)
-    stated = parameters_of(train.parameters, within, None)
-    limited = [each for name, each in stated.items() if each.is_category or name in (within or {})]
+    limited = list(parameters_of(train.parameters, within, kinds).values())
     return Guard(InputGuard.fit(train, groups), template, limited=limited)
 
 
