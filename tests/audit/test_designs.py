@@ -82,7 +82,9 @@ def test_a_fields_parameter_is_judged_if_the_queries_give_it():
     words = "a.npz --axes sample,x --parameter k --query"
     assert list(audit(f"{words} q.npz").queries("covered")) == [True, False]
     assert pd.read_csv("out/suggested_points.csv").k[0] == 9
-    assert "outside its limits" in audit(f"{words} q.npz --within k=0:1.4").queries("reason")[0]
+    limited = audit(f"{words} q.npz --within k=0:1.4")
+    assert "outside its limits" in limited.queries("reason")[0]
+    assert limited.queries("verdict")[0] == "refused"
     audit(f"{words} q.npz --within k=0:3")
     assert pd.read_csv("out/suggested_points.csv").k.max() <= 3
     assert "do not give k" in audit(f"{words} bare.npz").said

@@ -102,6 +102,7 @@ def with_span(
     verdicts = {
         NOT_COVERED: ~table.covered,
         MEASURED: table.measured,
+        REFUSED: ~table.valid,
         LINEAR_MAP_ONLY: only_rare | ~table.accepted,
     }
     return replace(asked, table=_with_verdicts(table, verdicts))
