@@ -166,3 +166,13 @@ def test_a_public_flow_on_a_mesh_equals_a_plain_loop():
         expected = (state[0] - states[step]) ** 2 @ weights / (states[step] ** 2 @ weights)
         assert table.relative_mse[step - 1] == pytest.approx(expected, rel=1e-6)
     assert table.relative_mse[0] < 0.01 and table.relative_mse.nunique() == 58
+
+
+def test_the_energy_of_a_complex_field_is_that_of_both_its_parts():
+    first = waves(6, seed=1) + 1j * waves(6, seed=2)
+    states = np.stack([np.roll(first, n, axis=1) for n in range(N + 1)], axis=1)
+    data = spanbench.load(
+        trajectories=states, axes="sample,time,x", periodic=True, channels=["psi"]
+    )
+    table = spanbench.rollout(lambda f: np.roll(f, 1, axis=1) * [1, 0], data, steps=3)
+    assert_allclose(table.energy, np.sum(first.real**2) / np.sum(np.abs(first) ** 2))

@@ -38,8 +38,10 @@ class Statistics:
             return cls(mean, weights.rms(offsets)[..., None] ** 2)
         points = weights.values.shape[1]
         fields = offsets.reshape(len(rows), points, -1) * np.sqrt(points * weights.values)
-        spectra = scales.spectra(fields.transpose(0, 2, 1).reshape(mean.size, points))
-        return cls(mean, spectra.reshape(*mean.shape, -1))
+        spectra = scales.spectra(fields.transpose(0, 2, 1).reshape(-1, points))
+        spectra = spectra.reshape(len(rows), fields.shape[2], -1)
+        by_name = [spectra[:, numbers].sum(axis=1) for numbers in weights.channels.values()]
+        return cls(mean, np.stack(by_name, axis=1))
 
     def only(self, rows: np.ndarray) -> "Statistics":
         return Statistics(self.mean[rows], self.spectrum[rows])
