@@ -58,7 +58,12 @@ def _in_si(text: str) -> tuple[float, float, Counter[str]]:
     size, powers = 1.0, Counter[str]()
     for is_divisor, word, exponent in _FACTOR.findall(text):
         power = int(exponent or 1) * (-1 if is_divisor else 1)
-        factor, bases = _BY_SPELLING.get(word, (1, {word.casefold(): 1}))
+        factor, bases = _BY_SPELLING.get(word, (1, {_unknown(word): 1}))
         size *= factor**power
         powers.update({base: count * power for base, count in bases.items()})
     return size, 0.0, powers
+
+
+def _unknown(word: str) -> str:
+    """Case means nothing, as in PSU and psu, except where it may tell milli from mega."""
+    return word if re.fullmatch("[mM]..?", word) else word.casefold()
