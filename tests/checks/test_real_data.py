@@ -263,6 +263,7 @@ def test_statistics_past_the_data_are_judged_only_if_it_has_settled():
 
 
 @pytest.mark.parametrize("step", [advect, heat])
+@pytest.mark.slow
 def test_a_calm_equation_is_not_blamed_for_a_models_error(step):
     said = spanbench.rollout(lambda f: 0.98 * step(f), trajectories(step), 20, step).attrs[
         "summary"

@@ -116,6 +116,7 @@ def test_it_says_whether_leaving_the_training_data_came_before_the_failure():
     assert "100% of its inputs are in the training data" in table.attrs["summary"]
 
 
+@pytest.mark.slow
 def test_memory_does_not_hold_the_states():
     def peak(steps):
         tracemalloc.start()

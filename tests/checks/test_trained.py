@@ -28,6 +28,7 @@ def test_novelty_is_the_squared_mahalanobis_distance():
 
 
 @pytest.mark.parametrize("space", ["sin3", "fem", "grf0.2"])
+@pytest.mark.slow
 def test_false_alarms_come_at_the_stated_rate_even_with_few_samples(space):
     f = spanbench.dataset(space, count=12_000).f
     covers = [spanbench.coverage(part) for part in np.split(f[2000:], 100)]
@@ -50,6 +51,7 @@ def test_an_offset_and_the_units_hide_nothing(unit, offset):
     assert_allclose(cover.novelty(offset + unit * others), expected, rtol=1e-6)
 
 
+@pytest.mark.slow
 def test_the_audit_refuses_the_same_shapes_at_a_large_amplitude(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     small = spanbench.dataset("sin3", equation="burgers", amplitude=0.05, count=300)

@@ -53,6 +53,7 @@ def test_by_simulation_a_model_just_under_the_share_passes_at_most_one_time_in_t
     assert np.mean([run.table.failed.mean() for run in runs]) == pytest.approx(0.21, abs=0.02)
 
 
+@pytest.mark.slow
 def test_a_good_model_passes_and_one_that_is_bad_in_a_tenth_of_its_range_fails():
     calls = []
     good = verify(
@@ -65,6 +66,7 @@ def test_a_good_model_passes_and_one_that_is_bad_in_a_tenth_of_its_range_fails()
     assert bad.verdict == "fail" and not bad and bad.share_high < 0.95
 
 
+@pytest.mark.slow
 def test_a_small_corner_passes_the_share_and_is_found():
     model = wrong_where(lambda k, h: (k < 30) & (h > 48))
     found = verify(model)
@@ -134,6 +136,7 @@ def test_training_samples_repeats_and_steps_of_one_trajectory_are_no_evidence():
     )
 
 
+@pytest.mark.slow
 def test_a_failed_solve_a_nan_and_a_lack_of_skill_never_pass():
     def fragile(k, h):
         return fin(k, h) * (np.nan if 100 < k < 140 else 1)
@@ -147,6 +150,7 @@ def test_a_failed_solve_a_nan_and_a_lack_of_skill_never_pass():
     assert found.verdict == "fail" and found.share_low > 0.95 and "no skill" in found.summary
 
 
+@pytest.mark.slow
 def test_a_quantity_must_hold_too():
     options = {
         "quantities": {"drop": lambda u: u[0] - u[1]},

@@ -96,6 +96,7 @@ def every_input(f, axes, **options):
 
 
 @pytest.mark.parametrize("contrast", [0.3, 2])
+@pytest.mark.slow
 def test_fractions_still_sum_to_one(contrast):
     f = np.exp(contrast * np.stack([waves(80, seed=seed) for seed in range(3)], axis=1))
     made = every_input(f / f.sum(axis=1, keepdims=True), "sample,channel,x")
@@ -126,6 +127,7 @@ def central(values, axis):
     ("slope", "periodic"),
     [(spectral, True), (central, True), (lambda v, axis: np.gradient(v, axis=axis), False)],
 )
+@pytest.mark.slow
 def test_a_velocity_keeps_its_zero_divergence(slope, periodic):
     stream = sum(
         waves(60, seed=n)[:, :: N // 16, None] * waves(60, seed=n + 5)[:, None, :: N // 16]

@@ -74,6 +74,7 @@ def test_a_wrong_fit_is_told_what_was_expected(fit, words):
         spanbench.cross_validate(fit)
 
 
+@pytest.mark.slow
 def test_the_ridge_example_runs_without_a_heavy_library():
     heavy = "{'torch', 'deepxde', 'neuralop', 'pysindy', 'dolfinx'} & set(sys.modules)"
     code = f"import runpy, sys; runpy.run_path('../examples/ridge.py'); print({heavy})"

@@ -50,6 +50,7 @@ def assert_close(actual, expected, tolerance):
 
 @pytest.mark.parametrize(("n_grid", "k"), GRIDS)
 @pytest.mark.parametrize("space", [*PAPER_SPACES[1:], "legendre4", "chebyshev4"])
+@pytest.mark.slow
 def test_smooth_sets_match_symbolic_solutions(space, n_grid, k):
     forcings = members(space)
     poisson = [minus_inverse_laplacian(f) / k for f in forcings]
@@ -64,6 +65,7 @@ def test_smooth_sets_match_symbolic_solutions(space, n_grid, k):
 
 @pytest.mark.parametrize(("n_grid", "k"), GRIDS)
 @pytest.mark.parametrize("equation", ["poisson", "biharmonic"])
+@pytest.mark.slow
 def test_fem_sets_match_integrated_splines_by_both_solvers(equation, n_grid, k):
     pytest.importorskip("dolfinx")
     by_elements, by_green = (

@@ -52,6 +52,7 @@ def test_reaction_on_rough_large_inputs_agrees_with_collocation():
 
 
 @pytest.mark.parametrize("space", ["fem", "poly1", "sin4"])
+@pytest.mark.slow
 def test_burgers_agrees_with_time_stepping(space):
     f = spanbench.dataset(space, equation="burgers", amplitude=4, count=1).f[0]
 

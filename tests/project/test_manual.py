@@ -20,6 +20,7 @@ def examples(page):
     return re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 
 
+@pytest.mark.slow
 def test_the_api_page_runs_and_has_every_public_function(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     code, names = "".join(examples("api.md")), {}

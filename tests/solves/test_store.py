@@ -48,6 +48,7 @@ def test_a_repeated_call_costs_only_the_checks_of_the_store(tmp_path):
 
 
 @pytest.mark.parametrize("changed", [lambda f: 1.02 * heat(f), lambda f: heat(f).clip(-7, 7)])
+@pytest.mark.slow
 def test_a_store_is_not_reused_for_a_solver_that_has_changed(tmp_path, changed):
     options = {"store": tmp_path, "shifts": {"amplitude": [2.5]}}
     stress(equation=heat, **options)
@@ -197,6 +198,7 @@ def test_a_solver_that_cannot_be_called(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_an_outside_solver_serves_the_rounds_of_a_search(tmp_path):
     options = {"trained_on": fin_table(), "share": 0.8, "solves": 31}
     for _ in range(5):

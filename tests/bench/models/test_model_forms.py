@@ -39,6 +39,7 @@ def trained_by_the_workflow(expression, kind, folder, **changes):
 
 
 @pytest.mark.parametrize("kind", MODULES | TRAINED)
+@pytest.mark.slow
 def test_each_form_of_model_gets_the_same_score_on_every_path(kind, tmp_path):
     model, (space, options) = (MODULES | TRAINED)[kind](), problem(kind)
     sizes = {"n_grid": N - 1, "count": 20, "progress": False}

@@ -53,6 +53,7 @@ def test_it_learns(name):
 
 
 @pytest.mark.parametrize("name", MODELS)
+@pytest.mark.slow
 def test_reloaded_weights_score_the_same(name, tmp_path):
     model, result, data = trained(name)
     write_run(tmp_path / "run.npz", result)
@@ -63,6 +64,7 @@ def test_reloaded_weights_score_the_same(name, tmp_path):
 
 
 @pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.slow
 def test_a_seed_repeats_bit_for_bit_and_another_differs(name):
     """But for a model that draws nothing that it keeps: there a seed only draws the data."""
     first, again, other = (run(name, seed, steps=5)[1].weights for seed in (0, 0, 1))
@@ -86,6 +88,7 @@ def test_every_live_parameter_gets_a_gradient(name):
 @pytest.mark.parametrize(
     "name", ["least_squares", "gp", "mlp", "deeponet", "fno", "unet", "cnn", "transformer"]
 )
+@pytest.mark.slow
 def test_a_2d_field_with_two_channels_in_and_three_out(name):
     x = points_of(np.linspace(0, 1, 6), np.linspace(0, 1, 5))
     f = np.random.default_rng(0).normal(size=(160, 1, 2)) * (1 + x)

@@ -96,6 +96,7 @@ def scored(source, folder, **changes):
 
 
 @pytest.mark.parametrize("kind", MODULES)
+@pytest.mark.slow
 def test_the_score_is_that_of_the_trained_module(kind, tmp_path):
     loss, error = scored(write(tmp_path / "own.py", **MODULES[kind]), tmp_path)
     assert loss / 2 < error < 2 * loss

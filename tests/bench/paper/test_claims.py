@@ -198,6 +198,7 @@ def verdict_of(name, evidence, spaces=()):
 
 
 @pytest.mark.parametrize("claim", CLAIMS, ids=lambda claim: claim.id)
+@pytest.mark.slow
 def test_each_criterion_can_hold_differ_and_go_untested(claim, tmp_path):
     made_up = results(tmp_path)
     outcome, verdict = judge(claim, made_up)
@@ -229,6 +230,7 @@ def single(name, content, *spaces):
         ("fno_blocks", single(T("fno"), table("fno"), *SPACES), "inconclusive"),
     ],
 )
+@pytest.mark.slow
 def test_single_rows_decide_only_what_no_further_row_could_overturn(tmp_path, name, rows, expected):
     reduced = results(tmp_path, rows, **changed("fno", "steps", 400, 200_000))
     outcome, verdict = judge(next(claim for claim in CLAIMS if claim.id == name), reduced)

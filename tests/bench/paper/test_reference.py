@@ -34,6 +34,7 @@ def pack_of(path, seeds, **changes):
     return path
 
 
+@pytest.mark.slow
 def test_the_published_claims_follow_from_the_published_tables():
     files = [
         REFERENCE / name
@@ -58,6 +59,7 @@ def test_the_reference_is_small_at_the_papers_schedule_and_states_its_seeds():
         assert set(table.steps) == {schedule["steps"]}
 
 
+@pytest.mark.slow
 def test_packs_join_by_seed_and_bring_nothing_else(tmp_path, monkeypatch):
     monkeypatch.setattr(contents, "FIGURES", ["fig04"])
     packs = [pack_of(tmp_path / "first.zip", [0, 1]), pack_of(tmp_path / "second.zip", [0])]

@@ -70,6 +70,7 @@ def test_no_single_matrix_fits_all_spaces():
     assert np.log2(misfit("sin3", 22) / misfit("sin3", 44)) == pytest.approx(2, abs=0.02)
 
 
+@pytest.mark.slow
 def test_descent_reaches_eq11_unless_the_basis_is_ill_conditioned():
     table = descent_table([spanbench.dataset(s) for s in ("poly1", "poly3", "poly8", "cos4")], A)
     ends = table[table.step == table.step.max()].set_index(["start", "space"])

@@ -79,6 +79,7 @@ def form(request, monkeypatch):
 
 
 @pytest.mark.parametrize("name", STACKABLE)
+@pytest.mark.slow
 def test_fast_training_follows_the_stock_loop_and_loads_into_the_module(name, form):
     data = sets("cos3")
     fast_model, stock_model = (short(name, data, route=route) for route in ("fast", "stock"))
@@ -101,6 +102,7 @@ def test_a_grid_past_the_fast_form_takes_the_stock_route():
 
 
 @pytest.mark.parametrize("name", STACKABLE)
+@pytest.mark.slow
 def test_stacked_runs_are_the_single_runs_even_beside_a_diverging_one(name, form):
     first, broken, last = sets("fem", "sin2", "cos3")
     data = [first, replace(broken, f=broken.f * 1e30), last]
@@ -144,6 +146,7 @@ def interrupt(model, data, path):
 
 
 @pytest.mark.parametrize("kind", ["native", "torch", "stock", "dropout"])
+@pytest.mark.slow
 def test_a_resumed_run_ends_with_the_same_weights(kind, tmp_path, capsys, monkeypatch):
     data, path = sets("fem", "cos3"), tmp_path / "checkpoint.npz"
     name, changes = "fno", {"route": "stock" if kind == "stock" else "fast"}
@@ -200,6 +203,7 @@ def test_the_fno_step_traces_as_one_graph():
 
 @pytest.mark.parametrize("fault", ["half the rate", "rate stuck", "batch stuck"])
 @pytest.mark.parametrize("name", STACKABLE)
+@pytest.mark.slow
 def test_the_gpus_tolerance_would_catch_a_wrong_update(name, fault, monkeypatch):
     """The last two are what a CUDA graph does if it captures a value in place of a tensor."""
     monkeypatch.setenv("CC", "false")  # as on a GPU, the steps are taken in torch
