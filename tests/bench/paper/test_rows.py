@@ -91,8 +91,8 @@ def reference(tmp_path, monkeypatch):
 @pytest.mark.slow
 def test_rows_join_beside_the_reduced_heatmap_and_give_way_to_a_whole_one(reference, tmp_path):
     packs = [
-        fno_pack(tmp_path / "one.zip", ["fem"]),
         fno_pack(tmp_path / "two.zip", ["sin1", "cos8"]),
+        fno_pack(tmp_path / "one.zip", ["fem"]),
     ]
     reduced = (reference / FNO).read_bytes()
     publish(packs, reference, PAPER, [])
@@ -104,6 +104,7 @@ def test_rows_join_beside_the_reduced_heatmap_and_give_way_to_a_whole_one(refere
         "cos8": "two",
     }
     moves = read_table(reference / "figures/single_rows.csv")
+    assert list(moves.train) == ["fem", "cos8", "sin1"]  # as in a heatmap, whichever came first
     assert list(moves.median_move) == [-2, -2, -2] and set(moves["from"]) == {"8,000 steps"}
     verdicts = read_table(reference / "claims.csv").set_index("id").verdict
     assert list(verdicts[["green_fno", "fno_uneven", "fno_blocks", "fem_row"]]) == [

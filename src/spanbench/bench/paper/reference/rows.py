@@ -43,6 +43,8 @@ def merge_rows(key: str, pack: Path, reference: Path, record: dict[str, Any]) ->
         old, probed = read_cross_table(reference / table_name), read_probes(reference / probes_name)
         _print_moves(key, old, table)
         table = pd.concat([old[~old.train.isin(table.train)], table])
+        places = {space: place for place, space in enumerate(table.test.unique())}
+        table = table.sort_values("train", key=lambda train: train.map(places), kind="stable")
         probes = Probes(probes.exact, probed.rows | probes.rows, probes.meta)
     write_table(reference / table_name, table, "%.4e")
     write_probes(reference / probes_name, probes)
