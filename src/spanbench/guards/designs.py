@@ -102,10 +102,8 @@ def off_scale(parameters: list[Parameter], data: Dataset) -> list[str]:
     for each in reversed(parameters):
         if each.is_category:
             continue
-        values, is_limited = data.parameters[each.name], np.isfinite(each.limits)
-        # A stated limit overrules the sign.
-        is_off = (np.sign(values) < np.sign(each.low)) & ~is_limited[0]
-        is_off |= (np.sign(values) > np.sign(each.high)) & ~is_limited[1]
+        values = data.parameters[each.name]
+        is_off = each.has_other_sign(values)
         if each.is_logarithmic:
             is_off |= (values <= 0) | (each.to_unit(values) < -_BELOW)
         for row in np.flatnonzero(is_off):

@@ -88,6 +88,12 @@ class Parameter:
             return values.clip(low, high)
         return np.rint(values).clip(np.ceil(low), np.floor(high)).astype(int)
 
+    def has_other_sign(self, values: np.ndarray) -> np.ndarray:
+        """Flags the values with a sign that training lacks. A stated limit overrules the sign."""
+        signs, is_limited = np.sign(values), np.isfinite(self.limits)
+        is_below, is_above = signs < np.sign(self.low), signs > np.sign(self.high)
+        return (is_below & ~is_limited[0]) | (is_above & ~is_limited[1])
+
     def untried(self) -> list[float]:
         """Values past both ends of the range, and in its two widest gaps. It keeps its sign."""
         if not self.values.any():

@@ -143,9 +143,7 @@ def _keeps_the_rules(designs: Designs, queries: Dataset) -> np.ndarray:
     for name, each in designs.numbers.items():
         values = queries.parameters[name]
         is_valid &= (values == np.rint(values)) | (not each.is_whole)
-        is_limited = np.isfinite(each.limits)  # a stated limit overrules the sign
-        is_valid &= (np.sign(values) >= np.sign(each.low)) | is_limited[0]
-        is_valid &= (np.sign(values) <= np.sign(each.high)) | is_limited[1]
+        is_valid &= ~each.has_other_sign(values)
     for tie in designs.ties:
         is_valid &= ~tie.is_broken(queries.parameters)
     return is_valid
