@@ -67,13 +67,15 @@ def _known(tally: Tally, train: Dataset) -> Known | None:
     """A miss of an unusually small solution counts less, or only such would be found."""
     frames = {test: frame for test, frame in tally.frames.items() if "excess" in frame}
     usual = [frame.mean_square for test, frame in frames.items() if test.kind != SEARCHED]
-    sets, excesses = [], []
+    if not usual:
+        return None
+    small, sets, excesses = pd.concat(usual).quantile(0.05), [], []
     for test, frame in frames.items():
         if not (isinstance(test.data, Dataset) and test.data.shares_grids(train)):
             continue
         excess = frame.excess
         if not train.is_table:
-            size = np.sqrt(frame.mean_square / pd.concat(usual).quantile(0.05))
+            size = np.sqrt(frame.mean_square / small)
             excess = excess * size.clip(upper=1).fillna(1)
         worst = excess.to_numpy().reshape(-1, tally.steps).max(axis=1)
         if len(rows := np.flatnonzero(~np.isnan(worst))):
