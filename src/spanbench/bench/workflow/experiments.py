@@ -189,8 +189,9 @@ def _measured(entry: Measured) -> Experiment:
         raise InputError("two files have the same name, apart from folder and ending; rename one")
     if not entry.files and (entry.test_files or trained == ["f"]):
         raise InputError("name its `files`; or, with no test_files, give one file each as f and u")
-    others = [] if entry.files else [entry.u * (not entry.trajectories), entry.x_f, entry.x_u]
-    if not entry.files:
+    others: list[str | None] = []
+    if not entry.files:  # each key is then a file
+        others = [entry.u * (not entry.trajectories), entry.x_f, entry.x_u]
         others += [name for name in (entry.weights, entry.mask) if name not in ("equal", "finite")]
     beside = [Path(name) for names in others if names for name in names.split(",")]
     for path in [*files.values(), *beside]:
