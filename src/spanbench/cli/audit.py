@@ -13,7 +13,6 @@ from spanbench.errors import InputError
 @with_reading_options
 def audit(
     context: typer.Context,
-    reading: dict[str, Any],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")],
     data: Annotated[
         list[Path] | None, typer.Argument(help="Files of samples, or tables of designs.")
@@ -31,6 +30,8 @@ def audit(
     within: Annotated[
         list[str] | None, typer.Option(metavar="NAME=LOW:HIGH", help="A parameter's hard limits.")
     ] = None,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Say where a model trained on your data will fail, and what to measure next."""
     from spanbench.api import audit as api

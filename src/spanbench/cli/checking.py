@@ -6,13 +6,13 @@ import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from spanbench.calling import plugins
+from spanbench.cli.option_groups import with_group
 from spanbench.errors import InputError
 
 if TYPE_CHECKING:  # these are slow to import, and --help has no use for them
@@ -136,18 +136,8 @@ class Shared:
 
 def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a typer command the fields of `Shared` as options, in place of its argument `shared`."""
-    fields, keywords = inspect.signature(Shared).parameters, list[inspect.Parameter]()
-    for own in inspect.signature(command).parameters.values():
-        for each in fields.values() if own.name == "shared" else [own]:
-            keywords.append(each.replace(kind=each.KEYWORD_ONLY))
-
-    @wraps(command)
-    def wrapper(**given: Any) -> None:
-        shared = Shared(**{name: given.pop(name) for name in fields})
-        command(**given, shared=shared)
-
-    wrapper.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
-    return wrapper
+    options = list(inspect.signature(Shared).parameters.values())
+    return with_group(command, "shared", options, lambda values: Shared(**values))
 
 
 def pairs(flag: str, words: list[str] | None) -> dict[str, str]:

@@ -2,12 +2,12 @@
 
 import inspect
 from collections.abc import Callable
-from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from spanbench.cli.option_groups import with_group
 from spanbench.errors import InputError
 
 # Each option's name, with its type, the word for its value in the help, and the help itself.
@@ -38,20 +38,8 @@ def with_reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     That argument gets the options that were given, as keywords: `load(path, **reading)`.
     """
-    own = [
-        each for each in inspect.signature(command).parameters.values() if each.name != "reading"
-    ]
-    keywords = [each.replace(kind=each.KEYWORD_ONLY) for each in own]
-    keywords += [_as_argument(name, *option) for name, option in _OPTIONS.items()]
-
-    @wraps(command)
-    def wrapper(**given: Any) -> Any:
-        flags = {name: given.pop(name) for name in _OPTIONS}
-        return command(**given, reading=_keywords(flags))
-
-    wrapper.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
-    wrapper.__annotations__ = {each.name: each.annotation for each in keywords}
-    return wrapper
+    options = [_as_argument(name, *option) for name, option in _OPTIONS.items()]
+    return with_group(command, "reading", options, _keywords)
 
 
 def _as_argument(name: str, kind: Any, metavar: str | None, text: str) -> inspect.Parameter:

@@ -27,7 +27,6 @@ def stress_test(
             "repeat a label for its seeds.",
         ),
     ],
-    reading: dict[str, Any],
     shared: checking.Shared,
     symmetry: Annotated[
         list[str] | None,
@@ -45,6 +44,8 @@ def stress_test(
     n_grid: Annotated[
         int | None, option(_SPACES, "N", "The model's. Default: FILE's, or the equation's.")
     ] = None,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Say where a trained model fails. Nothing is trained, and no equation is assumed.
 

@@ -20,7 +20,6 @@ def verify(
     model: Annotated[
         str, typer.Argument(metavar="FILE.py:NAME", help="A trained function, estimator or module.")
     ],
-    reading: dict[str, Any],
     share: Annotated[
         float, option(_CLAIM, "FRACTION", "Of the inputs, that must be within tolerance.")
     ] = 0.95,
@@ -31,6 +30,7 @@ def verify(
     steps: Annotated[int, option(_CLAIM, "N", "For a stepper, the length of its rollouts.")] = 1,
     *,
     shared: checking.Shared,
+    reading: dict[str, Any],
 ) -> None:
     """Sign a model off: is a share of inputs within a tolerance, with a stated confidence?
 
