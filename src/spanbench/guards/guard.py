@@ -37,7 +37,7 @@ class Guard:
     probes: Dataset  # a few inputs with the model's answers, by which it is known again
     forecast: Forecast | None = None
     tolerances: dict[str, float] = field(default_factory=dict)  # by channel and quantity
-    limited: list[Parameter] = field(default_factory=list)  # the parameters beside a field
+    limited: list[Parameter] = field(default_factory=list)  # parameters and constant channels
     noise: float = 0.0  # how far apart two answers to one input are, for a model that samples
     predictor: Predictor | None = None
 
@@ -48,7 +48,8 @@ class Guard:
             about = f"from {self.inputs.calibration.count:,} {self.inputs.calibration.counted}"
         if self.forecast:
             about += f", with a forecast from {len(self.forecast.regression.points)} solutions"
-        return "\n  ".join([f"Guard({about})", *self.notes])
+        inferred = [line for each in self.limited for line in each.notes]
+        return "\n  ".join([f"Guard({about})", *self.notes, *inferred])
 
     @property
     def notes(self) -> list[str]:
@@ -91,8 +92,9 @@ class Guard:
             reasons = self.inputs.refusals(data)
             is_strange = np.zeros(data.count, bool)
         else:
-            pairs = zip(impossible(self.limited, data), off_scale(self.limited, data), strict=True)
-            reasons = [first or second for first, second in pairs]
+            numbers = self.inputs.with_numbers(data)
+            past, off = impossible(self.limited, numbers), off_scale(self.limited, numbers)
+            reasons = [first or second for first, second in zip(past, off, strict=True)]
             limit = self.inputs.usual_threshold if self.forecast else self._threshold(false_alarms)
             is_strange = ~np.isfinite(novelty) | (novelty > limit)
         is_asked = np.isfinite(novelty) & np.array([not reason for reason in reasons], bool)
@@ -113,10 +115,11 @@ class Guard:
 
     def is_possible(self, data: Dataset) -> np.ndarray:
         """Flags the inputs whose parameters are within their limits, and of known categories."""
-        limited = self.limited
         if isinstance(self.inputs, DesignGuard):
-            limited = list(self.inputs.designs.parameters.values())
-        return np.array([not reason for reason in impossible(limited, data)], bool)
+            reasons = impossible(list(self.inputs.designs.parameters.values()), data)
+        else:
+            reasons = impossible(self.limited, self.inputs.with_numbers(data))
+        return np.array([not reason for reason in reasons], bool)
 
     def expected_excess(self, data: Dataset) -> np.ndarray:
         """For each input, its likely miss over the most that is allowed. It needs a forecast."""

@@ -56,8 +56,10 @@ def guard_of_inputs(
         )
         inputs.designs.notes()  # which checks the kinds and the limits
         return Guard(inputs, template)
-    limited = list(parameters_of(train.parameters, within, kinds).values())
-    return Guard(InputGuard.fit(train, groups), template, limited=limited)
+    fields = InputGuard.fit(train, groups)
+    numbers = parameters_of(fields.with_numbers(train).parameters, within, kinds)
+    free = [f"channel {key}" for key, kind in (kinds or {}).items() if kind == "free"]
+    return Guard(fields, template, limited=[numbers[name] for name in numbers if name not in free])
 
 
 def with_forecast(

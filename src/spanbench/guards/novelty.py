@@ -108,6 +108,18 @@ class InputGuard:
         rows = np.setdiff1d(np.arange(len(train.f)), self.odd_rows)
         return train.subset(rows) if len(self.odd_rows) else train
 
+    def with_numbers(self, data: Dataset) -> Dataset:
+        """The data with one more parameter for each channel that is constant in space.
+
+        Such a channel is one number for each sample. So is a lone column of flat rows.
+        """
+        found = {}
+        for quantity, low, high in zip(self.quantities, *self.ranges, strict=True):
+            is_one_number = high[1] == 0 and low[0] < high[0]  # no amplitude, and its mean varies
+            if is_one_number and quantity.name not in self.parameters:
+                found[quantity.name or "channel 0"] = data.f[:, quantity.columns[0]]
+        return replace(data, parameters=data.parameters | found)
+
     def reasons(self, data: Dataset, novelty: np.ndarray, is_refused: np.ndarray) -> list[str]:
         """For each refused row, what sets it apart from the training inputs. Empty for others."""
         found, refused = [""] * data.count, np.flatnonzero(is_refused)
