@@ -256,3 +256,9 @@ def test_a_field_of_designs_need_not_be_periodic_where_its_file_says_so():
     for periodic, expected in ((None, True), (False, False)):
         data = spanbench.load(parameters=RUNS[INPUTS], u=u, periodic=periodic)
         assert data.layout_u.grid.periodic == (expected,)
+
+
+def test_a_folder_that_is_named_like_a_table_gets_a_message(tmp_path):
+    (tmp_path / "runs.csv").mkdir()  # as Spark saves a table
+    with pytest.raises(InputError, match=r"runs\.csv: this is a folder"):
+        spanbench.load(tmp_path / "runs.csv", parameters=INPUTS, u=["Thrust"])

@@ -66,6 +66,8 @@ def naming(path: Path) -> Iterator[None]:
         if path.is_file():
             path.open("rb").close()
         yield
+    except IsADirectoryError as error:
+        raise InputError(f"{path}: this is a folder, not a file") from error
     except (InputError, PermissionError) as error:
         raise InputError(f"{path}: {error}") from error
 
