@@ -20,13 +20,17 @@ def check(guard, *values):
     return guard.check(f, parameters={"nu": np.array(values)})
 
 
+def assert_refuses_off_scale(guard, ask, name):
+    table = ask(guard, 1e-2, 1e-4, 1e-9, 0, -1e-3)
+    assert table.accepted.tolist() == [True, True, False, False, False]
+    assert table.reason[2].startswith(f"{name} is 1e-09, where training has 0.0001")
+
+
 @pytest.mark.parametrize("truth", [{}, {"model": heat, "equation": heat}], ids=["inputs", "model"])
 def test_decades_too_small_and_the_wrong_sign_are_refused(truth, tmp_path):
     spanbench.guard(TRAIN, **truth).save(tmp_path / "guard.npz")
     guard = spanbench.guard(tmp_path / "guard.npz", model=truth.get("model"))
-    table = check(guard, 1e-2, 1e-4, 1e-9, 0, -1e-3)
-    assert table.accepted.tolist() == [True, True, False, False, False]
-    assert table.reason[2].startswith("nu is 1e-09, where training has 0.0001")
+    assert_refuses_off_scale(guard, check, "nu")
 
 
 def test_the_user_can_overrule_the_scale_and_the_sign():
@@ -76,9 +80,7 @@ def check_channel(guard, *values):
 def test_a_channel_that_is_constant_in_space_is_judged_as_a_parameter(truth, tmp_path):
     spanbench.guard(IN_CHANNELS, **truth).save(tmp_path / "guard.npz")
     guard = spanbench.guard(tmp_path / "guard.npz", model=truth.get("model"))
-    table = check_channel(guard, 1e-2, 1e-4, 1e-9, 0, -1e-3)
-    assert table.accepted.tolist() == [True, True, False, False, False]
-    assert table.reason[2].startswith("channel 1 is 1e-09, where training has 0.0001")
+    assert_refuses_off_scale(guard, check_channel, "channel 1")
     assert "channel 1 spans decades" in repr(guard)
 
 
