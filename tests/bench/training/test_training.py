@@ -233,6 +233,16 @@ def test_the_gpu_follows_the_cpu(name, changes):
 
 
 @needs_gpu
+@pytest.mark.parametrize("name", STACKABLE)
+def test_a_cuda_graph_moves_on_to_the_next_batch_and_rate_within_a_chunk(name):
+    data, longer = sets("fem"), {"steps": 200, "rate": 2e-5, "final_rate": 1e-7}
+    (expected,) = train(short(name, data, **longer), data)
+    (fit,) = train(short(name, data, device="cuda", **longer), data)
+    assert fit.curve[0, 0] == 4
+    assert_allclose(fit.curve, expected.curve, rtol=ROUNDING)
+
+
+@needs_gpu
 def test_a_cuda_graph_resumes_from_a_checkpoint(tmp_path):
     data, path = sets("fem", "cos3"), tmp_path / "checkpoint.npz"
     model = short("mlp", data, device="cuda")
