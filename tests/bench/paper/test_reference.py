@@ -16,6 +16,7 @@ from spanbench.bench.paper.reference.publishing import publish
 from spanbench.bench.workflow.paper_scale import paper_scope
 from spanbench.data.tables import read_table, write_table
 from spanbench.errors import InputError
+from spanbench.measures.blocks import best_rows, own_errors
 
 REFERENCE = ROOT / "results/reference"
 PAPER = paper_scope()
@@ -124,8 +125,19 @@ def test_the_published_fno_is_as_far_from_the_greens_function_as_seven_cosines_l
     probes = np.load(REFERENCE / "green/poisson/fno/fig10.npz")
     exact, learned = probes["exact"], probes["cos7/impulse"]
     cosines = np.cos(np.pi * np.outer(np.linspace(0, 1, len(exact)), range(1, 8)))
-    for matrix in (learned, exact @ cosines @ np.linalg.pinv(cosines)):
-        assert round(np.linalg.norm(matrix - exact) / np.linalg.norm(exact), 2) == 0.88
+    projected = exact @ cosines @ np.linalg.pinv(cosines)
+    pairs = [(projected, exact), (learned, exact), (learned, projected)]
+    distances = [np.linalg.norm(a - b) / np.linalg.norm(exact) for a, b in pairs]
+    assert np.round(distances, 2).tolist() == [0.88, 0.82, 0.07]
+
+
+def test_the_manuals_own_errors_of_the_fno_are_the_published_ones():
+    table = read_table(REFERENCE / "tables/poisson/fno.csv")
+    own = own_errors(best_rows(table))
+    low, high = (f"{error:.0e}".replace("e-0", "e-") for error in (own.min(), own.max()))
+    page = " ".join((ROOT / "docs/replication.md").read_text().split())
+    spread = f"which is {own.max() / own.min():.0f} times"
+    assert f"from {low} on `{own.idxmin()}` to {high} on `{own.idxmax()}`, {spread}" in page
 
 
 def test_the_manuals_numbers_without_weight_decay_are_the_published_ones():
