@@ -65,7 +65,7 @@ conventions:
 # ---- The reference results (docs/reference.md)
 pack_conventions: false # whether the target `pack` includes the readings above
 packs: [] # files that the target `publish` takes into results/reference/
-publish_reduced: [] # what it may take on a shorter schedule, such as [poisson/fno]
+publish_reduced: [] # what it may take on a shorter schedule, such as [poisson-roots/fno]
 
 # ---- Scales. Each starts from `paper`, which is the paper's Appendix B.
 scales:

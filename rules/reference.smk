@@ -53,22 +53,6 @@ rule pack_rows:
         SHOWN
 
 
-def missing_runs(w):
-    from spanbench.bench.paper.reference import missing
-    from spanbench.bench.workflow.home import REFERENCE
-    from spanbench.bench.workflow.paper_scale import paper_scope
-
-    if study.config.scale != "paper":
-        raise InputError("missing_rows trains at the paper's schedule: add --config scale=paper")
-    return missing.missing_runs(REFERENCE, paper_scope())
-
-
-rule missing_rows:
-    """Train the rows that results/reference lacks at the paper's full schedule, for `pack_rows`."""
-    input:
-        checked(missing_runs),
-
-
 rule publish:
     """Take `packs` into results/reference, and remake its claims, figures and pages."""
     input:

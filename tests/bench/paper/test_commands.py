@@ -9,7 +9,6 @@ from harness import ROOT
 from spanbench.bench.experiments.probes import read_probes
 from spanbench.bench.paper import contents
 from spanbench.bench.paper.reference.commands import figure_command
-from spanbench.bench.paper.reference.missing import missing_runs
 from spanbench.bench.paper.reference.rows import read_records
 from spanbench.bench.workflow.paper_scale import paper_scope
 from spanbench.data.tables import read_table, write_table
@@ -76,15 +75,6 @@ def test_a_command_plans_the_runs_of_its_figure(figure, folder):
     planned = planned_runs(folder, COMMANDS.command[figure])
     assert planned == shown_runs(figure)
     assert (f"trains {len(planned):,} runs" if planned else "trains no") in COMMANDS.cost[figure]
-
-
-def test_missing_rows_plans_only_what_is_not_published(folder):
-    planned = planned_runs(folder, "--cores 2 missing_rows --config scale=paper")
-    files = {
-        f"results/paper/runs/{e}/{m}/{space}/seed{seed}.npz" for e, m, space, seed, _ in planned
-    }
-    assert files == set(missing_runs(REFERENCE, PAPER))
-    assert "add --config scale=paper" in folder.run("missing_rows", check=False).stdout
 
 
 def test_a_command_leaves_out_what_is_not_published_and_owns_up_to_a_gap(tmp_path):

@@ -54,8 +54,7 @@ def test_the_reference_is_small_at_the_papers_schedule_and_states_its_seeds():
     for path in REFERENCE.glob("tables/*/*.csv"):
         key, table = f"{path.parent.name}/{path.stem}", read_table(path)
         schedule = provenance["schedules"][key]
-        shorter = {"steps": schedule["steps"]} if key == "poisson/fno" else {}
-        assert schedule == PAPER.schedules[key] | shorter
+        assert schedule == PAPER.schedules[key]
         assert provenance["seeds"][key] == sorted(set(table.seed))
         assert set(table.steps) == {schedule["steps"]}
 

@@ -12,7 +12,6 @@ import spanbench
 from harness import ROOT
 from spanbench.bench.experiments.probes import read_probes, write_probes
 from spanbench.bench.paper import contents, report
-from spanbench.bench.paper.reference.missing import missing_runs
 from spanbench.bench.paper.reference.packing_rows import pack_rows
 from spanbench.bench.paper.reference.packs import write_pack
 from spanbench.bench.paper.reference.publishing import publish
@@ -120,36 +119,6 @@ def test_rows_join_beside_the_reduced_heatmap_and_give_way_to_a_whole_one(refere
     assert not read_records(reference) and not list(reference.glob("*/single_rows*"))
     assert not (reference / "green/poisson/fno/fig10.npz").exists()  # it was of 8,000 steps
     assert "8,000" not in (reference / "README.md").read_text()
-
-
-@pytest.mark.slow
-def test_the_last_missing_row_turns_the_rows_into_the_heatmap(reference, tmp_path, capsys):
-    early, late = PAPER_SPACES[:3:-1], PAPER_SPACES[:4]
-    packs = [
-        fno_pack(tmp_path / "first.zip", ["sin8"], 10),
-        fno_pack(tmp_path / "early.zip", early),
-    ]
-    publish(packs, reference, PAPER, [])
-    assert "move by 1.00 decades in the median" in capsys.readouterr().out  # sin8 is replaced
-    assert missing_runs(reference, PAPER) == [
-        f"results/paper/runs/poisson/fno/{space}/seed0.npz" for space in late
-    ]
-
-    publish([fno_pack(tmp_path / "late.zip", late)], reference, PAPER, [])
-    assert not read_records(reference) and not missing_runs(reference, PAPER)
-    table, made_from = read_table(reference / FNO), read_table(REFERENCE / FNO)
-    assert set(table.steps) == {200_000} and list(table.train) == list(made_from.train)
-    np.testing.assert_allclose(table.relative_mse, made_from.relative_mse / 100, rtol=1e-4)
-    shown = read_probes(reference / "green/poisson/fno/fig10.npz")
-    assert list(shown.rows) == ["fem", "poly3", "cos7"] and shown.meta["steps"] == 200_000
-    assert "inconclusive" not in set(read_table(reference / "claims.csv").verdict)
-    provenance = read_json(reference / "provenance.json")
-    sources = [each for each in provenance["sources"] if "poisson/fno" in each["seeds"]]
-    assert {each["commit"]: set(each["spaces"]) for each in sources} == {
-        "early": set(early),
-        "late": set(late),
-    }
-    assert provenance["seeds"]["poisson/fno"] == [0]
 
 
 def test_rows_on_a_short_schedule_are_refused(reference, tmp_path):

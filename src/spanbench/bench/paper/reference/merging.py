@@ -1,7 +1,6 @@
 """Merge one pack's tables into a folder of reference results."""
 
 import shutil
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from spanbench.bench.experiments.probes import Probes, read_probes, write_probes
-from spanbench.bench.paper.contents import FIGURES, packed, probed_rows
+from spanbench.bench.paper.contents import FIGURES, packed
 from spanbench.bench.paper.reference.packs import unpack
-from spanbench.bench.paper.reference.rows import drop_rows, merge_rows, read_records, row_files
+from spanbench.bench.paper.reference.rows import drop_rows, merge_rows, row_files
 from spanbench.bench.paper.reference.scope import Scope
 from spanbench.data.storage import read_json, write_json
 from spanbench.data.tables import read_table, write_table
@@ -62,37 +61,9 @@ def merge_pack(
             continue
         if not _is_papers(key, schedule, paper, False) or not {*row_files(key)} <= {*names}:
             raise InputError(f"{pack} has no whole rows of {key} at the paper's full schedule")
-        merge_rows(key, scratch, reference, {"schedule": schedule, **manifest["provenance"]})
-        if read_records(reference)[key].keys() >= set(paper.config["spaces"]):
-            _rows_to_heatmap(key, reference, paper)
-        elif f"poisson/{key.split('/')[-1]}" not in published:
+        if f"poisson/{key.split('/')[-1]}" not in published:
             raise InputError(f"{pack}: the rows of {key} have no published heatmap to stand beside")
-
-
-def _rows_to_heatmap(key: str, reference: Path, paper: Scope) -> None:
-    """All the rows are there, so they take the place of any heatmap on a shorter schedule."""
-    spaces, experiment = paper.config["spaces"], key.split("/")[0]
-    table_name, probes_name = row_files(key)
-    table, probes = read_cross_table(reference / table_name), read_probes(reference / probes_name)
-    records, before = read_records(reference)[key], _published(reference)
-    drop_rows(key, reference)
-    _forget(key, before, reference)
-
-    table = pd.concat(table[table.train == space] for space in spaces)
-    write_table(reference / f"tables/{key}.csv", table, "%.4e")
-    for name in paper.names(packed(paper.outputs, FIGURES, paper.readings)):
-        if name.startswith(f"green/{key}/"):  # all rows, and the few that a figure shows
-            shown = probed_rows(paper.outputs, Path(name).stem, experiment)
-            write_probes(reference / name, replace(probes, rows={s: probes.rows[s] for s in shown}))
-
-    origins = {s: {k: v for k, v in records[s].items() if k != "schedule"} for s in spaces}
-    sources = []
-    for origin in origins.values():
-        alike = [space for space in spaces if origins[space] == origin]
-        if (source := {"seeds": {key: [0]}, "spaces": alike, **origin}) not in sources:
-            sources.append(source)
-    schedules = before["schedules"] | {key: paper.schedules[key]}
-    _record(reference / "provenance.json", before, sources, schedules, paper)
+        merge_rows(key, scratch, reference, {"schedule": schedule, **manifest["provenance"]})
 
 
 def _merge_heatmaps(
@@ -137,7 +108,7 @@ def _merge_heatmaps(
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(source, target)
     source_record = {key: value for key, value in manifest["provenance"].items() if key != "runs"}
-    _record(path, before, [{"seeds": seeds, **source_record}], before["schedules"] | taken, paper)
+    _record(path, before, {"seeds": seeds, **source_record}, before["schedules"] | taken, paper)
 
 
 def _published(reference: Path) -> dict[str, Any]:
@@ -183,23 +154,21 @@ def _best_probes(old: Probes, new: Probes) -> Probes:
 def _record(
     path: Path,
     before: dict[str, Any],
-    new: list[dict[str, Any]],
+    new: dict[str, Any],
     schedules: dict[str, Any],
     paper: Scope,
 ) -> None:
     """`sources` keeps each pack's provenance for as long as some seed of it is in the tables.
 
-    The `new` sources all have the same seeds. One that has only some train sets lists its `spaces`.
+    A source that trained its seeds on only some of the train sets lists those as `spaces`.
     """
     for key, schedule in schedules.items():
         if not _is_papers(key, schedule, paper, True):
             raise InputError(f"config.yaml no longer has the reference's settings for {key}")
     for earlier in before["sources"]:
-        left = {
-            k: set(had) - set(new[0]["seeds"].get(k, [])) for k, had in earlier["seeds"].items()
-        }
+        left = {k: set(had) - set(new["seeds"].get(k, [])) for k, had in earlier["seeds"].items()}
         earlier["seeds"] = {key: sorted(kept) for key, kept in left.items() if kept}
-    sources = [each for each in [*before["sources"], *new] if each["seeds"]]
+    sources = [each for each in [*before["sources"], new] if each["seeds"]]
     seeds: Seeds = {}
     for key, some in sorted(item for each in sources for item in each["seeds"].items()):
         seeds[key] = sorted({*seeds.get(key, []), *some})

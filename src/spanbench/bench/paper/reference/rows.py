@@ -1,8 +1,7 @@
 """Single rows of a heatmap: seed 0 of a model on a few train sets, at the paper's full schedule.
 
-They are for models whose 25 rows cost too much. The reference keeps them in `rows/`, which is laid
-out like any folder of results, and so they never enter a heatmap of another schedule. Once all the
-rows are there, they become the model's heatmap.
+They try a reading of the paper where all 25 rows would cost too much. The reference keeps them in
+`rows/`, which is laid out like any folder of results, and so they never enter a heatmap.
 """
 
 from pathlib import Path
@@ -41,7 +40,6 @@ def merge_rows(key: str, pack: Path, reference: Path, record: dict[str, Any]) ->
     records[key] = records.get(key, {}) | dict.fromkeys(table.train, record)
     if (reference / table_name).exists():
         old, probed = read_cross_table(reference / table_name), read_probes(reference / probes_name)
-        _print_moves(key, old, table)
         table = pd.concat([old[~old.train.isin(table.train)], table])
         places = {space: place for place, space in enumerate(table.test.unique())}
         table = table.sort_values("train", key=lambda train: train.map(places), kind="stable")
@@ -49,19 +47,6 @@ def merge_rows(key: str, pack: Path, reference: Path, record: dict[str, Any]) ->
     write_table(reference / table_name, table, "%.4e")
     write_probes(reference / probes_name, probes)
     write_json(reference / "rows/provenance.json", records)
-
-
-def _print_moves(key: str, old: pd.DataFrame, new: pd.DataFrame) -> None:
-    """How far each row is from the one that it replaces, which nothing else records."""
-    before, after = (log_error(as_matrix(table, "relative_mse")) for table in (old, new))
-    for space in after.index.intersection(before.index):
-        moves = (after.loc[space] - before.loc[space]).abs()
-        if moves.max() > 0.001:  # or it is the same run, packed again
-            print(
-                f"{key} on {space} replaces the published row: its own error goes from "
-                f"{own_errors(old)[space]:.1e} to {own_errors(new)[space]:.1e}, and its cells move "
-                f"by {moves.median():.2f} decades in the median, and {moves.max():.2f} at most"
-            )
 
 
 def drop_rows(key: str, reference: Path) -> None:
