@@ -58,7 +58,7 @@ def test_a_short_run_or_none_is_not_packed(tmp_path):
 
 
 def fno_pack(path, spaces, gain=100, **changes):
-    """Made-up runs of the FNO, whose errors are the reduced ones divided by `gain`."""
+    """Made-up runs of the FNO, whose errors are the published ones divided by `gain`."""
     table = read_table(REFERENCE / FNO).query("train in @spaces")
     probes = read_probes(REFERENCE / "green/poisson/fno/all.npz")
     rows = {space: probes.rows[space] for space in spaces}
@@ -90,21 +90,21 @@ def reference(tmp_path, monkeypatch):
 @pytest.mark.slow
 def test_rows_join_beside_the_reduced_heatmap_and_give_way_to_a_whole_one(reference, tmp_path):
     packs = [
-        fno_pack(tmp_path / "two.zip", ["sin1", "cos8"]),
-        fno_pack(tmp_path / "one.zip", ["fem"]),
+        fno_pack(tmp_path / "one.zip", ["sin1"], gain=1e6),
+        fno_pack(tmp_path / "two.zip", ["fem", "cos8"]),
     ]
     reduced = (reference / FNO).read_bytes()
     publish(packs, reference, PAPER, [])
     assert (reference / FNO).read_bytes() == reduced
     records = read_records(reference)["poisson/fno"]
     assert {space: each["commit"] for space, each in records.items()} == {
-        "fem": "one",
-        "sin1": "two",
+        "sin1": "one",
+        "fem": "two",
         "cos8": "two",
     }
     moves = read_table(reference / "figures/single_rows.csv")
     assert list(moves.train) == ["fem", "cos8", "sin1"]  # as in a heatmap, whichever came first
-    assert list(moves.median_move) == [-2, -2, -2] and set(moves["from"]) == {"8,000 steps"}
+    assert list(moves.median_move) == [-2, -2, -6] and set(moves["from"]) == {"8,000 steps"}
     verdicts = read_table(reference / "claims.csv").set_index("id").verdict
     assert list(verdicts[["green_fno", "fno_uneven", "fno_blocks", "fem_row"]]) == [
         "differs",
