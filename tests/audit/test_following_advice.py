@@ -116,7 +116,27 @@ def test_a_bend_at_the_suggested_size_is_noticed(power, rng):
     audits = follow(
         sums(rng, 200), sines(9, 12), lambda f: poisson(f + 0.005 * f**power), 0.01, rng
     )
-    assert audits[0].fit.is_linear and audits[-1].fit.is_linear is False
+    assert audits[0].fit.is_linear and audits[1].fit.is_linear is False
+
+
+def test_repeats_do_not_average_a_bend_away(rng):
+    def solve(f):
+        return poisson(f + 0.0025 * f**3)
+
+    queries = sines(9, 12)
+    f = np.vstack([sums(rng, 600), *[11 * queries, -5.5 * queries] * 12])
+    found = found_for(f, solve(f) + 0.01 * TYPICAL_U * rng.normal(size=f.shape), queries)
+    assert found.fit.is_linear and true_errors(found, queries, solve).min() > 0.15
+    assert not found.queries.table.covered.any()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_noise_that_varies_from_sample_to_sample_is_no_bend(seed):
+    rng = np.random.default_rng(seed)
+    f = np.vstack([sums(rng, 200), 11 * sines(9, 12), -5.5 * sines(9, 12)])
+    noise = rng.lognormal(0, 0.5, (len(f), 1)) * rng.normal(size=f.shape)
+    found = found_for(f, poisson(f) + 0.01 * TYPICAL_U * noise, sines(9, 12))
+    assert found.fit.is_rare.sum() == 4 and found.fit.is_linear
 
 
 @pytest.mark.parametrize(("solve", "is_linear"), [(poisson, True), (bent, False)])

@@ -20,7 +20,10 @@ LEAST_DECOY_ERROR = 0.1
 # Above this, no other sample checks it.
 UNCHECKED = 0.99
 _RARE = 0.7  # of two inputs of one shape, at the sizes 1 and -1/2, the larger has a leverage of 0.8
-_CONTRADICTS = 5  # times the usual miss
+# A rare sample contradicts a linear map if it misses by this many times the usual miss.
+_CONTRADICTS = 5
+# With enough other samples to show how far noise reaches, this many times their worst will do.
+_ENOUGH_OTHERS, _PAST_THE_WORST = 50, 1.5
 
 
 class Linearity(Enum):
@@ -117,7 +120,10 @@ def _is_contradicted(
         return False
     sizes = np.linalg.norm(u - fitted.offset, axis=1)
     larger = np.maximum(sizes / np.sqrt(np.mean(sizes[~is_rare] ** 2)), 1)
-    allowed = np.maximum(_CONTRADICTS * trial.miss * larger, PLAINLY_NOT_LINEAR * sizes)
+    limit, others = _CONTRADICTS * trial.miss, (misses / larger)[~is_rare]
+    if len(others) >= _ENOUGH_OTHERS:
+        limit = min(limit, _PAST_THE_WORST * others.max())
+    allowed = np.maximum(limit * larger, PLAINLY_NOT_LINEAR * sizes)
     return bool((misses > allowed)[is_rare].any())
 
 

@@ -11,6 +11,9 @@ from spanbench.data.samples import triangle
 from spanbench.span.coverage import Span
 
 _LARGE = 3  # times the median input, as the suggestions of an earlier audit may be
+# On inputs of the sizes 1 and -1/2, a cubic term c shifts the fitted response by 0.85 c. It leaves
+# residuals of 0.15 c and 0.3 c, which have the influences 0.8 and 0.4 on that response.
+_BEND_OVER_MISS = 3.5
 _SMALLEST_ANSWER = 1e-9  # of the largest that an input of its size gives. Less is rounding.
 
 
@@ -78,11 +81,12 @@ class Uncertainty:
         kept = (values > span.threshold) & (is_fitted | is_measured)
         values, axes = values[kept], axes[kept]
         influence = coordinates @ (axes.T / values**2)  # of each solution, on each response
-        # Where large inputs miss by more than noise, the map bends there. A cubic bend shifts the
-        # fitted response by three times what it leaves as a miss.
+        variances = influence.T**2 @ np.maximum(fit.misses, noise) ** 2
+        # Where large inputs miss by more than noise, the map bends. Repeats do not reduce that.
         by_chance = 1 + 2 * np.sqrt(2 / units.channels.sum(axis=0))
         bend = np.maximum(fit.misses**2 - by_chance * noise**2, 0) * is_large[:, None]
-        variances = influence.T**2 @ (np.maximum(fit.misses, noise) ** 2 + 3**2 * bend)
+        unfitted = np.sqrt(bend * np.maximum(1 - fit.leverage, 0)[:, None])
+        variances += (_BEND_OVER_MISS * np.abs(influence.T) @ unfitted) ** 2
         # Noise in f makes least squares underestimate a response, by this share.
         variances += np.outer(given.count * span.noise**2 / values**2, gain) ** 2
 
