@@ -116,7 +116,8 @@ def test_a_bend_at_the_suggested_size_is_noticed(power, rng):
     audits = follow(
         sums(rng, 200), sines(9, 12), lambda f: poisson(f + 0.005 * f**power), 0.01, rng
     )
-    assert audits[0].fit.is_linear and audits[1].fit.is_linear is False
+    assert audits[0].fit.is_linear and audits[-1].fit.is_linear is False
+    assert audits[1].fit.is_linear is False  # one round is enough
 
 
 def test_repeats_do_not_average_a_bend_away(rng):

@@ -90,6 +90,7 @@ def reference(tmp_path, monkeypatch):
 @pytest.mark.slow
 def test_rows_join_beside_the_reduced_heatmap_and_give_way_to_a_whole_one(reference, tmp_path):
     packs = [
+        fno_pack(tmp_path / "replaced.zip", ["cos8"], gain=10),
         fno_pack(tmp_path / "one.zip", ["sin1"], gain=1e6),
         fno_pack(tmp_path / "two.zip", ["fem", "cos8"]),
     ]
