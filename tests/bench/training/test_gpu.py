@@ -1,4 +1,4 @@
-"""What users bring, and the workflow, on a real GPU. The built-in steps are in test_training.py."""
+"""The built-in steps, what users bring, and the workflow, on a real GPU."""
 
 import copy
 
@@ -10,7 +10,9 @@ from torch import nn
 
 import spanbench
 from harness import SLICE, errors, own, settings, table_of
+from short_runs import GPU_ROUNDING, STACKABLE, interrupt, sets, short
 from spanbench.bench.models.base import create
+from spanbench.bench.training.checkpoints import Checkpoint
 from spanbench.bench.training.loop import train
 from spanbench.bench.training.runs import finish, read_run, write_run
 from spanbench.bench.training.scaling import trained
@@ -18,6 +20,35 @@ from spanbench.bench.training.trial import try_model
 
 GPU = "cuda"
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+
+
+@pytest.mark.parametrize("changes", [{}, {"compile": True}, {"route": "stock"}])
+@pytest.mark.parametrize("name", STACKABLE)
+def test_the_gpu_follows_the_cpu(name, changes):
+    data = sets("fem", "cos3")
+    on_cpu = train(short(name, data), data)
+    model = short(name, data, device=GPU, **changes)
+    for fit, expected, one in zip(train(model, data), on_cpu, data, strict=True):
+        assert_allclose(fit.curve, expected.curve, rtol=GPU_ROUNDING)
+        assert finish(model, fit, one).status == "ok"
+
+
+@pytest.mark.parametrize("name", STACKABLE)
+def test_a_cuda_graph_moves_on_to_the_next_batch_and_rate_within_a_chunk(name):
+    data, longer = sets("fem"), {"steps": 200, "rate": 2e-5, "final_rate": 1e-7}
+    (expected,) = train(short(name, data, **longer), data)
+    (fit,) = train(short(name, data, device=GPU, **longer), data)
+    assert fit.curve[0, 0] == 4
+    assert_allclose(fit.curve, expected.curve, rtol=GPU_ROUNDING)
+
+
+def test_a_cuda_graph_resumes_from_a_checkpoint(tmp_path):
+    data, path = sets("fem", "cos3"), tmp_path / "checkpoint.npz"
+    model = short("mlp", data, device=GPU)
+    interrupt(model, data, path)
+    resumed = train(model, data, Checkpoint(path, 99, "settings and code"))
+    assert_allclose(resumed[1].curve, train(model, data)[1].curve, rtol=1e-6)
+
 
 USERS = """
 from neuralop.models import FNO
@@ -45,7 +76,7 @@ def test_a_module_trains_as_on_the_cpu_and_is_scored_there(name, tmp_path):
     model = create(spec, data)
     write_run(tmp_path / "run.npz", finish(model, train(model, [data])[0], data))
     run = read_run(tmp_path / "run.npz")
-    assert_allclose(run.curve, expected.curve, rtol=2e-3)
+    assert_allclose(run.curve, expected.curve, rtol=GPU_ROUNDING)
     on_cpu = trained(create(run.spec, data), run.weights, run.key)(data.f)
     assert np.mean((on_cpu - data.u) ** 2) == pytest.approx(run.train_mse, rel=1e-3)
 

@@ -1,4 +1,4 @@
-"""The fast forms against the libraries' modules; stacks, checkpoints and the GPU."""
+"""The fast forms against the libraries' modules; stacks and checkpoints."""
 
 from dataclasses import replace
 
@@ -10,30 +10,13 @@ from hypothesis import settings as examples
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-import spanbench
-from harness import own, settings
-from spanbench.bench.models.base import create
+from short_runs import GPU_ROUNDING, STACKABLE, interrupt, sets, short
 from spanbench.bench.models.network import as_real, stacked, tensors_of
 from spanbench.bench.training.batches import batch_rows
 from spanbench.bench.training.checkpoints import Checkpoint
 from spanbench.bench.training.fast import FastStepper
 from spanbench.bench.training.loop import train
 from spanbench.bench.training.runs import finish
-
-STACKABLE = ["mlp", "deeponet", "pi_deeponet", "fno"]
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-# Another BLAS moves the MLP's short loss curve by 3e-4.
-ROUNDING = 2e-3
-
-
-def sets(*spaces, n_grid=22):
-    return [spanbench.dataset(space, count=96, n_grid=n_grid) for space in spaces]
-
-
-def short(name, data, **changes):
-    brief = {"steps": 8, "rate": 1e-3} | ({} if name == "deep_linear" else {"batch_size": 40})
-    spec = own(name, **brief) if ":" in name else settings(name, **brief | changes)
-    return create(spec, data[0])
 
 
 def relative(actual, expected):
@@ -133,18 +116,6 @@ def test_batches_see_each_sample_once_an_epoch_wherever_they_resume(count, size,
     assert not np.array_equal(batch_rows("other", count, size, 0, 60), rows)
 
 
-class Killed(Checkpoint):
-    def save(self, arrays):
-        super().save(arrays)
-        if len(arrays["curve"]) == 3:
-            raise KeyboardInterrupt
-
-
-def interrupt(model, data, path):
-    with pytest.raises(KeyboardInterrupt):
-        train(model, data, Killed(path, 0, "settings and code"))
-
-
 @pytest.mark.parametrize("kind", ["native", "torch", "stock", "dropout"])
 @pytest.mark.slow
 def test_a_resumed_run_ends_with_the_same_weights(kind, tmp_path, capsys, monkeypatch):
@@ -217,35 +188,4 @@ def test_the_gpus_tolerance_would_catch_a_wrong_update(name, fault, monkeypatch)
 
     monkeypatch.setattr(FastStepper, "advance", faulty)
     (wrong,) = train(short(name, data), data)
-    assert np.abs(wrong.curve / right.curve - 1).max() > 2 * ROUNDING
-
-
-@needs_gpu
-@pytest.mark.parametrize("changes", [{}, {"compile": True}, {"route": "stock"}])
-@pytest.mark.parametrize("name", STACKABLE)
-def test_the_gpu_follows_the_cpu(name, changes):
-    data = sets("fem", "cos3")
-    on_cpu = train(short(name, data), data)
-    model = short(name, data, device="cuda", **changes)
-    for fit, expected, one in zip(train(model, data), on_cpu, data, strict=True):
-        assert_allclose(fit.curve, expected.curve, rtol=ROUNDING)
-        assert finish(model, fit, one).status == "ok"
-
-
-@needs_gpu
-@pytest.mark.parametrize("name", STACKABLE)
-def test_a_cuda_graph_moves_on_to_the_next_batch_and_rate_within_a_chunk(name):
-    data, longer = sets("fem"), {"steps": 200, "rate": 2e-5, "final_rate": 1e-7}
-    (expected,) = train(short(name, data, **longer), data)
-    (fit,) = train(short(name, data, device="cuda", **longer), data)
-    assert fit.curve[0, 0] == 4
-    assert_allclose(fit.curve, expected.curve, rtol=ROUNDING)
-
-
-@needs_gpu
-def test_a_cuda_graph_resumes_from_a_checkpoint(tmp_path):
-    data, path = sets("fem", "cos3"), tmp_path / "checkpoint.npz"
-    model = short("mlp", data, device="cuda")
-    interrupt(model, data, path)
-    resumed = train(model, data, Checkpoint(path, 99, "settings and code"))
-    assert_allclose(resumed[1].curve, train(model, data)[1].curve, rtol=1e-6)
+    assert np.abs(wrong.curve / right.curve - 1).max() > 2 * GPU_ROUNDING
