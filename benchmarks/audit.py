@@ -2,6 +2,9 @@
 
 Each run audits 200 noisy samples, solves the inputs that are suggested for the queries, and audits
 again, until every query is covered. The true error is that of the audit's own matrix.
+
+A second table does so for a map with a weak cubic term, which only the suggested inputs are large
+enough to show. They are measured as they are, or at half their size four times, as the page allows.
 """
 
 from itertools import product
@@ -22,46 +25,66 @@ def sines(modes: range | list[int]) -> np.ndarray:
     return np.sin(np.pi * np.outer(modes, X))
 
 
-def follow(operator: str, noise: float, offset: float, modes: int, seed: int) -> dict[str, object]:
-    """`noise` is relative to the spread of u. The inputs have `modes` sines, ever weaker."""
+def follow(
+    operator: str,
+    noise: float,
+    offset: float,
+    modes: int,
+    seed: int,
+    bend: float = 0,
+    parts: int = 1,
+) -> dict[str, object]:
+    """`noise` is relative to the spread of u. The inputs have `modes` sines, ever weaker.
+
+    The operator acts on f + bend f³. Each suggestion is divided by `parts`, and repeated to match.
+    """
     rng, matrix = np.random.default_rng(seed), OPERATORS[operator]
     f = rng.uniform(-1, 1, (200, modes)) / np.arange(1, modes + 1) @ sines(range(1, modes + 1))
     queries = np.vstack([sines([2, 9, 12]), rng.normal(size=(3, 14)) @ sines(range(1, 15)) / 3])
     spread = np.std(f @ matrix)
-    truth = queries @ matrix + offset * spread
+
+    def exact(inputs: np.ndarray) -> np.ndarray:
+        return (inputs + bend * inputs**3) @ matrix + offset * spread
 
     def solved(inputs: np.ndarray) -> np.ndarray:
-        return inputs @ matrix + spread * (offset + noise * rng.normal(size=inputs.shape))
+        return exact(inputs) + spread * noise * rng.normal(size=inputs.shape)
 
-    u, ratios, false_comfort = solved(f), [], 0
+    u, truth = solved(f), exact(queries)
+    ratios, covered_errors = [], []
     for rounds in range(MOST_ROUNDS + 1):  # noqa: B007
         data = Dataset.of(f, u, X, X)
         found = audit_fields(data, data.with_inputs(queries))
         assert found.queries
         table, misses = found.queries.table, found.fit.units.predict(found.fit.map, queries) - truth
         errors = np.sqrt(misses**2 @ data.weights / (truth**2 @ data.weights))
-        false_comfort += np.sum(table.covered & (errors > TOLERANCE))
+        if found.fit.is_linear:
+            covered_errors += list(errors[table.covered])
         if noise and found.fit.is_linear:
             ratios += list((errors / table.expected_error)[table.covered])
         more = found.suggestions.inputs.f[: found.suggestions.for_queries]
-        if not len(more):
+        more = np.tile(more / parts, (parts**2, 1))
+        if not len(more) or not found.fit.is_linear:
             break
         f, u = np.vstack([f, more]), np.vstack([u, solved(more)])
     return {
         "operator": operator,
         "noise": noise,
+        "bend": bend,
+        "parts": parts,
         "covered": bool(found.fit.is_linear and table.covered.all()),
         "rounds": rounds,
         "solves": len(f) - 200,
-        "false comfort": false_comfort,
-        "worst error": errors.max(),
+        "false comfort": sum(error > TOLERANCE for error in covered_errors),
+        "worst error": max(covered_errors, default=np.nan),
         "true over expected": max(ratios, default=np.nan),
     }
 
 
 if __name__ == "__main__":
-    cases = product(OPERATORS, [0, 0.001, 0.01, 0.05], [0, 1], [3, 20], range(3))
-    runs = pd.DataFrame([follow(*case) for case in cases])
+    linear = product(OPERATORS, [0, 0.001, 0.01, 0.05], [0, 1], [3, 20], range(3))
+    bent = product(["poisson"], [0.01], [0], [3], range(20), [1e-4, 2e-4, 5e-4, 2e-3], [1, 2])
     totals = {"covered": "mean", "rounds": "max", "solves": "median", "false comfort": "sum"}
     totals |= {"worst error": "max", "true over expected": "max"}
-    print(runs.groupby(["operator", "noise"]).agg(totals).to_string(float_format="{:.3g}".format))
+    for cases, groups in ((linear, ["operator", "noise"]), (bent, ["bend", "parts"])):
+        runs = pd.DataFrame([follow(*case) for case in cases])
+        print(runs.groupby(groups).agg(totals).to_string(float_format="{:.3g}".format))

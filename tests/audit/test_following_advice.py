@@ -15,6 +15,7 @@ from browser import LAPTOP, PHONE, faults
 from harness import ROOT
 from spanbench.checks.audit.diagnose import OPEN_OFFSET
 from spanbench.checks.audit.findings import Options, audit_fields
+from spanbench.checks.audit.queries import BENDS
 from spanbench.data.datasets import Dataset
 from spanbench.data.grids import Grid
 from spanbench.data.layouts import Layout
@@ -129,6 +130,39 @@ def test_repeats_do_not_average_a_bend_away(rng):
     found = found_for(f, solve(f) + 0.01 * TYPICAL_U * rng.normal(size=f.shape), queries)
     assert found.fit.is_linear and true_errors(found, queries, solve).min() > 0.15
     assert not found.queries.table.covered.any()
+
+
+@pytest.mark.parametrize("bend", [0.005, -0.005])
+def test_the_expected_error_is_the_shift_that_a_bend_causes(bend, rng):
+    """Least squares on the sizes s and -s/2 takes 0.85 c s² of a term c f³ for linear."""
+    queries, size = sines(9, 12), 4
+    large = np.vstack([size * queries, -size / 2 * queries] * 200)
+    f = np.vstack([sums(rng, 2000), large])
+    u = poisson(f + bend * f**3) + 0.003 * TYPICAL_U * rng.normal(size=f.shape)
+    shifts = np.linalg.norm(poisson((0.85 * size**2 - 1) * bend * queries**3), axis=1)
+    table = found_for(f, u, queries, tolerance=0.03).queries.table
+    expected = shifts / np.linalg.norm(poisson(queries), axis=1)
+    assert list(table.expected_error) == pytest.approx(expected, rel=0.2)
+    assert set(table.reason) == {BENDS}
+
+
+def test_a_bend_at_half_the_size_is_seen_and_its_advice_leads_to_a_right_answer(rng):
+    def solve(f):
+        return poisson(f + 0.005 * f**3)
+
+    def audited(added):
+        f = np.vstack([usual, added])
+        return found_for(f, solve(f) + 0.01 * TYPICAL_U * rng.normal(size=f.shape), queries)
+
+    usual, queries = sums(rng, 200), sines(9, 12)
+    halves = np.tile(audited(usual[:0]).suggestions.inputs.f / 2, (4, 1))
+    found = audited(halves)
+    assert found.fit.is_linear and true_errors(found, queries, solve).min() > 0.1
+    assert not found.queries.table.covered.any()
+    assert "measure a third of each nine times" in section_of_fields(found).text("a")
+
+    found = audited(np.tile(halves / 3, (9, 1)))
+    assert found.queries.table.covered.all() and true_errors(found, queries, solve).max() < 0.1
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -21,6 +21,7 @@ NOT_COVERED, LINEAR_MAP_ONLY, INVALID = "not covered", "linear map only", "inval
 # A query is not covered if a larger share of its norm lies outside the span. For a map that may
 # not be linear the span promises nothing, and warns only of a large miss.
 MAX_UNSEEN, MAX_UNSEEN_IF_NOT_LINEAR = 0.01, 0.5
+BENDS = "the map bends at the size of the samples that are like it"
 _SAME = 1e-3  # of each quantity's spread: a query this close to a sample is that sample
 _BLOCK_VALUES = 2**22
 _LIKE_RARE_SAMPLES = "only a few rare samples have its shape or size, too few to learn from"
@@ -166,6 +167,7 @@ def _largest_doubts(doubts: Doubts) -> np.ndarray:
     causes = {
         "its answer is too small beside the noise in the samples that are like it": doubts.noise,
         "the samples hardly have one of its shapes": doubts.unseen,
+        BENDS: doubts.bend,
         "a linear map does not fit the samples closely enough": doubts.misfit,
         "it is larger than the samples that tested linearity": doubts.misfit * (doubts.growth - 1),
     }

@@ -112,6 +112,7 @@ def _needs(known: Uncertainty, queries: np.ndarray, tolerance: float) -> _Needs:
     misfit = doubts.misfit * (doubts.answer >= guess)
     budget = np.sqrt(np.maximum(allowed**2 - misfit**2, 0)) / 2
     can_help = (budget > 0).all(axis=1) & (norms > 0)  # no input mends a map that fits too loosely
+    can_help &= (doubts.bend <= np.maximum(doubts.noise, doubts.unseen)).all(axis=1)
     is_too_large = (doubts.misfit * (doubts.growth - 1) > budget).any(axis=1)[can_help]
     rows, norms, budget = rows[can_help], norms[can_help, None], budget[can_help]
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from spanbench.checks.audit.bends import shifts_by_bends
 from spanbench.checks.audit.diagnose import UNSEEN_GAIN
 from spanbench.checks.audit.linearity import UNCHECKED, LinearFit
 from spanbench.data.datasets import Dataset
@@ -11,9 +12,6 @@ from spanbench.data.samples import triangle
 from spanbench.span.coverage import Span
 
 _LARGE = 3  # times the median input, as the suggestions of an earlier audit may be
-# On inputs of the sizes 1 and -1/2, a cubic term c shifts the fitted response by 0.85 c. It leaves
-# residuals of 0.15 c and 0.3 c, which have the influences 0.8 and 0.4 on that response.
-_BEND_OVER_MISS = 3.5
 _SMALLEST_ANSWER = 1e-9  # of the largest that an input of its size gives. Less is rounding.
 
 
@@ -23,6 +21,7 @@ class Doubts:
 
     noise: np.ndarray  # from the noise in the samples that determine its directions
     unseen: np.ndarray  # from the part of it that no sample has
+    bend: np.ndarray  # from a map that bends at the size of the samples that are like it
     misfit: np.ndarray  # from a nonlinearity as large as the samples allow, at their own size
     growth: np.ndarray  # the factor on `misfit` for a query that is larger than the samples
     answer: np.ndarray  # the size of the true answer, as far as that is known
@@ -30,7 +29,8 @@ class Doubts:
     @property
     def errors(self) -> np.ndarray:
         """Each query's expected relative error, in its worst channel."""
-        total = np.sqrt(self.noise**2 + self.unseen**2 + (self.misfit * self.growth) ** 2)
+        parts = (self.noise, self.unseen, self.bend, self.misfit * self.growth)
+        total = np.sqrt(sum(part**2 for part in parts))
         return np.max(total / self.answer, axis=1)
 
 
@@ -42,6 +42,7 @@ class Uncertainty:
     centre: np.ndarray  # the mean input if the map may have an offset, and otherwise zero
     basis: np.ndarray  # the orthonormal directions about `centre` that are measured, best first
     variances: np.ndarray  # (directions, channels): of the response to each direction
+    bends: np.ndarray  # (directions, values of u): how far a bend shifts the response to each
     typical_input: float  # the norm of a usual sample's input, about `centre`
     largest_input: float  # of the samples that others check
     # For each named channel:
@@ -80,13 +81,11 @@ class Uncertainty:
         is_measured = UNSEEN_GAIN * np.linalg.norm(gain) * values > np.linalg.norm(noise)
         kept = (values > span.threshold) & (is_fitted | is_measured)
         values, axes = values[kept], axes[kept]
-        influence = coordinates @ (axes.T / values**2)  # of each solution, on each response
-        variances = influence.T**2 @ np.maximum(fit.misses, noise) ** 2
-        # Where large inputs miss by more than noise, the map bends. Repeats do not reduce that.
-        by_chance = 1 + 2 * np.sqrt(2 / units.channels.sum(axis=0))
-        bend = np.maximum(fit.misses**2 - by_chance * noise**2, 0) * is_large[:, None]
-        unfitted = np.sqrt(bend * np.maximum(1 - fit.leverage, 0)[:, None])
-        variances += (_BEND_OVER_MISS * np.abs(influence.T) @ unfitted) ** 2
+        frame = coordinates @ (axes.T / values)
+        del coordinates
+        typical = np.sqrt(np.mean(sizes[is_usual] ** 2))
+        variances = frame.T**2 @ np.maximum(fit.misses, noise) ** 2 / values[:, None] ** 2
+        bends = shifts_by_bends(fit, frame, sizes**2 - typical**2, given.u, is_usual)
         # Noise in f makes least squares underestimate a response, by this share.
         variances += np.outer(given.count * span.noise**2 / values**2, gain) ** 2
 
@@ -95,7 +94,8 @@ class Uncertainty:
             centre=centre,
             basis=axes @ span.basis,
             variances=variances,
-            typical_input=float(np.sqrt(np.mean(sizes[is_usual] ** 2))),
+            bends=bends / values[:, None],
+            typical_input=float(typical),
             largest_input=float(sizes[is_checked].max()),
             noise=noise,
             gain=gain,
@@ -107,7 +107,9 @@ class Uncertainty:
     def doubts(self, queries: np.ndarray) -> Doubts:
         fit, rows, tiny = self.fit, queries - self.centre, np.finfo(float).tiny ** 0.5
         answers, sizes = fit.map(queries), np.linalg.norm(rows, axis=1, keepdims=True)
-        variance = (rows @ self.basis.T) ** 2 @ self.variances
+        coordinates = rows @ self.basis.T
+        bend = fit.units.norms(coordinates @ self.bends)
+        variance = coordinates**2 @ self.variances
         variance += fit.may_have_offset * self.noise**2 / len(fit.leverage)
 
         # A nonlinearity shows in proportion to the response, and an offset may be part of one.
@@ -116,10 +118,11 @@ class Uncertainty:
         offset = fit.units.norms(fit.map.offset)
         larger = fit.units.norms(answers - fit.map(self.centre)) / (self.largest_response + tiny)
         larger = np.maximum(larger, sizes / self.largest_input)
-        answer = np.sqrt(np.maximum(fit.units.norms(answers) ** 2 - variance, 0))
+        answer = np.sqrt(np.maximum(fit.units.norms(answers) ** 2 - variance, 0)) - bend
         return Doubts(
             noise=np.sqrt(variance),
             unseen=UNSEEN_GAIN * np.outer(unseen_norms(rows, self.basis, fit.span), self.gain),
+            bend=bend,
             misfit=np.maximum(misfit * response, np.minimum(misfit, offset)),
             growth=1 + 3 * np.maximum(larger - 1, 0),
             answer=np.maximum(answer, _SMALLEST_ANSWER * self.gain * sizes + tiny),

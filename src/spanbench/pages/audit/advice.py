@@ -2,7 +2,7 @@
 
 from spanbench.checks.audit.diagnose import TOO_FEW
 from spanbench.checks.audit.findings import Findings
-from spanbench.checks.audit.queries import LINEAR_MAP_ONLY, Queries
+from spanbench.checks.audit.queries import BENDS, LINEAR_MAP_ONLY, Queries
 from spanbench.checks.audit.suggestions import Suggestions
 from spanbench.words import counted, listed, percent
 
@@ -104,6 +104,11 @@ def _next_for_queries(found: Findings, queries: Queries) -> Answer:
             reason += " A network needs many inputs like the queries. You can scale and add up "
             reason += "your samples to make those with no more solves, as spanbench.superpose does."
         return "The data is enough for a linear map to answer these queries.", reason
+    if (table.reason == BENDS).any():
+        return "Replace the large samples with smaller ones.", (
+            "The map bends at their size, so they give a wrong answer at the usual size. Take them "
+            "out of the data, measure a third of each nine times, and run the audit again."
+        )
     if not needed:
         return "More inputs will not bring a linear map within the tolerance.", (
             "It misses the samples that you have by too much, through noise or a nonlinearity. "
