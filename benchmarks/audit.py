@@ -59,8 +59,8 @@ def follow(
         errors = np.sqrt(misses**2 @ data.weights / (truth**2 @ data.weights))
         if found.fit.is_linear:
             covered_errors += list(errors[table.covered])
-        if noise and found.fit.is_linear:
-            ratios += list((errors / table.expected_error)[table.covered])
+            if noise:
+                ratios += list((errors / table.expected_error)[table.covered])
         more = found.suggestions.inputs.f[: found.suggestions.for_queries]
         more = np.tile(more / parts, (parts**2, 1))
         if not len(more) or not found.fit.is_linear:

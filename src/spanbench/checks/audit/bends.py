@@ -15,7 +15,7 @@ _MOST_ABSORBED = 3
 _ROUNDING = 1e-4  # of a cubic term. If the fit leaves less, one sample alone has that direction.
 _TOGETHER, _ALONE = 3, 5  # standard deviations that show a bend: in all directions, or in one
 _NOISE_SAMPLES = 200
-_TINY = np.finfo(float).tiny ** 0.5
+TINY = np.finfo(float).tiny ** 0.5  # keeps a divisor from 0, also when it is squared
 
 
 def shifts_by_bends(
@@ -56,9 +56,9 @@ def shifts_by_bends(
 def _shows_a_bend(misses: np.ndarray, responses: np.ndarray, noise: np.ndarray) -> bool:
     """Whether the misses are larger than noise, or more like the responses than noise is."""
     energies = np.sum(noise**2, axis=1)
-    larger = (np.sum(misses**2, axis=1) - energies.mean()) / (energies.std() + _TINY)
+    larger = (np.sum(misses**2, axis=1) - energies.mean()) / (energies.std() + TINY)
     by_chance = np.sqrt(np.mean((noise @ responses.T) ** 2, axis=0))
-    alike = np.vecdot(misses, responses) / (by_chance + _TINY)
+    alike = np.vecdot(misses, responses) / (by_chance + TINY)
 
     together = max(larger.sum(), abs(alike.sum())) / np.sqrt(len(misses))
     alone = max(larger.max(), np.abs(alike).max())

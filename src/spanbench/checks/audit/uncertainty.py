@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spanbench.checks.audit.bends import shifts_by_bends
+from spanbench.checks.audit.bends import TINY, shifts_by_bends
 from spanbench.checks.audit.diagnose import UNSEEN_GAIN
 from spanbench.checks.audit.linearity import UNCHECKED, LinearFit
 from spanbench.data.datasets import Dataset
@@ -105,7 +105,7 @@ class Uncertainty:
         )
 
     def doubts(self, queries: np.ndarray) -> Doubts:
-        fit, rows, tiny = self.fit, queries - self.centre, np.finfo(float).tiny ** 0.5
+        fit, rows = self.fit, queries - self.centre
         answers, sizes = fit.map(queries), np.linalg.norm(rows, axis=1, keepdims=True)
         coordinates = rows @ self.basis.T
         bend = fit.units.norms(coordinates @ self.bends)
@@ -113,10 +113,10 @@ class Uncertainty:
         variance += fit.may_have_offset * self.noise**2 / len(fit.leverage)
 
         # A nonlinearity shows in proportion to the response, and an offset may be part of one.
-        response = fit.units.norms(answers - fit.map.offset) / (self.typical_response + tiny)
+        response = fit.units.norms(answers - fit.map.offset) / (self.typical_response + TINY)
         misfit = self.noise * np.sqrt(fit.trial.systematic_share)
         offset = fit.units.norms(fit.map.offset)
-        larger = fit.units.norms(answers - fit.map(self.centre)) / (self.largest_response + tiny)
+        larger = fit.units.norms(answers - fit.map(self.centre)) / (self.largest_response + TINY)
         larger = np.maximum(larger, sizes / self.largest_input)
         answer = np.sqrt(np.maximum(fit.units.norms(answers) ** 2 - variance, 0)) - bend
         return Doubts(
@@ -125,7 +125,7 @@ class Uncertainty:
             bend=bend,
             misfit=np.maximum(misfit * response, np.minimum(misfit, offset)),
             growth=1 + 3 * np.maximum(larger - 1, 0),
-            answer=np.maximum(answer, _SMALLEST_ANSWER * self.gain * sizes + tiny),
+            answer=np.maximum(answer, _SMALLEST_ANSWER * self.gain * sizes + TINY),
         )
 
 
